@@ -10,7 +10,7 @@ test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup
 
 lab: install
-	$(BIN)/jupyter lab
+	$(BIN)/course lab
 
 install: .venv/installed
 

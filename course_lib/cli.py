@@ -5,7 +5,8 @@ import io
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from textwrap import fill
+from typing import TYPE_CHECKING, NoReturn
 
 from course_lib.errors import CourseError
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from course_lib.teaching.course import Course
 
 Arguments = argparse.Namespace
+_TIME = '"2027-01-20 23:59 America/Toronto"'
 
 
 def _course() -> "Course":
@@ -21,29 +23,42 @@ def _course() -> "Course":
     return Course.find()
 
 
-def _build(arguments: Arguments) -> int:
-    """Build the book into _build/html. Any warning fails it."""
-    from course_lib.publishing.build import build_book
+def _init(arguments: Arguments) -> int:
+    """Lay out a whole course in a folder. It overwrites nothing."""
+    from course_lib.teaching.handing_out.init import init
 
-    root = _course().root
-    print("Building the book")
-    print(f"The book is at {build_book(root).as_uri()}")
+    print(f"Wrote {len(init(arguments.folder))} files to {arguments.folder}.")
+    print("In that folder, try `course demo`, and read docs/running-a-term.md.")
     return 0
 
 
 def _demo(arguments: Arguments) -> int:
-    """Build the book, and grade a simulated class in a scratch course."""
+    """Build the book, and take a simulated class through every set in a scratch course."""
     from course_lib.publishing.build import build_book
     from course_lib.teaching.demo import run_class
 
     course = _course()
-    print("Building the book")
-    book = build_book(course.root)
-    feedback = run_class(course)
+    made = {"the book": build_book(course.root), **run_class(course)}
     print("\nOpen these:")
-    print(f"  the book          {book.as_uri()}")
-    print(f"  a feedback page   {feedback.as_uri()}")
-    print("  the problem sets  make lab")
+    for what, path in made.items():
+        print(f"  {what:<18} {path.as_uri()}")
+    print(f"  {'the problem sets':<18} course lab (in a clone: make lab)")
+    return 0
+
+
+def _build(arguments: Arguments) -> int:
+    """Build the book into _build/html. Any warning fails it."""
+    from course_lib.publishing.build import build_book
+
+    print(f"The book is at {build_book(_course().root).as_uri()}")
+    return 0
+
+
+def _lab(arguments: Arguments) -> int:
+    """Open JupyterLab, with formgrader, on the problem sets. Other options go to JupyterLab."""
+    from course_lib.teaching.lab import open_lab
+
+    open_lab(arguments.others)
     return 0
 
 
@@ -51,21 +66,75 @@ def _check(arguments: Arguments) -> int:
     """Run the visible checks in your notebook. Exits with 1 if one fails."""
     from course_lib.teaching.check import check
 
-    return 0 if check(arguments.notebook) else 1
+    return 0 if check(arguments.notebook, details=arguments.details) else 1
 
 
 def _release(arguments: Arguments) -> int:
-    """Write the students' notebooks to exercises/, and enter the sets in the gradebook."""
+    """Write the students' notebooks to exercises/, if the solutions earn full marks."""
+    from course_lib.teaching.lateness import set_terms
     from course_lib.teaching.release import release
+    from course_lib.teaching.times import read_zoned_time
+
+    course, due = _course(), read_zoned_time(arguments.due) if arguments.due is not None else None
+    if due and not arguments.set:
+        raise CourseError(f"a due date is for one set, as in: course release ps1 --due {_TIME}")
+    for name in [arguments.set] if arguments.set else course.sets():
+        path = release(course, name)
+        print(f"Released {path}: {set_terms(course, name, due, arguments.late_penalty)}")
+    return 0
+
+
+def _bundle(arguments: Arguments) -> int:
+    """Pack all that students get: the chosen sets, the book and the library."""
+    from course_lib.publishing.build import current_book
+    from course_lib.teaching.handing_out.bundle import bundle
 
     course = _course()
-    for name in [arguments.set] if arguments.set else course.sets():
-        print(f"Released {release(course, name)}")
+    names = arguments.sets or course.sets()
+    bundle(course, names, lambda: current_book(course.root).parent, arguments.zip)
+    print(f"Wrote {arguments.zip}, with the book, the library and {', '.join(names)}.")
+    return 0
+
+
+def _collect(arguments: Arguments) -> int:
+    """Put a Canvas or Moodle download into submitted/. Exits with 1 if an entry is refused."""
+    from course_lib.teaching.collect import collect
+    from course_lib.teaching.times import read_zone
+
+    course, worksheet, zone = _course(), arguments.worksheet, arguments.time_zone
+    if bool(worksheet) != bool(zone):
+        raise CourseError("--worksheet and --time-zone go together, as Moodle's times name no zone")
+    times = (worksheet, read_zone(zone)) if worksheet else None
+    collected = collect(course, arguments.set, arguments.zip, times)
+    print(collected)
+    return 1 if collected.refused else 0
+
+
+def _handed_in(arguments: Arguments) -> int:
+    """Enter the time at which a student handed a set in."""
+    from course_lib.teaching import lateness, students, times
+
+    course, when = _course(), times.read_zoned_time(arguments.time)
+    student = students.find_student(course, arguments.set, arguments.student)
+    lateness.write_time(course, arguments.set, student, when)
+    print(f"{student} handed {arguments.set} in at {times.show(times.stored(when))}.")
+    return 0
+
+
+def _extend(arguments: Arguments) -> int:
+    """Give a student more time, in place of any earlier extension."""
+    from course_lib.teaching import lateness, students, times
+
+    course = _course()
+    until = arguments.days if arguments.until is None else times.read_zoned_time(arguments.until)
+    student = students.find_student(course, arguments.set, arguments.student)
+    deadline = lateness.extend(course, arguments.set, student, until)
+    print(f"{student} has until {times.show(deadline)} for {arguments.set}.")
     return 0
 
 
 def _grade(arguments: Arguments) -> int:
-    """Grade submitted/STUDENT/SET/SET.ipynb for every student. Exits with 1 if any needs review."""
+    """Grade what is new in submitted/. Exits with 1 if a notebook cannot be graded."""
     from course_lib.teaching.grade import grade
 
     graded = grade(_course(), arguments.set, sandbox=not arguments.no_sandbox)
@@ -78,39 +147,125 @@ def _feedback(arguments: Arguments) -> int:
     """Write a page of marks, hints and comments for each graded student."""
     from course_lib.teaching.feedback import write_feedback
 
-    for page in write_feedback(_course(), arguments.set):
-        print(f"Wrote {page}")
+    print(write_feedback(_course(), arguments.set, arguments.pack))
+    if arguments.pack:
+        print(f"\nPacked them into {arguments.pack}, for upload to the LMS.")
     return 0
 
 
+def _report(arguments: Arguments) -> int:
+    """Write one page on the whole class: marks, hard problems, mistakes, who needs review."""
+    from course_lib.teaching.report import write_report
+
+    page = write_report(_course(), arguments.set, arguments.output)
+    print(f"The report is at {page.resolve().as_uri()}")
+    return 0
+
+
+def _export(arguments: Arguments) -> int:
+    """Write the marks as CSV, or fill them into the LMS's own. Unfinished marks stay blank."""
+    from course_lib.teaching.export import export, fill_in
+
+    course, name, output = _course(), arguments.set, arguments.output
+    choices = dict(column=arguments.column, rescale=arguments.rescale)
+    if arguments.into:
+        print(fill_in(course, name, arguments.into, output, **choices))
+    elif any(choices.values()):
+        raise CourseError("--column and --rescale apply to the LMS's file: name it with --into")
+    else:
+        print(export(course, name, output))
+    return 0
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see `{self.prog} --help`)\n")
+
+
+def _set_name(text: str) -> str:
+    return Path(text).name  # so that a completed "solutions/ps1/" will do
+
+
+def _up_to(most: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not 0 <= (value := float(text.removesuffix("%"))) <= most:
+            raise argparse.ArgumentTypeError(f"{text} is not between 0 and {most:g}")
+        return value
+
+    return number
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="course", description="The Bayesian Learning course.")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    layout = argparse.RawDescriptionHelpFormatter
+    parser = _Parser(prog="course", usage="course COMMAND ...", formatter_class=layout)
+    parser.epilog = "For the options of one: course COMMAND --help"
+    parser.description = "The Bayesian Learning course. Its commands, each with an example:\n"
+    commands = parser.add_subparsers(metavar="COMMAND", help=argparse.SUPPRESS, prog="course")
 
     def command(run: Callable[[Arguments], int], example: str = "") -> argparse.ArgumentParser:
-        name = run.__name__.lstrip("_")
+        name, about = run.__name__.lstrip("_").replace("_", "-"), run.__doc__ or ""
+        example = f"course {name} {example}".strip()
+        indented = fill(about, 78, initial_indent=" " * 6, subsequent_indent=" " * 6)
+        parser.description = f"{parser.description}\n  {example}\n{indented}"
         sub = commands.add_parser(
-            name,
-            help=run.__doc__,
-            description=run.__doc__,
-            epilog=f"example: course {name} {example}",
+            name, description=fill(about, 78), epilog=f"example: {example}", formatter_class=layout
         )
         sub.set_defaults(run=run)
         return sub
 
-    def set_name(text: str) -> str:
-        return Path(text).name  # so that a completed "solutions/ps1/" will do
+    def on_a_set(run: Callable[[Arguments], int], example: str = "") -> argparse.ArgumentParser:
+        sub = command(run, f"ps1 {example}")
+        sub.add_argument("set", metavar="SET", type=_set_name, help="the problem set")
+        return sub
 
+    add = command(_init, "my-course").add_argument
+    add("folder", metavar="DIR", type=Path, help="made if it does not exist")
     command(_demo)
     command(_build)
-    command(_check, "exercises/ps1/ps1.ipynb").add_argument("notebook", type=Path)
-    command(_release, "ps1").add_argument("set", nargs="?", type=set_name, help="default: all")
-    grade = command(_grade, "ps1")
-    grade.add_argument("set", type=set_name)
-    grade.add_argument(
-        "--no-sandbox", action="store_true", help="let students' code do anything that you can"
-    )
-    command(_feedback, "ps1").add_argument("set", type=set_name)
+    command(_lab)
+
+    add = command(_check, "exercises/ps1/ps1.ipynb").add_argument
+    add("notebook", metavar="NOTEBOOK", type=Path, help="its path, or a set's name")
+    add("--details", action="store_true", help="show each failing input, and what was expected")
+
+    add = command(_release, f"ps1 --due {_TIME} --late-penalty 10").add_argument
+    add("set", metavar="SET", nargs="?", type=_set_name, help="default: all")
+    add("--due", metavar="TIME", help="a date, a time of day and a time zone")
+    add("--late-penalty", metavar="PERCENT", type=_up_to(100), help="of the mark, per day begun")
+
+    add = command(_bundle, "week2.zip ps1 ps2").add_argument
+    add("zip", metavar="ZIP", type=Path, help="the file to write")
+    add("sets", metavar="SET", nargs="*", type=_set_name, default=[], help="default: all")
+
+    add = on_a_set(_collect, "submissions.zip").add_argument
+    add("zip", metavar="ZIP", type=Path, help="the bulk download, or the folder that it unpacks to")
+    add("--worksheet", metavar="CSV", type=Path, help="Moodle's grading worksheet, for the times")
+    add("--time-zone", metavar="ZONE", help="that of your Moodle profile, such as Europe/London")
+
+    add = on_a_set(_handed_in, f"1004 {_TIME.replace('20 23:59', '22 09:15')}").add_argument
+    add("student", metavar="STUDENT", help="an id or a name, as `course collect` shows them")
+    add("time", metavar="TIME", help="a date, a time of day and a time zone")
+
+    extend = on_a_set(_extend, "1004 --days 2")
+    extend.add_argument("student", metavar="STUDENT", help="an id or a name")
+    add = extend.add_mutually_exclusive_group(required=True).add_argument
+    add("--days", type=_up_to(1000), help="after the due date; 0 takes an extension back")
+    add("--until", metavar="TIME", help="a date, a time of day and a time zone")
+
+    add = on_a_set(_grade).add_argument
+    add("--no-sandbox", action="store_true", help="let students' code do anything that you can")
+
+    add = on_a_set(_feedback, "--pack feedback.zip").add_argument
+    add("--pack", metavar="ZIP", type=Path, help="also pack the pages for the LMS's bulk upload")
+
+    add = on_a_set(_report).add_argument
+    add("--output", metavar="FILE", type=Path, help="default: reports/SET.html")
+
+    add = on_a_set(_export, "--into canvas.csv --output marks.csv").add_argument
+    add("--output", metavar="FILE", type=Path, required=True, help="the CSV to write")
+    add("--into", metavar="CSV", type=Path, help="Canvas's gradebook, or Moodle's worksheet")
+    add("--column", help="the title or the id of Canvas's column, if it is not named for the set")
+    add("--rescale", action="store_true", help="convert to the LMS's maximum, if that differs")
     return parser
 
 
@@ -119,14 +274,24 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace", line_buffering=True)
     # jsonschema would spend two seconds on this optional checker of IRIs, which nothing here uses.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    arguments = _parser().parse_args(argv)
+    parser = _parser()
+    arguments, others = parser.parse_known_args(argv)
+    arguments.others = others
+    if others and getattr(arguments, "run", None) is not _lab:
+        parser.error(f"not understood: {' '.join(others)}; a value with spaces needs quotes")
+    if "run" not in arguments:
+        parser.print_help()
+        return 2
     try:
         return arguments.run(arguments)
     except CourseError as error:
         print(f"course: {error}", file=sys.stderr)
-        return 2
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"course: {where}{error.strerror or error}", file=sys.stderr)
     except KeyboardInterrupt:
         return 130
+    return 2
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The message that a failed visible check shows."""
 
+import re
 from collections.abc import Iterable, Mapping
 from textwrap import fill, indent
 from typing import Any
@@ -28,6 +29,13 @@ def explain(
         rows |= {"Got": _show("", got), "Hint": fill(hint, 64)}
     rows["Reread"] = "\n".join(sections)
     return "\n".join([heading, *(_labelled(label, text) for label, text in rows.items() if text)])
+
+
+def in_one_line(message: str) -> str:
+    """What `explain` says, less the numbers."""
+    heading, *rows = re.split(r"\n  (Input|Expected|Got|Raised|Hint|Reread) ", message)
+    texts = dict(zip(rows[::2], rows[1::2]))
+    return " ".join(f"{heading} {texts.get('Hint', '')} {texts.get('Raised', '')}".split())
 
 
 def _labelled(label: str, text: str) -> str:

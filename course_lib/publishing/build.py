@@ -1,5 +1,6 @@
 """Run Jupyter Book so that any warning fails the build."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -8,9 +9,11 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from course_lib._fingerprint import library_fingerprint
 from course_lib.errors import CourseError
 
 _JUPYTER_BOOK = [sys.executable, "-u", "-c", "from jupyter_book.cli.main import main; main()"]
+_STAMP = "html.stamp"
 _PROGRESS = re.compile(r"([\w.-]+): (Executing notebook|Using cached notebook)")
 _FAULT = re.compile(r"\b(WARNING|ERROR|CRITICAL|\w*Warning): ")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
@@ -22,7 +25,9 @@ def build_book(root: Path, say: Callable[[str], None] = print) -> Path:
     # where it is not taken for a chapter's warning.
     import matplotlib.font_manager  # noqa: F401
 
-    build = root / "_build"
+    say("Building the book")
+    build, stamp = root / "_build", _stamp(root)
+    (build / _STAMP).unlink(missing_ok=True)
     # Sphinx warns only about the pages that it reads afresh, so keep nothing but cell outputs.
     for stale in ("html", ".doctrees", "jupyter_execute"):
         shutil.rmtree(build / stale, ignore_errors=True)
@@ -49,4 +54,19 @@ def build_book(root: Path, say: Callable[[str], None] = print) -> Path:
             ending = _COLOUR.sub("", report.read_text(encoding="utf-8")).strip().splitlines()[-1]
             faults.append(f"{report.name.removesuffix('.err.log')}: {ending}\n")
         raise CourseError(f"the book did not build:\n{''.join(faults)}The whole log is {log}")
+    (build / _STAMP).write_text(stamp)
     return build / "html" / "index.html"
+
+
+def current_book(root: Path, say: Callable[[str], None] = print) -> Path:
+    """The book's front page, built anew unless the last build was whole and of these sources."""
+    page, stamp = root / "_build" / "html" / "index.html", root / "_build" / _STAMP
+    if page.exists() and stamp.exists() and stamp.read_text() == _stamp(root):
+        return page
+    return build_book(root, say)
+
+
+def _stamp(root: Path) -> str:
+    sources = [*root.glob("_*.yml"), *(root / "book").rglob("*")]
+    texts = (path.read_bytes() for path in sorted(sources) if path.is_file())
+    return hashlib.sha256(library_fingerprint().encode() + b"".join(texts)).hexdigest()

@@ -70,7 +70,7 @@ def plain_notebook(chapter: NotebookNode, references: References) -> NotebookNod
         if figure := figure_options(cell, "figure"):
             caption = f"**Fig. {references.number('figure', figure['name'])}** {figure['caption']}"
             cells.append(new_markdown_cell(_plain_markdown(caption, references)))
-    needs = "Run this notebook where `course_lib` is installed; the project's README says how."
+    needs = "Run this where `course_lib` is installed; the page Doing a problem set says how."
     cells.insert(0, new_markdown_cell(f"*{needs}*"))
     return new_notebook(cells=cells, metadata={"kernelspec": chapter.metadata.kernelspec})
 

@@ -16,5 +16,8 @@ def _jupyter_server_extension_points() -> list[dict[str, str]]:
 def _load_jupyter_server_extension(server: Any) -> None:
     start = Path(server.root_dir)
     roots = (folder for folder in (start, *start.parents) if (folder / "exercises").is_dir())
-    book = {"path": str(next(roots, start) / "_build" / "html"), "default_filename": "index.html"}
+    root = next(roots, start)
+    in_a_bundle = (root / "book" / "index.html").exists()
+    folder = root / "book" if in_a_bundle else root / "_build" / "html"
+    book = {"path": str(folder), "default_filename": "index.html"}
     server.web_app.add_handlers(".*$", [(f"{server.base_url}course/(.*)", StaticFileHandler, book)])

@@ -8,16 +8,20 @@ from textwrap import indent
 from nbformat import NotebookNode, from_dict
 
 from course_lib.checks.answers import STOPPED
+from course_lib.checks.messages import in_one_line
 from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
 from course_lib.teaching.course import CONFIG, Course
 from course_lib.teaching.judge import Settings
+from course_lib.teaching.lab import workspace
 from course_lib.teaching.rebuild import rebuild
 from course_lib.teaching.sandbox import contain
 
 
-def check(path: Path, say: Callable[[str], None] = print) -> bool:
+def check(path: Path, say: Callable[[str], None] = print, *, details: bool = False) -> bool:
     """Whether every check passes, under the grader's own rules. The file is not changed."""
+    if not path.is_file():
+        path = _meant(path)
     notebook = _with_trusted_checks(notebooks.read_notebook(path), path.resolve())
     for cell in notebook.cells:
         if (name := notebooks.tested_function(cell)) and not notebooks.grade_id(cell):
@@ -33,14 +37,25 @@ def check(path: Path, say: Callable[[str], None] = print) -> bool:
         if notebooks.is_test(cell):
             passed, message = _verdict(cell)
             failed += not passed
-            say(message)
+            say(message if details or notebooks.report(cell) else in_one_line(message))
         elif cell.cell_type == "code" and (error := notebooks.first_error(cell)):
             start = cell.source.strip().partition("\n")[0]
             say(f"! The cell that starts {start!r:.60} stopped:\n{indent(_describe(error), '  ')}")
         elif cell.cell_type == "markdown" and "YOUR ANSWER HERE" in cell.source.splitlines():
             say("! A written answer still says YOUR ANSWER HERE.")
     say(f"\n{len(tests) - failed} of {len(tests)} problems pass their visible checks.")
+    if failed and not details:
+        say("To see each failing input and what was expected, add --details.")
+    if not any(map(notebooks.report, tests)):
+        say("Hidden tests remain: the marks come from those, on other inputs.")
     return not failed
+
+
+def _meant(path: Path) -> Path:
+    """The notebook of a set that was given by its name or its folder."""
+    folder = path if path.is_dir() else (workspace() or Path()) / "exercises" / path
+    notebook = folder / f"{folder.resolve().name}.ipynb"
+    return notebook if notebook.is_file() else path
 
 
 def _with_trusted_checks(notebook: NotebookNode, path: Path) -> NotebookNode:

@@ -11,9 +11,10 @@ from secrets import token_hex
 from tempfile import mkdtemp
 from typing import Any, Self
 
-from nbgrader.api import Gradebook
+from nbgrader.api import Assignment, Gradebook, MissingEntry, SubmittedAssignment
 from nbgrader.converters import BaseConverter, NbGraderException
 from nbgrader.coursedir import CourseDirectory
+from sqlalchemy.exc import DatabaseError
 from traitlets.config import Config, Configurable
 from traitlets.config.loader import PyFileConfigLoader
 
@@ -32,7 +33,7 @@ class Course:
         except Exception as error:
             raise CourseError(f"{self.root / CONFIG} does not load: {error}") from error
         self.config.CourseDirectory.setdefault("root", str(self.root))
-        self._layout = CourseDirectory(config=self.config)
+        self.layout = CourseDirectory(config=self.config)
 
     @classmethod
     def of(cls, preprocessor: Configurable) -> Self:
@@ -52,11 +53,15 @@ class Course:
 
     def folder(self, step: str) -> Path:
         """The folder of a step: source, release, submitted, autograded or feedback."""
-        return Path(self._layout.root, getattr(self._layout, f"{step}_directory"))
+        return Path(self.layout.root, getattr(self.layout, f"{step}_directory"))
 
     def notebook(self, step: str, name: str, student: str = ".") -> Path:
         """Where the notebook of the set `name` lies at a step."""
         return self.folder(step) / student / name / f"{name}.ipynb"
+
+    def downloaded(self, name: str) -> Path:
+        """Where every file that was collected for the set `name` is kept, by student."""
+        return self.root / "downloaded" / name
 
     def sets(self) -> list[str]:
         """The names of the problem sets."""
@@ -78,12 +83,12 @@ class Course:
         """When the set was handed in, if nbgrader's timestamp.txt says."""
         folder = self.notebook("submitted", name, student).parent
         try:
-            return self._layout.get_existing_timestamp(str(folder))
+            return self.layout.get_existing_timestamp(str(folder))
         except (ValueError, AttributeError) as error:  # nbgrader trips over its own message
             raise CourseError("its timestamp.txt does not hold a date and time") from error
 
-    def secret(self) -> str:
-        """What the hidden inputs derive from. It is made on first use, and git ignores it."""
+    def private(self) -> Path:
+        """The folder of the secret and the late penalties. It is made on first use."""
         home = self.root / ".course"
         if not home.exists():
             # Renaming makes it appear whole, and lets only one of two racing graders win.
@@ -94,30 +99,48 @@ class Course:
                 draft.rename(home)
             except OSError:
                 shutil.rmtree(draft)
+        return home
+
+    def secret(self) -> str:
+        """What the hidden inputs derive from."""
         try:
-            return (home / "secret").read_text().strip()
+            return (self.private() / "secret").read_text().strip()
         except OSError as error:
-            raise CourseError(f"cannot read the course's secret in {home}: {error}") from error
+            raise CourseError(f"cannot read the course's secret: {error}") from error
 
     def gradebook(self) -> Gradebook:
-        return Gradebook(self._layout.db_url, self._layout.course_id)
+        try:
+            return Gradebook(self.layout.db_url, self.layout.course_id)
+        except DatabaseError as error:
+            raise CourseError(f"cannot open {self.layout.db_url}: {error.orig}") from error
 
-    def convert(
-        self, converter: type[BaseConverter], name: str, student: str = ".", **layout: str
-    ) -> None:
-        """Run one of nbgrader's converters on one notebook, with the course's configuration.
+    @staticmethod
+    def assignment(gradebook: Gradebook, name: str) -> Assignment:
+        try:
+            return gradebook.find_assignment(name)
+        except MissingEntry as error:
+            raise CourseError(
+                f"{name} is not in the gradebook, so nothing has been graded: "
+                f"run `course release {name}` first"
+            ) from error
 
-        Keywords override settings of nbgrader's `CourseDirectory`.
-        """
+    @staticmethod
+    def submission(gradebook: Gradebook, name: str, student: str) -> SubmittedAssignment | None:
+        try:
+            return gradebook.find_submission(name, student)
+        except MissingEntry:
+            return None
+
+    def convert(self, converter: type[BaseConverter], name: str) -> None:
+        """Run one of nbgrader's converters on a set's source, with the course's configuration."""
 
         class OneNotebook(converter):
             def init_notebooks(self) -> None:
-                # nbgrader would glob for it, which goes wrong for names such as "lee [2]".
-                folder = self._format_source(name, student)
+                # nbgrader would glob for it, which goes wrong in a folder such as "term [2]".
+                folder = self._format_source(name, ".")
                 self.assignments = {folder: [f"{folder}{os.sep}{name}.ipynb"]}
 
         config = deepcopy(self.config)
-        config.CourseDirectory.update(layout)
         log = _Causes("nbgrader")
         directory = CourseDirectory(config=config, log=log)
         try:

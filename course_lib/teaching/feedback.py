@@ -5,73 +5,135 @@ and the output of test cells never reach it, so neither can a hidden test.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+import nbformat
 from nbconvert.exporters import Exporter
 from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_notebook, new_output
 from nbgrader import utils
 from nbgrader.api import Gradebook
-from nbgrader.converters import GenerateFeedback
 from traitlets import Unicode
 
 from course_lib.errors import CourseError
-from course_lib.teaching import notebooks
+from course_lib.teaching import files, notebooks, pages
 from course_lib.teaching.course import Course
-from course_lib.teaching.marks import Mark, read_marks, total
+from course_lib.teaching.lateness import Deadline
+from course_lib.teaching.listing import listing
+from course_lib.teaching.lms.names import CANVAS
+from course_lib.teaching.marks import Mark, total
+from course_lib.teaching.standing import Standing, standing, standings
 
-_TEMPLATES = Environment(
-    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined
-)
+
+@dataclass
+class Written:
+    pages: list[Path] = field(default_factory=list)
+    unfinished: list[tuple[str, str]] = field(default_factory=list)
+    missing: list[tuple[str, str]] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return (
+            f"Wrote {len(self.pages)} page{'s' * (len(self.pages) != 1)}, such as {self.pages[0]}"
+            + listing("Written, but the mark is not final", self.unfinished)
+            + listing("No page", self.missing)
+        )
 
 
-def write_feedback(course: Course, name: str) -> list[Path]:
-    """Write the page of every graded student of the set `name`, and return the paths."""
+def write_feedback(course: Course, name: str, pack: Path | None = None) -> Written:
+    """Write the page of every graded student. `pack` is a zip of them all, for the LMS."""
     course.require_set(name)
-    pages = []
-    for student in course.students("autograded", name):
-        course.convert(GenerateFeedback, name, student)
-        pages.append(course.notebook("feedback", name, student).with_suffix(".html"))
-    if not pages:
+    exporter, written = FeedbackPage(config=course.config), Written()
+    packed: dict[str, str] = {}
+    with course.gradebook() as gradebook:
+        for student in standings(course, gradebook, name):
+            path = course.notebook("feedback", name, student.student).with_suffix(".html")
+            if not student.notebook:
+                written.missing.append((student.label, student.held or "No notebook is here."))
+                continue
+            content = _content(gradebook, name, student)
+            page = pages.render("feedback", book=exporter.book(depth=3), **content)
+            files.write(path, page.encode(errors="replace"))
+            written.pages.append(path)
+            if student.held:
+                written.unfinished.append((student.label, student.held))
+            if pack:
+                packed.update([_for_return(name, student, exporter.book(depth=None), content)])
+    if not written.pages:
         raise CourseError(f"nothing has been graded yet: run `course grade {name}` first")
-    return pages
+    if pack:
+        with files.new_zip(pack, "feedback") as archive:
+            for filename, text in packed.items():
+                archive.writestr(filename, text.encode(errors="replace"))
+    return written
+
+
+def _for_return(
+    name: str, student: Standing, book: str, content: dict[str, Any]
+) -> tuple[str, str]:
+    """The name and the text of the file that the LMS is to give a student."""
+    if student.upload and student.upload.lms == CANVAS:
+        # Canvas renames it after the student's own file, so it has to open as a notebook.
+        page = pages.render("feedback-body", book=book, **content)
+        shown = new_code_cell(outputs=[new_output("display_data", {"text/html": page})])
+        shown.metadata.jupyter = {"source_hidden": True}
+        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        notebook = new_notebook(cells=[shown], metadata={"kernelspec": kernel})
+        return student.upload.returning(f"{name}-feedback.ipynb"), nbformat.writes(notebook)
+    filename, page = f"{name}-feedback.html", pages.render("feedback", book=book, **content)
+    if student.upload:
+        return student.upload.returning(filename), page
+    return f"{student.student}/{filename}", page
 
 
 class FeedbackPage(Exporter):
     """Takes the place of nbgrader's feedback template, which prints the hidden tests."""
 
     book_url = Unicode(
-        "../../../_build/html",
-        help="The address of the rendered book, absolute or relative to a feedback page.",
+        "_build/html",
+        help="The web address of the rendered book, or its folder relative to the course.",
     ).tag(config=True)
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(file_extension=".html", **settings)
 
+    def book(self, depth: int | None) -> str:
+        """Where the chapters are, from `depth` folders into the course, or from anywhere at all."""
+        chapters = self.book_url.rstrip("/") + "/book/"
+        if "://" in chapters:
+            return chapters
+        return "" if depth is None else "../" * depth + chapters
+
     def from_notebook_node(
         self, nb: NotebookNode, resources: Any = None, **settings: Any
     ) -> tuple[Any, Any]:
         nb, resources = super().from_notebook_node(nb, resources, **settings)
-        where = resources["nbgrader"]
-        name, student = where["assignment"], where["student"]
-        with Gradebook(where["db_url"]) as gradebook:
-            marks = read_marks(gradebook, name, student)
-            submission = gradebook.find_submission_notebook(name, name, student)
-            comments = {comment.name: comment.manual_comment for comment in submission.comments}
-            penalty = submission.late_submission_penalty or 0
-        given = [mark for mark in marks.values() if mark.score is not None]
-        page = _TEMPLATES.get_template("feedback.html.j2").render(
-            name=name,
-            student=student,
-            total=total([*given, Mark(-penalty, 0, by_hand=False)]),
-            penalty=penalty,
-            awaited=sum(mark.out_of for mark in marks.values() if mark.score is None),
-            notes=notebooks.notes(nb),
-            problems=list(_problems(nb, marks, comments)),
-            book=self.book_url.rstrip("/") + "/book/",
-        )
-        return page, resources
+        course, where = Course.of(self), resources["nbgrader"]
+        with course.gradebook() as gradebook:
+            name = where["assignment"]
+            deadline = Deadline(course, gradebook, name)
+            student = standing(course, gradebook, name, where["student"], deadline)
+            if student.ungraded:
+                raise CourseError(f"{student.label}: {student.ungraded}")
+            content = _content(gradebook, name, student)
+        return pages.render("feedback", book=self.book(depth=3), **content), resources
+
+
+def _content(gradebook: Gradebook, name: str, student: Standing) -> dict[str, Any]:
+    assert student.notebook
+    submission = gradebook.find_submission_notebook(name, name, student.student)
+    comments = {comment.name: comment.manual_comment for comment in submission.comments}
+    given = [mark for mark in student.marks.values() if mark.score is not None]
+    return dict(
+        name=name,
+        student=student.upload.name if student.upload else student.student,
+        total=total([*given, Mark(-(student.lateness.penalty or 0), 0, by_hand=False)]),
+        lateness=student.lateness,
+        awaited=sum(student.marks[cell].out_of for cell in student.awaited),
+        notes=notebooks.notes(student.notebook),
+        problems=list(_problems(student.notebook, student.marks, comments)),
+    )
 
 
 def _problems(

@@ -7,16 +7,21 @@ from tqdm import tqdm
 
 from course_lib._fingerprint import library_fingerprint
 from course_lib.errors import CourseError
-from course_lib.teaching import notebooks
+from course_lib.teaching import files, notebooks
 from course_lib.teaching.course import Course
+from course_lib.teaching.lateness import Deadline
+from course_lib.teaching.listing import listing
 from course_lib.teaching.marks import Mark, read_marks, total
 from course_lib.teaching.plugins import Judge
 from course_lib.teaching.rebuild import blank_form
+from course_lib.teaching.receipts import label, read_receipt
 from course_lib.teaching.record import record
 from course_lib.teaching.release import register
 from course_lib.teaching.sandbox.process import require_containment
 from course_lib.teaching.submission import Grader, Outcome
 from course_lib.teaching.workers import grade_one, workers
+
+_BEFORE_PENALTY = " The marks above are before the penalty."
 
 
 @dataclass
@@ -26,11 +31,12 @@ class Graded:
     marks: dict[str, list[Mark]] = field(default_factory=dict)
     notes: dict[str, list[str]] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
 
     def __str__(self) -> str:
         rows = [("student", "automatic", "written", "total")] + [
             (
-                student,
+                self.labels[student],
                 total([mark for mark in marks if not mark.by_hand]),
                 total([mark for mark in marks if mark.by_hand]),
                 total(marks),
@@ -39,12 +45,13 @@ class Graded:
         ]
         width = max(len(row[0]) for row in rows)
         lines = [f"  {who:<{width}}" + "".join(f"{x:>12}" for x in rest) for who, *rest in rows]
-        if noted := [f"  {who}: {note}" for who, notes in self.notes.items() for note in notes]:
-            lines += ["", "Graded, with something to know:", *noted]
-        if self.problems:
-            lines += ["", "Not graded, for you to review:"]
-            lines += [f"  {student}: {why}" for student, why in self.problems.items()]
-        return "\n".join(lines)
+        notes = [(self.labels[who], note) for who, notes in self.notes.items() for note in notes]
+        problems = [(self.labels[who], why) for who, why in self.problems.items()]
+        return (
+            "\n".join(lines)
+            + listing("Graded, with something to know", notes)
+            + listing("Not graded, for you to review", problems)
+        )
 
 
 def grade(course: Course, name: str, *, sandbox: bool = True) -> Graded:
@@ -53,7 +60,7 @@ def grade(course: Course, name: str, *, sandbox: bool = True) -> Graded:
     students = course.students("submitted", name)
     if not students:
         raise CourseError(
-            f"there is nothing to grade: put each notebook at "
+            f"there is nothing to grade: run `course collect {name} ZIP`, or put each notebook at "
             f"{course.notebook('submitted', name, 'STUDENT')}"
         )
     judge = Judge(config=course.config, **({} if sandbox else {"sandbox": False}))
@@ -63,7 +70,8 @@ def grade(course: Course, name: str, *, sandbox: bool = True) -> Graded:
     source, settings = course.notebook("source", name), judge.settings(course)
     version = repr([source.read_bytes(), settings.secret, settings.limits, settings.contained])
     form = blank_form(notebooks.read_notebook(source))
-    grader, graded = Grader(form, settings, version + library_fingerprint()), Graded()
+    grader = Grader(form, settings, files.digest((version + library_fingerprint()).encode()))
+    graded = Graded()
 
     with workers(grader, len(students)) as pool:
         work: dict[str, Future[Outcome]] = {
@@ -74,16 +82,29 @@ def grade(course: Course, name: str, *, sandbox: bool = True) -> Graded:
             for student in students
         }
         with course.gradebook() as gradebook:  # opened after the fork, and written by us alone
+            deadline = Deadline(course, gradebook, name)
             for student in tqdm(students, f"  grading {name}", unit="notebook", leave=False):
+                receipt = read_receipt(course, name, student)
+                upload = receipt.upload if receipt else None
+                graded.labels[student] = label(student, upload)
                 try:
-                    outcome, when = work.pop(student).result(), course.timestamp(name, student)
+                    outcome = work.pop(student).result()
+                    course.timestamp(name, student)  # if it is unreadable, enter no marks
                 except CourseError as error:
                     kept = course.notebook("autograded", name, student).exists()
-                    graded.problems[student] = f"{error}{' (earlier marks stand)' * kept}"
+                    graded.problems[student] = (
+                        f"{error}{' (earlier marks stand, but are not exported)' * kept}"
+                    )
                     continue
-                stale = record(course, gradebook, name, student, when, outcome)
+                stale = record(course, gradebook, name, student, upload, outcome)
+                late = deadline.settle(gradebook.find_submission(name, student), receipt)
                 graded.marks[student] = list(read_marks(gradebook, name, student).values())
-                graded.notes[student] = outcome.notes + [
-                    f"The answer {cell} was handed in anew after it was marked." for cell in stale
+                graded.notes[student] = [
+                    *outcome.notes,
+                    *(
+                        f"The answer {cell} was handed in anew after it was marked."
+                        for cell in stale
+                    ),
+                    *filter(None, [late.remark + _BEFORE_PENALTY * bool(late.penalty)]),
                 ]
     return graded

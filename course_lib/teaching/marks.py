@@ -12,6 +12,7 @@ class Mark:
     score: float | None
     out_of: float
     by_hand: bool
+    automatic: float | None = None  # what the grader gave, which a marker may have overridden
 
 
 def read_marks(gradebook: Gradebook, name: str, student: str) -> dict[str, Mark]:
@@ -25,6 +26,7 @@ def read_marks(gradebook: Gradebook, name: str, student: str) -> dict[str, Mark]
             None if grade.auto_score is None and grade.manual_score is None else grade.score,
             grade.max_score,
             grade.name in answers,
+            grade.auto_score,
         )
         for grade in submission.grades
     }
@@ -34,4 +36,4 @@ def total(marks: list[Mark]) -> str:
     """Such as "7 / 9". Marks that are awaited are never counted as 0."""
     out_of = sum(mark.out_of for mark in marks)
     scores = [mark.score for mark in marks if mark.score is not None]
-    return f"{sum(scores):g} / {out_of:g}" if len(scores) == len(marks) else "to mark"
+    return f"{round(sum(scores), 2):g} / {out_of:g}" if len(scores) == len(marks) else "to mark"

@@ -18,18 +18,27 @@ _TEXT_START = '<div style="white-space: pre-wrap">'
 
 def read_notebook(path: Path) -> NotebookNode:
     """The notebook at `path`, or a `CourseError` that says why it is not one."""
+    return parse_notebook(read_bytes(path), path.name)
+
+
+def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_MEGABYTES * 10**6:
             raise CourseError(f"{path.name} is over {MAX_MEGABYTES} MB; clear its outputs")
-        content = json.loads(path.read_bytes())
+        return path.read_bytes()
     except OSError as error:
         raise CourseError(f"cannot read {path}: {error.strerror}") from error
-    except (ValueError, RecursionError) as error:
-        raise CourseError(f"{path.name} is cut short or is not a notebook: {error}") from error
+
+
+def parse_notebook(content: bytes, name: str) -> NotebookNode:
     try:
-        return tidy(nbformat.from_dict(content))
+        fields = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise CourseError(f"{name} is cut short or is not a notebook: {error}") from error
+    try:
+        return tidy(nbformat.from_dict(fields))
     except (AttributeError, TypeError, ValueError, RecursionError) as error:
-        raise CourseError(f"{path.name} is not a Jupyter notebook of version 4: {error}") from error
+        raise CourseError(f"{name} is not a Jupyter notebook of version 4: {error}") from error
 
 
 def tidy(notebook: NotebookNode) -> NotebookNode:
@@ -51,6 +60,11 @@ def is_test(cell: NotebookNode) -> bool:
     """Whether the grader runs this cell itself. It must never depend on the cell's text."""
     marking = _marking(cell)
     return cell.cell_type == "code" and bool(marking.get("grade")) and not marking.get("solution")
+
+
+def is_marked(cell: NotebookNode) -> bool:
+    """Whether the cell carries marks, from the grader or from a marker."""
+    return bool(_marking(cell).get("grade") or _marking(cell).get("task"))
 
 
 def is_given(cell: NotebookNode) -> bool:

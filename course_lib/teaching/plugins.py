@@ -18,10 +18,12 @@ from traitlets import Bool, Float, Integer
 from traitlets.config import Config
 
 from course_lib.errors import CourseError
-from course_lib.teaching import notebooks
+from course_lib.teaching import files, notebooks
 from course_lib.teaching.course import Course
+from course_lib.teaching.export import FinalMarks
 from course_lib.teaching.feedback import FeedbackPage
 from course_lib.teaching.judge import Settings
+from course_lib.teaching.lateness import DailyPenalty
 from course_lib.teaching.rebuild import blank_form, rebuild
 from course_lib.teaching.sandbox.process import Limits
 
@@ -51,6 +53,8 @@ def configure(c: Config) -> None:
     c.GenerateAssignment.preprocessors = steps
     c.Autograde.sanitize_preprocessors = [Rebuild]
     c.Autograde.autograde_preprocessors = [Judge, SaveAutoGrades, AssignLatePenalties]
+    c.AssignLatePenalties.plugin_class = DailyPenalty
+    c.ExportApp.plugin_class = FinalMarks
     c.Execute.extra_arguments = ["--IPKernelApp.log_level=ERROR"]  # for Validate
     c.GenerateFeedback.preprocessors = []
     c.GenerateFeedback.exporter_class = FeedbackPage
@@ -77,10 +81,13 @@ class Rebuild(NbGraderPreprocessor):
 
     def preprocess(self, nb: NotebookNode, resources: Resources) -> tuple[NotebookNode, Resources]:
         course, name = Course.of(self), resources["nbgrader"]["assignment"]
-        if Path(resources["metadata"]["path"], f"{name}.ipynb").is_symlink():
+        path = Path(resources["metadata"]["path"], f"{name}.ipynb")
+        if path.is_symlink():
             raise CourseError("the notebook is a link, which could lead to the solution")
         form = blank_form(notebooks.read_notebook(course.notebook("source", name)))
-        return rebuild(notebooks.tidy(nb), form), resources
+        rebuilt = rebuild(notebooks.tidy(nb), form)
+        rebuilt.metadata.course.handed_in = files.digest(path.read_bytes())
+        return rebuilt, resources
 
 
 class Judge(NbGraderPreprocessor):

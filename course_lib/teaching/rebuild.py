@@ -52,7 +52,6 @@ class _Draft:
         self._places: dict[str, float] = {}
         self._answers: dict[str, str] = {}
         self._absorbed: set[int] = set()
-        self._answer_seen = False
 
     def cells(self) -> list[NotebookNode]:
         known = [self._ours[role] for role in self._roles if role]
@@ -69,9 +68,7 @@ class _Draft:
                 place = self._place_answer(name, cell, previous, next(tests, None))
                 last_answer = name
             else:
-                after = (
-                    self._places[last_answer] if notebooks.is_test(cell) and last_answer else None
-                )
+                after = self._places[last_answer] if last_answer else None
                 place = self._place_ours(name, cell, previous, after)
             previous = self._places[name] = place
 
@@ -122,14 +119,14 @@ class _Draft:
             return max([(previous if after is None else after) + 1e-3, *found[-1:]])
         # A student's changes to a given cell, such as more imports, stay as a cell of their own.
         self._absorbed.update(i for i in found if _same(self._theirs[i].source, cell.source))
-        if notebooks.is_given(cell) and not self._answer_seen:
+        if notebooks.is_given(cell) and after is None:
             return -0.5  # the imports come first, wherever they were moved to
         return found[0] - 1e-3 if found else previous + 1e-3
 
     def _place_answer(
         self, name: str, cell: NotebookNode, previous: float, test: str | None
     ) -> float:
-        self._answer_seen, found = True, self._found(name)
+        found = self._found(name)
         written = [i for i in found if not _same(self._theirs[i].source, cell.source)]
         if any(self._theirs[i].cell_type != cell.cell_type for i in written):
             self.notes.append(f"The answer {name} was in the wrong type of cell.")

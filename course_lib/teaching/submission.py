@@ -1,16 +1,17 @@
 """Grading one student's folder into `autograded/`. Nothing here touches the gradebook."""
 
-import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from nbformat import NotebookNode
 from nbgrader import utils
 
 from course_lib.checks.answers import STOPPED, USES_REFERENCE
 from course_lib.errors import CourseError
-from course_lib.teaching import notebooks
+from course_lib.teaching import files, notebooks
 from course_lib.teaching.judge import Settings
 from course_lib.teaching.rebuild import rebuild
 
@@ -23,6 +24,19 @@ class Outcome:
     answered: dict[str, bool]
     notes: list[str]
 
+    @classmethod
+    def of(cls, notebook: NotebookNode, remarks: Sequence[str] = ()) -> Self:
+        cells = {name: cell for cell in notebook.cells if (name := notebooks.grade_id(cell))}
+        return cls(
+            {name: utils.determine_grade(c)[0] for name, c in cells.items() if utils.is_grade(c)},
+            {
+                name: cell.metadata.nbgrader.checksum != utils.compute_checksum(cell)
+                for name, cell in cells.items()
+                if utils.is_solution(cell)
+            },
+            [*remarks, *notebooks.notes(notebook), *_incidents(notebook)],
+        )
+
 
 @dataclass(frozen=True)
 class Grader:
@@ -34,27 +48,18 @@ class Grader:
 
     def grade(self, submitted: Path, autograded: Path) -> Outcome:
         """Run the notebook that should be at `submitted`, unless `autograded` is up to date."""
-        path, remarks = _locate(submitted)
-        handed_in = notebooks.read_notebook(path)
-        stamp = hashlib.sha256(self.version.encode() + path.read_bytes()).hexdigest()
+        path, remarks = locate(submitted)
+        content = notebooks.read_bytes(path)
+        stamp = {"handed_in": files.digest(content), "grader": self.version}
         notebook = earlier = _earlier(autograded)
-        if notebook is None or notebook.metadata.get("course", {}).get("stamp") != stamp:
-            notebook = rebuild(handed_in, self.form)
+        if notebook is None or not stamp.items() <= notebook.metadata.get("course", {}).items():
+            notebook = rebuild(notebooks.parse_notebook(content, path.name), self.form)
             self.settings.runner().run(notebook)
-            notebook.metadata.course.stamp = stamp
+            notebook.metadata.course.update(stamp)
             if earlier and _written(earlier) != _written(notebook):
                 rewritten_flag(autograded).touch()
             _save(notebook, autograded)
-        cells = {name: cell for cell in notebook.cells if (name := notebooks.grade_id(cell))}
-        return Outcome(
-            {name: utils.determine_grade(c)[0] for name, c in cells.items() if utils.is_grade(c)},
-            {
-                name: cell.metadata.nbgrader.checksum != utils.compute_checksum(cell)
-                for name, cell in cells.items()
-                if utils.is_solution(cell)
-            },
-            remarks + notebooks.notes(notebook) + _incidents(notebook),
-        )
+        return Outcome.of(notebook, remarks)
 
 
 def rewritten_flag(autograded: Path) -> Path:
@@ -62,7 +67,7 @@ def rewritten_flag(autograded: Path) -> Path:
     return autograded.with_name(".rewritten")
 
 
-def _locate(expected: Path) -> tuple[Path, list[str]]:
+def locate(expected: Path) -> tuple[Path, list[str]]:
     """The file to grade. A link is never followed, since it could lead to the solution."""
     found = [
         path

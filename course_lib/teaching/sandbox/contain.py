@@ -10,6 +10,7 @@ import sysconfig
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ _SYSTEM_CALLS = """
 """
 _CLONE_THREAD, _SET_PARENT_DEATH_SIGNAL = 0x10000, 1
 _HARMLESS_FCNTL = (0, 1, 2, 3, 4, 1030)  # copying a descriptor, and its flags
+_ANSWERS_NEED = ("numpy", "scipy", "matplotlib", "IPython")
 _OPEN_PARTS = ("__init__.py", "datasets", "plots")
 
 
@@ -56,6 +58,8 @@ class Walls:
         package = Path(str(files("course_lib"))).resolve()
         python = [*map(sysconfig.get_path, ["stdlib", "platstdlib"]), *site.getsitepackages()]
         libraries = [f"{sys.base_prefix}/lib", "/lib", "/lib64", "/usr/lib", "/usr/local/lib"]
+        for spec in filter(None, map(find_spec, _ANSWERS_NEED)):  # perhaps on a .pth file's path
+            python.append(str(Path(spec.origin or "").parents[1]))
         if site.ENABLE_USER_SITE:
             python.append(site.getusersitepackages())
         folders = {Path(name).resolve() for name in python + libraries if Path(name).is_dir()}

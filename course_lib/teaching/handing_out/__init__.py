@@ -1,0 +1,1 @@
+"""Laying out a course for an instructor, and bundling it for students."""

@@ -1,0 +1,82 @@
+"""The one zip that students get."""
+
+import json
+from collections.abc import Callable
+from datetime import date
+from importlib import metadata, resources
+from pathlib import Path
+
+from course_lib.teaching import files
+from course_lib.teaching.course import Course
+from course_lib.teaching.handing_out.template import PACKED, files_under, template_root
+from course_lib.teaching.release import handout
+
+FOLDER = "bayesian-learning"
+_PROJECT = "bayesian-learning-course"
+_FOR_THE_BOOK = ("jupyter-book", "sphinx")
+_PYPROJECT = """\
+[build-system]
+requires = ["hatchling>=1.27"]
+build-backend = "hatchling.build"
+
+[project]
+name = "{name}"
+version = "{version}"
+requires-python = "{python}"
+dependencies = {dependencies}
+scripts.course = "course_lib.cli:main"
+
+[tool.hatch.build.targets.wheel]
+packages = ["course_lib"]
+
+[tool.hatch.build.targets.wheel.shared-data]
+"course_lib/publishing/course_book.json" = "etc/jupyter/jupyter_server_config.d/course_book.json"
+"""
+
+
+def bundle(course: Course, names: list[str], book: Callable[[], Path], path: Path) -> None:
+    """Write the sets `names`, the library, and the book in the folder that `book` builds."""
+    for name in names:
+        course.require_set(name)
+    with files.new_zip(path, "bundle") as archive:
+        # From the source, since someone may have tried answers out in exercises/.
+        sets = {f"{name}/{name}.ipynb": handout(course, name) for name in names}
+        contents = _project() | _copy(book(), "book")
+        # No other bundle has this folder, so unzipping a newer one overwrites no notebook,
+        # even that of a student who works in the handout itself.
+        everything = b"".join([*contents.values(), *sets.values()])
+        edition = f"{date.today()}-{files.digest(everything)[:6]}"
+        contents |= {f"handouts/{edition}/{inner}": content for inner, content in sets.items()}
+        contents["handouts/latest.txt"] = edition.encode()
+        for inner, content in contents.items():
+            archive.writestr(f"{FOLDER}/{inner}", content)
+
+
+def _project() -> dict[str, bytes]:
+    """The library, and what it takes to install and start it."""
+    about, package = metadata.metadata(_PROJECT), Path(str(resources.files("course_lib")))
+    needs = [
+        need
+        for need in metadata.requires(_PROJECT) or []
+        if "extra ==" not in need and not need.startswith(_FOR_THE_BOOK)
+    ]
+    pyproject = _PYPROJECT.format(
+        name=_PROJECT,
+        version=about["Version"],
+        python=about["Requires-Python"],
+        dependencies=json.dumps(needs, indent=4),
+    )
+    library = _copy(package, "course_lib")
+    return {
+        **{k: v for k, v in library.items() if not k.startswith(f"course_lib/{PACKED}/")},
+        "start.py": Path(__file__).with_name("start.py").read_bytes(),
+        "README.md": Path(__file__).with_name("for-students.md").read_bytes(),
+        "LICENSE": (template_root() / "LICENSE").read_bytes(),
+        "pyproject.toml": pyproject.encode(),
+        "requirements.txt": "\n".join(["-c constraints.txt", *needs, ""]).encode(),
+        "constraints.txt": (template_root() / "requirements.txt").read_bytes(),
+    }
+
+
+def _copy(folder: Path, to: str) -> dict[str, bytes]:
+    return {f"{to}/{path.as_posix()}": (folder / path).read_bytes() for path in files_under(folder)}

@@ -1,0 +1,9 @@
+"""The lists that commands print."""
+
+from collections.abc import Iterable
+
+
+def listing(heading: str, items: Iterable[tuple[str, str]]) -> str:
+    """A paragraph to append, with a line for each subject and remark. Empty if there is none."""
+    lines = "".join(f"\n  {subject}: {remark}" for subject, remark in items)
+    return f"\n\n{heading}:{lines}" if lines else ""

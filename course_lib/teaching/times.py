@@ -1,0 +1,67 @@
+"""Reading a time that someone typed, or that an LMS wrote. Whatever is ambiguous is refused."""
+
+import re
+from datetime import UTC, datetime, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from dateutil import parser, tz
+
+from course_lib.errors import CourseError
+
+EXAMPLE = '"2027-01-20 23:59 America/Toronto"'
+_ZONE = re.compile(r"(.*?) *(UTC|(?<=\d)Z|[A-Za-z]+/[\w/+-]+|[+-]\d\d:?\d\d)")
+
+
+def read_zone(name: str) -> tzinfo:
+    """A zone such as America/Toronto, UTC or -05:00."""
+    try:
+        if name == "Z" or name.startswith(("+", "-")):
+            return datetime.fromisoformat(f"2000-01-01T00:00{name}").tzinfo or UTC
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise CourseError(f"{name!r} is not a time zone, such as America/Toronto") from error
+
+
+def read_zoned_time(text: str) -> datetime:
+    """A date, a time of day and a zone."""
+    if not (found := _ZONE.fullmatch(text.strip())):
+        raise CourseError(f"{text!r} must end in a time zone, as in {EXAMPLE}")
+    return read_time(found[1], read_zone(found[2]))
+
+
+def read_time(text: str, zone: tzinfo) -> datetime:
+    """A date and a time of day, on the clocks of `zone`."""
+    day_first = not re.match(r"\s*\d{4}\b", text)
+
+    def refuse_zone(name: str | None, offset: int | None) -> None:
+        if name or offset:
+            raise ValueError("a second zone")
+
+    try:  # It is read under two sets of assumptions, which must make no difference.
+        one, other = (
+            parser.parse(text, default=default, dayfirst=first, tzinfos=refuse_zone)
+            for default, first in [
+                (datetime(2000, 1, 1), False),
+                (datetime(2004, 3, 3, 1), day_first),
+            ]
+        )
+    except (ValueError, OverflowError) as error:
+        raise CourseError(
+            f"{text!r:.60} is not a date and time, such as 2027-01-20 23:59"
+        ) from error
+    if one != other:
+        raise CourseError(f"{text!r:.60} is incomplete or ambiguous; write it as 2027-01-20 23:59")
+    when = one.replace(tzinfo=zone)
+    if not tz.datetime_exists(when) or tz.datetime_ambiguous(when):
+        raise CourseError(f"the clocks change at {text} in {zone}; give an offset, such as -05:00")
+    return when
+
+
+def stored(when: datetime) -> datetime:
+    """As the gradebook keeps times: in UTC, with no zone."""
+    return when.astimezone(UTC).replace(tzinfo=None)
+
+
+def show(when: datetime) -> str:
+    """A time from the gradebook."""
+    return f"{when:%Y-%m-%d %H:%M} UTC"
