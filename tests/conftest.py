@@ -1,4 +1,5 @@
 import os
+import shlex
 import shutil
 
 import pytest
@@ -6,12 +7,13 @@ from filelock import FileLock
 from hypothesis import settings
 from support import CONTAINED, ROOT
 
+from course_lib.cli import main
 from course_lib.publishing.build import build_book
 from course_lib.teaching.course import Course
 from course_lib.teaching.demo import scratch_course
 from course_lib.teaching.release import release
 
-SHARED = ["graded_class", "odd_class", "bench", "launcher"]
+SHARED = ["graded_class", "odd_class", "bench", "launcher", "marked_class", "installed"]
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -93,3 +95,20 @@ def course(released, tmp_path, monkeypatch):
     """A scratch course with ps1 released, as the working directory."""
     monkeypatch.chdir(root := shutil.copytree(released, tmp_path / "a course"))
     return Course(root)
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs a `course` command, checks its exit status, and returns what it printed."""
+
+    def run(command, status=0):
+        capsys.readouterr()
+        code = main(shlex.split(command))
+        printed = capsys.readouterr()
+        assert code == status, printed
+        if status == 2:
+            (sentence,) = printed.err.splitlines()
+            return sentence
+        return printed.out
+
+    return run

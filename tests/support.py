@@ -1,14 +1,19 @@
 """Helpers that several test modules share."""
 
+import csv
+import json
 import os
 import re
 import subprocess
 import sys
+import time
+from contextlib import contextmanager
 from pathlib import Path
+from zipfile import ZipFile, ZipInfo
 
 import pytest
 
-from course_lib.teaching import notebooks
+from course_lib.teaching import notebooks, simulate
 from course_lib.teaching.sandbox import contain
 
 ROOT = Path(__file__).parents[1]
@@ -43,3 +48,58 @@ def secrets(name):
     # Any code might hold a short line, an import or a bare `with`.
     telling = {line for line in hidden if len(line) > 45 and not line.startswith(("from", "with"))}
     return {line for line in telling if line not in public}
+
+
+def attempt(course, answers=None, name="ps1"):
+    """The bytes of a notebook. Text stands for the model answers with that written answer."""
+    if isinstance(answers, str):
+        answers = simulate.model_answers(course, name) | {"written": answers}
+    return json.dumps(simulate.fill_in(course.notebook("release", name), answers or {})).encode()
+
+
+def zipped(path, entries, dated=(2027, 1, 21, 9, 0, 0)):
+    with ZipFile(path, "w") as archive:
+        for name, content in entries.items():
+            archive.writestr(ZipInfo(name, dated), content)
+    return Path(path)
+
+
+def mark(course, scores, name="ps1"):
+    """Give written marks, as formgrader does."""
+    with course.gradebook() as gradebook:
+        for student, score in scores.items():
+            grade = gradebook.find_grade("written", name, name, student)
+            grade.manual_score, grade.needs_manual_grade = score, False
+        gradebook.db.commit()
+
+
+def table(path, **dialect):
+    with Path(path).open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        return list(csv.DictReader(file, **dialect))
+
+
+def shell_in(page):
+    """The commands in a page's unindented `sh` blocks."""
+    blocks = re.findall(r"(?ms)^```sh\n(.*?)^```", (ROOT / page).read_text("utf-8"))
+    return "".join(blocks).splitlines()
+
+
+@contextmanager
+def serving(command, folder, scratch, env=()):
+    """Starts JupyterLab on the loopback address, and yields a function from a path to its URL."""
+    private = {f"JUPYTER_{kind}_DIR": str(scratch / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
+    options = ["--no-browser", "--ip=127.0.0.1", "--LabApp.news_url=None"]
+    options.append("--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
+    options.append("--LabApp.extension_manager=readonly")
+    with (scratch / "lab.log").open("w") as log:
+        env = os.environ | private | dict(env)
+        server = subprocess.Popen(command + options, cwd=folder, env=env, stdout=log, stderr=log)
+    try:
+        while "is running at" not in (said := (scratch / "lab.log").read_text()):
+            assert server.poll() is None, said
+            time.sleep(0.2)
+        info = json.loads((scratch / "RUNTIME" / f"jpserver-{server.pid}.json").read_text())
+        yield lambda path: f"{info['url']}{path}?token={info['token']}"
+    finally:
+        server.terminate()
+        server.wait(30)

@@ -1,3 +1,4 @@
+import re
 import shutil
 import sys
 
@@ -5,7 +6,7 @@ import nbformat
 import pytest
 from support import ROOT
 
-from course_lib.cli import main
+from course_lib.cli import _parser, main
 from course_lib.teaching import simulate
 
 
@@ -30,6 +31,8 @@ def test_check_fails_wrong_work_with_hints(course, capsys):
     printed = capsys.readouterr().out
     for part in ("pulled towards 0", "SyntaxError", "no function which_die", "YOUR ANSWER HERE"):
         assert part in printed
+    assert len(re.findall(r"(?m)^✗ map_weights .* pulled towards 0", printed)) == 1
+    assert "Expected" not in printed and "Hidden tests remain" in printed
 
 
 def test_checking_a_submission_runs_none_of_it_outside_the_sandbox(course):
@@ -53,7 +56,7 @@ def test_grade_and_feedback_work_from_a_subfolder(course, monkeypatch, capsys):
 def test_release_does_not_overwrite_work(course, capsys):
     path = course.notebook("release", "ps1")
     shutil.copy(path, copy := path.with_name("mine.ipynb"))
-    assert main(["release"]) == 0
+    assert main(["release", "ps1"]) == 0
     assert copy.exists()
     nbformat.write(simulate.fill_in(path, {"which_die": "# an evening's work"}), path)
     assert main(["release", "ps1"]) == 2
@@ -80,6 +83,20 @@ def test_release_refuses_a_mistyped_marker(course, capsys, marker, cause):
         ("grade ps99", "no problem set 'ps99'; the sets are: ps1, ps2, ps3"),
         ("grade ps1", "nothing to grade"),
         ("feedback ps1", "nothing has been graded"),
+        ("report ps1", "nothing has been graded"),
+        ("export ps1 --output a.csv", "nothing has been handed in"),
+        ("export ps2 --output a.csv", "run `course release ps2`"),
+        ("export ps1 --into missing.csv --output a.csv", "missing.csv: No such file"),
+        ("export ps1 --into gradebook.db --output a.csv", "lacks the header"),
+        ("collect ps1 missing.zip", "missing.zip: No such file"),
+        ("collect ps1 gradebook.db", "is not a zip"),
+        ("bundle a.zip ps99", "no problem set"),
+        ("bundle gradebook.db", "did not make it"),
+        ("release ps1 --due tomorrow", "must end in a time zone"),
+        ("release --due 2027-01-01T10:00Z", "for one set"),
+        ("release ps1 --late-penalty 10", "needs a due date"),
+        ("extend ps1 nobody --days 1", "no student 'nobody'"),
+        ("init gradebook.db", "would overwrite gradebook.db"),
         ("check missing.ipynb", "No such file"),
         ("check nbgrader_config.py", "is not a notebook"),
     ],
@@ -90,7 +107,49 @@ def test_a_users_mistake_gets_one_sentence(course, capsys, command, cause):
     assert cause in line
 
 
-def test_commands_outside_a_course_say_so(tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize(
+    "command", ["grad ps1", "export ps1", "release ps1 --late-penalty 200", "grade ps1 ps2"]
+)
+def test_a_mistyped_command_gets_one_sentence(capsys, command):
+    with pytest.raises(SystemExit, match="2"):
+        main(command.split())
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "--help" in line
+
+
+def test_help_has_an_example_of_every_command_and_each_needs_a_course(tmp_path, monkeypatch, run):
     monkeypatch.chdir(tmp_path)
-    assert main(["build"]) == 2
-    assert "this is not a course" in capsys.readouterr().err
+    examples = re.findall(r"(?m)^  course (.*)", _parser().format_help())
+    assert len(examples) == 14
+    for example in (e for e in examples if not e.startswith(("init", "check"))):
+        assert "this is not a course" in run(example, 2)
+    assert not list(tmp_path.iterdir())
+
+
+def test_init_overwrites_nothing(tmp_path, monkeypatch, run):
+    monkeypatch.chdir(tmp_path)
+    run("init .")
+    assert "Wrote 0 files" in run("init .")
+    (tmp_path / "_toc.yml").write_text("mine")
+    (tmp_path / "LICENSE").unlink()
+    assert "would overwrite _toc.yml" in run("init .", 2)
+    assert (tmp_path / "_toc.yml").read_text() == "mine" and not (tmp_path / "LICENSE").exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        (
+            "** 2) ** 0.5",
+            "** 2)",
+            "earns 0 of 3 in spread_test, on values near 0: This is a variance",
+        ),
+        ('"points": 3', '"points": 2', "is worth 2, but its parts add up to 3"),
+        ("3.0, variance=9.0", "4.0, variance=9.0", "fails a visible check in spread_test"),
+    ],
+)
+def test_release_refuses_a_solution_short_of_full_marks(course, run, old, new, cause):
+    (source := course.notebook("source", "quiz")).parent.mkdir()
+    source.write_text((ROOT / "docs/example.ipynb").read_text("utf-8").replace(old, new), "utf-8")
+    assert cause in run("release quiz", 2)
+    assert not course.notebook("release", "quiz").exists()

@@ -1,6 +1,6 @@
 import re
 
-import numpy as np
+import nbformat
 import pytest
 from support import ROOT
 
@@ -16,13 +16,12 @@ def test_the_readmes_example(capsys):
     assert [*map(float, capsys.readouterr().out.split())] == pytest.approx([1, 17 / 18])
 
 
-def test_the_worked_problem():
-    def spread(values, p):
-        return np.sqrt(np.cov(values, aweights=p, ddof=0))
-
-    namespace = {"spread": spread}
-    exec(python_in("docs/writing-problems.md"), namespace)
-    assert namespace["_check"]() == 3
+def test_the_worked_problem_is_the_example_notebook():
+    cells = nbformat.read(ROOT / "docs/example.ipynb", as_version=4).cells
+    shown = re.findall(
+        r"(?s)```python\n(.*?)\n```", (ROOT / "docs/writing-problems.md").read_text()
+    )
+    assert shown == [cell.source for cell in cells if cell.cell_type == "code"]
 
 
 @pytest.mark.parametrize("page", DOCS, ids=lambda page: page.name)

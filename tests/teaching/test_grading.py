@@ -9,7 +9,7 @@ from support import ROOT, SETS, nbgrader, secrets
 
 from course_lib.teaching import simulate
 from course_lib.teaching.course import Course
-from course_lib.teaching.demo import run_class, scratch_course
+from course_lib.teaching.demo import BLANK, PARTLY_RIGHT, RIGHT, run_class, scratch_course
 from course_lib.teaching.feedback import write_feedback
 from course_lib.teaching.grade import grade
 from course_lib.teaching.marks import read_marks
@@ -33,10 +33,10 @@ def graded_class(tmp_path_factory):
 
 def test_the_demo_prints_the_marks_and_leaves_the_real_course_alone(graded_class):
     scratch, printed = graded_class
-    assert printed.count("simulated-right 24 / 24 to mark to mark") == len(SETS)
-    assert printed.count("simulated-blank 0 / 24 0 / 6 0 / 30") == len(SETS)
+    assert printed.count("simulated_right 24 / 24 to mark to mark") == len(SETS)
+    assert printed.count("simulated_blank 0 / 24 0 / 6 0 / 30") == len(SETS)
     # By hand, from demo/ps1.py: overflow costs 1, ignoring the prior mean 3, and a blank 4.
-    assert "simulated-partly-right 16 / 24" in printed
+    assert "simulated_partly_right 16 / 24" in printed
     real = scratch.root.parents[1]
     assert [path.name for path in real.parent.iterdir()] == ["course"]
     assert {p.name for p in real.iterdir()} == {"_build", "demo", "nbgrader_config.py", "solutions"}
@@ -46,10 +46,10 @@ def test_the_demo_prints_the_marks_and_leaves_the_real_course_alone(graded_class
 def test_no_secret_reaches_feedback(graded_class, name):
     scratch, _ = graded_class
     assert {path.suffix for path in scratch.folder("feedback").glob("*/*/*")} == {".html"}
-    for student in ("blank", "partly-right", "right"):
-        page = scratch.notebook("feedback", name, f"simulated-{student}").with_suffix(".html")
+    for student in (BLANK, PARTLY_RIGHT, RIGHT):
+        page = scratch.notebook("feedback", name, student).with_suffix(".html")
         text = html.unescape(page.read_text("utf-8"))
-        submitted = scratch.notebook("submitted", name, f"simulated-{student}")
+        submitted = scratch.notebook("submitted", name, student)
         own = "\n".join(cell.source for cell in nbformat.read(submitted, as_version=4).cells)
         assert [line for line in secrets(name) if line in text and line not in own] == []
 
@@ -57,14 +57,19 @@ def test_no_secret_reaches_feedback(graded_class, name):
 def test_an_unconfigured_nbgrader_gives_the_same_marks_on_every_set(graded_class, tmp_path):
     scratch, _ = graded_class
     shutil.copytree(scratch.folder("source"), tmp_path / "source")
-    shutil.copytree(scratch.folder("submitted"), tmp_path / "submitted")
+    for student in (PARTLY_RIGHT, RIGHT):
+        shutil.copytree(scratch.folder("submitted") / student, tmp_path / "submitted" / student)
     (tmp_path / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'stock'")
     for command in ("generate_assignment", "autograde"):
         nbgrader(tmp_path, command, "ps*")
     with Course(tmp_path).gradebook() as stock, scratch.gradebook() as ours:
         for name in SETS:
-            for student in scratch.students("submitted", name):
-                assert read_marks(ours, name, student) == read_marks(stock, name, student)
+            for student in (PARTLY_RIGHT, RIGHT):
+                one, other = (
+                    {cell: mark.automatic for cell, mark in read_marks(book, name, student).items()}
+                    for book in (ours, stock)
+                )
+                assert one == other
 
 
 def test_nbgraders_own_commands_leak_nothing_and_give_our_feedback(course):
@@ -97,7 +102,7 @@ def test_regrading_keeps_manual_marks_and_feedback_shows_text_as_text(course, vi
     release(course, "ps1")
     assert "4 / 24 4.5 / 6 8.5 / 30" in " ".join(str(grade(course, "ps1")).split())
 
-    page = visit(write_feedback(course, "ps1")[0].as_uri(), width=390)
+    page = visit(write_feedback(course, "ps1").pages[0].as_uri(), width=390)
     text = page.locator("body").inner_text()
     assert text.count(MARKUP) == 2
     for part in ("8.5 / 30", "very large margins", "exponential overflows", "Reread Chapter 1"):

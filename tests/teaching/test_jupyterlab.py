@@ -1,15 +1,11 @@
 """Validate and formgrader, in a real JupyterLab on the loopback address."""
 
-import json
-import os
 import shutil
-import subprocess
 import sys
-import time
 
 import pytest
 from playwright.sync_api import expect
-from support import ROOT
+from support import ROOT, serving
 
 from course_lib.teaching import simulate
 from course_lib.teaching.grade import grade
@@ -20,26 +16,8 @@ PATIENCE = 120_000
 @pytest.fixture
 def lab(browser, course, tmp_path):
     """A function from a path to its address, on a server started in the course."""
-    private = {
-        f"JUPYTER_{kind}_DIR": str(tmp_path / kind) for kind in ("CONFIG", "DATA", "RUNTIME")
-    }
-    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--LabApp.news_url=None"]
-    options.append("--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
-    options.append("--LabApp.extension_manager=readonly")
-    with (tmp_path / "lab.log").open("w") as log:
-        command = [sys.executable, "-m", "jupyterlab", *options]
-        server = subprocess.Popen(command, env=os.environ | private, stdout=log, stderr=log)
-    try:
-        record = tmp_path / "RUNTIME" / f"jpserver-{server.pid}.json"
-        for _ in range(600):
-            if "is running at" in (tmp_path / "lab.log").read_text():
-                break
-            time.sleep(0.2)
-        info = json.loads(record.read_text())
-        yield lambda path: f"{info['url']}{path}?token={info['token']}"
-    finally:
-        server.terminate()
-        server.wait(30)
+    with serving([sys.executable, "-m", "course_lib.cli", "lab"], course.root, tmp_path) as address:
+        yield address
 
 
 def test_validate_shows_the_hint_and_then_success(course, lab, visit):
