@@ -86,6 +86,29 @@ def count(value: int, name: str, *, least: int = 0, most: int = 10**8) -> int:
     return int(result)
 
 
+def whole_numbers(value: ArrayLike, name: str) -> Array:
+    """A vector of counts."""
+    array = vector(value, name)
+    if (wrong := array[(array < 0) | (array != np.floor(array))]).size:
+        raise ValueError(f"{name} must be whole numbers, 0 or more, but contains {wrong[0]:g}")
+    return array
+
+
+def one_each(value: ArrayLike, name: str, n: int, of: str) -> Array:
+    """One number for all, or one for each of the n values in `of`, as shape (n,)."""
+    array = vector(value, name)
+    if np.ndim(value) and len(array) != n:
+        raise ValueError(f"{name} has {len(array)} values but {of} has {n}")
+    return np.broadcast_to(array, n)
+
+
+def positive_each(value: ArrayLike, name: str, n: int, of: str) -> Array:
+    """The same, with every number above zero."""
+    if ((array := vector(value, name)) <= 0).any():
+        raise ValueError(f"{name} must be positive, but contains {array.min():g}")
+    return one_each(value, name, n, of)
+
+
 def tails(probability: float) -> Array:
     """The two quantile levels that leave `probability` between them, and equal tails."""
     if not 0 < (inside := number(probability, "probability")) < 1:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from copy import copy
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -94,6 +94,17 @@ class BayesianLinearRegression:
         posterior._log_evidence -= float(misfit**2 / 2 + log_narrowing + log_noise)
         return posterior
 
+    def _update_triangular(self, R: Array, z: Array, misfit: float, n: int) -> Self:
+        """`update`, for n rows of features and targets that `_qr.fold` has reduced to d."""
+        plain = copy(self)
+        plain._basis = None
+        posterior = plain.update(R, z)
+        posterior._basis, noise = self._basis, self._noise_variance
+        posterior._log_evidence -= (
+            float(misfit**2 / noise + (n - len(z)) * np.log(2 * np.pi * noise)) / 2
+        )
+        return posterior
+
     def predict_latent(self, X: ArrayLike) -> Normal:
         """N(mᵀx, xᵀSx), the distribution of the noise-free value wᵀx, for each row x of X."""
         X = self._features(X)
@@ -137,6 +148,11 @@ class BayesianLinearRegression:
         return R.T @ R
 
     @property
+    def prior_precision(self) -> Any:
+        """The prior's α, or its precision matrix if it was not given as one number."""
+        return self._root.T @ self._root if self._root.ndim else float(self._root) ** 2
+
+    @property
     def noise_variance(self) -> float:
         """The model's σ²."""
         return self._noise_variance
@@ -175,12 +191,7 @@ class BayesianLinearRegression:
 
     def _noise(self, noise_variance: ArrayLike | None, n: int) -> Array:
         given = self._noise_variance if noise_variance is None else noise_variance
-        variances = _inputs.vector(given, "noise_variance")
-        if np.ndim(given) and len(variances) != n:
-            raise ValueError(f"noise_variance has {len(variances)} values but X has {n} rows")
-        if (variances <= 0).any():
-            raise ValueError(f"noise_variance must be positive, but contains {variances.min():g}")
-        return np.broadcast_to(variances, n)
+        return _inputs.positive_each(given, "noise_variance", n, "X")
 
 
 def _precision_root(prior_precision: ArrayLike) -> Array:

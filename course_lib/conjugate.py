@@ -8,27 +8,9 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from course_lib import _inputs
+from course_lib._beliefs import Seen
 from course_lib._inputs import Array
 from course_lib.normal import Normal
-
-
-@dataclass(frozen=True)
-class _Seen:
-    """All that a conjugate belief remembers of its data."""
-
-    count: int = 0
-    total: float = 0.0
-    log_evidence: float = 0.0
-
-    def plus(self, values: Array, log_evidence: float) -> "_Seen":
-        total = self.total + float(values.sum())
-        return _Seen(self.count + len(values), total, self.log_evidence + float(log_evidence))
-
-    @property
-    def average(self) -> float:
-        if self.count == 0:
-            raise ValueError("with no data there is no maximum-likelihood estimate")
-        return self.total / self.count
 
 
 @dataclass(frozen=True)
@@ -51,7 +33,7 @@ class Beta:
 
     a: float
     b: float
-    _seen: _Seen = field(default=_Seen(), repr=False, compare=False, kw_only=True)
+    _seen: Seen = field(default=Seen(), repr=False, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
         for name in ("a", "b"):
@@ -65,7 +47,7 @@ class Beta:
         # flip. Under a strong prior those two logarithms are huge, and would cancel.
         favourable = np.concatenate([self.a + np.arange(heads), self.b + np.arange(n - heads)])
         log_evidence = np.sum(np.log(favourable) - np.log(self.a + self.b + np.arange(n)))
-        seen = self._seen.plus(is_heads, log_evidence)
+        seen = self._seen.plus(n, heads, log_evidence)
         return replace(self, a=self.a + heads, b=self.b + (n - heads), _seen=seen)
 
     def predict(self) -> float:
@@ -80,7 +62,7 @@ class Beta:
     @property
     def log_evidence(self) -> float:
         """log p(flips), for the sequence of all flips seen since the prior."""
-        return self._seen.log_evidence
+        return self._seen.log_evidence()
 
     @property
     def maximum_likelihood(self) -> float:
@@ -148,7 +130,7 @@ class GaussianMean:
     mean: float
     variance: float
     noise_variance: float
-    _seen: _Seen = field(default=_Seen(), repr=False, compare=False, kw_only=True)
+    _seen: Seen = field(default=Seen(), repr=False, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "mean", _inputs.number(self.mean, "mean"))
@@ -167,7 +149,7 @@ class GaussianMean:
         # which does not involve μ. Raw sums of squares would cancel far from the origin.
         average = Normal(self.mean, self.variance + noise / n).log_density(y.mean())
         scatter = -0.5 * ((n - 1) * np.log(2 * np.pi * noise) + np.log(n) + n * y.var() / noise)
-        seen = self._seen.plus(y, average + scatter)
+        seen = self._seen.plus(n, float(y.sum()), average + scatter)
         return replace(self, mean=mean, variance=variance, _seen=seen)
 
     def predict(self) -> Normal:
@@ -177,7 +159,7 @@ class GaussianMean:
     @property
     def log_evidence(self) -> float:
         """log p(y), for all the observations seen since the prior."""
-        return self._seen.log_evidence
+        return self._seen.log_evidence()
 
     @property
     def maximum_likelihood(self) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from course_lib import _inputs
 
@@ -38,9 +38,18 @@ class Normal:
 
     def log_density(self, y: ArrayLike) -> Any:
         """The log density at `y`, which has a value for each of the n quantities."""
+        if np.any(self.variance <= 0):
+            raise ValueError("a variance of 0 has no density")
+        return -0.5 * (np.log(2 * np.pi * self.variance) + self._error(y) ** 2 / self.variance)
+
+    def cdf(self, y: ArrayLike) -> Any:
+        """The probability of at most `y`, which has a value for each of the n quantities."""
+        error = self._error(y)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where(self.variance > 0, ndtr(error / self.std), error >= 0)[()]
+
+    def _error(self, y: ArrayLike) -> Any:
         y = _inputs.vector(y, "y") if np.ndim(self.mean) else _inputs.numbers(y, "y")
         if np.ndim(self.mean) and len(y) != len(self.mean):
             raise ValueError(f"y has {len(y)} values, but there are {len(self.mean)} predictions")
-        if np.any(self.variance <= 0):
-            raise ValueError("a variance of 0 has no density")
-        return -0.5 * (np.log(2 * np.pi * self.variance) + (y - self.mean) ** 2 / self.variance)
+        return y - self.mean

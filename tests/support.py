@@ -17,6 +17,7 @@ from course_lib.teaching import notebooks, simulate
 from course_lib.teaching.sandbox import contain
 
 ROOT = Path(__file__).parents[1]
+REFERENCE = Path(os.environ.get("COURSE_REFERENCE", ROOT.parent / "shared/reference"))
 CONTAINED = not contain.unavailable()
 needs_containment = pytest.mark.skipif(
     not CONTAINED and not os.environ.get("COURSE_NO_SKIPS"), reason=f"{contain.unavailable()}"
@@ -25,6 +26,13 @@ SETS = sorted(path.parent.name for path in ROOT.glob("solutions/*/*.ipynb"))
 CHAPTERS = re.findall(r"book/(part\d+/\S+)", (ROOT / "_toc.yml").read_text())
 NOTEBOOKS = [*CHAPTERS, "reference/gaussians"]
 PAGES = re.findall(r"book/(\S+)", (ROOT / "_toc.yml").read_text())
+
+
+def reference(name):
+    """Outside values, which are not kept in the project."""
+    if not (path := REFERENCE / f"{name}.json").exists():
+        pytest.skip("no reference data: set COURSE_REFERENCE")
+    return json.loads(path.read_bytes())
 
 
 def nbgrader(folder, *arguments):

@@ -1,17 +1,13 @@
-import json
-import os
-from pathlib import Path
-
 import numpy as np
 import pytest
 import sympy
 from hypothesis import given
 from hypothesis import strategies as st
+from support import reference
 
 import course_lib as cl
 
 seeds = st.integers(0, 2**32)
-NIST = Path(os.environ.get("COURSE_REFERENCE", Path(__file__).parents[2] / "shared/reference"))
 NIST_SETS = ["Filip", "Longley", "NoInt1", "NoInt2", "Norris", "Pontius"] + [
     f"Wampler{k}" for k in range(1, 6)
 ]
@@ -29,10 +25,7 @@ def exact_shortest(X, y):
 
 @pytest.mark.parametrize("name", NIST_SETS)
 def test_six_digits_on_nist(name):
-    path = NIST / "nist" / f"{name}.json"
-    if not path.exists():
-        pytest.skip("NIST's reference sets are not here; see docs/contributing.md")
-    data = json.loads(path.read_text())
+    data = reference(f"nist/{name}")
     if data["degree"] is None:
         X = np.column_stack([np.ones(len(data["y"])), data["x"]])
     else:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["load_anes96", "load_engel", "load_penguins", "load_stackloss"]
+__all__ = ["load_anes96", "load_co2", "load_engel", "load_penguins", "load_stackloss"]
 
 
 def load_penguins() -> NDArray[Any]:
@@ -73,6 +73,22 @@ def load_stackloss() -> NDArray[Any]:
     21
     """
     return _load("stackloss.csv")
+
+
+def load_co2() -> NDArray[Any]:
+    """Carbon dioxide at Mauna Loa, Hawaii, in 521 months from 1958 to 2001. Public domain.
+
+    Measured by C. D. Keeling and T. P. Whorf, Scripps Institution of Oceanography. Each value is
+    the average of a month's weekly ones; five months have none, and are missing.
+
+    Columns: ``year``, ``month`` (1 to 12) and ``co2``, in parts per million by volume.
+
+    Examples
+    --------
+    >>> load_co2()[0].tolist()
+    (1958, 3, 316.1)
+    """
+    return _load("co2.csv")
 
 
 def _load(name: str) -> NDArray[Any]:
