@@ -21,6 +21,14 @@ parts:
       - file: book/part2/prediction
       - file: book/part2/optimisation
       - file: book/part2/when-to-be-bayesian
+  - caption: "Part III: what comes next"
+    numbered: 2
+    chapters:
+      - file: book/part3/non-informative
+      - file: book/part3/hierarchical
+      - file: book/part3/evidence
+      - file: book/part3/gaussian-processes
+      - file: book/part3/optimisation-in-practice
   - caption: Reference
     chapters:
       - file: book/reference/gaussians
