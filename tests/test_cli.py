@@ -91,6 +91,7 @@ def test_release_refuses_a_mistyped_marker(course, capsys, marker, cause):
         ("collect ps1 missing.zip", "missing.zip: No such file"),
         ("collect ps1 gradebook.db", "is not a zip"),
         ("bundle a.zip ps99", "no problem set"),
+        ("bundle ps1 ps2", "must end in .zip"),
         ("bundle gradebook.db", "did not make it"),
         ("release ps1 --due tomorrow", "must end in a time zone"),
         ("release --due 2027-01-01T10:00Z", "for one set"),

@@ -1,5 +1,6 @@
 """Run a student's notebook from the top, and report its visible checks."""
 
+import glob
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -55,7 +56,8 @@ def _meant(path: Path) -> Path:
     """The notebook of a set that was given by its name or its folder."""
     folder = path if path.is_dir() else (workspace() or Path()) / "exercises" / path
     notebook = folder / f"{folder.resolve().name}.ipynb"
-    return notebook if notebook.is_file() else path
+    corrected = sorted(folder.glob(f"{glob.escape(notebook.stem)}-corrected-*.ipynb"))
+    return corrected[-1] if corrected else notebook if notebook.is_file() else path
 
 
 def _with_trusted_checks(notebook: NotebookNode, path: Path) -> NotebookNode:

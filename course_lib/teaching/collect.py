@@ -44,7 +44,7 @@ class Collected:
 class _File:
     entry: Entry
     upload: Upload
-    rank: tuple[int, bool, int, str] | None  # the latest attempt is highest; None for no attempt
+    rank: tuple[object, ...] | None  # the latest attempt is highest; None for no attempt
 
 
 def collect(
@@ -123,7 +123,11 @@ class _Collector:
                 return _File(entry, upload, None)
         copies = re.findall(r"-(\d{1,3})\b|\((\d{1,3})\)", upload.file)
         copy = sum(int(dashed or bracketed) for dashed, bracketed in copies)
-        return _File(entry, upload, (int(upload.attachment or 0), bool(named), copy, entry.dated))
+        # A bundle puts a corrected set beside the student's own, with its date in the name.
+        corrected = re.findall(r"-corrected-([\d-]{10})", upload.file)
+        is_own = "-checkpoint." not in upload.file
+        rank = is_own, corrected, int(upload.attachment or 0), bool(named), copy, entry.dated
+        return _File(entry, upload, rank)
 
     def receive(self, student: str, theirs: list[_File]) -> None:
         kept = self._course.downloaded(self._name) / student
@@ -151,39 +155,55 @@ class _Collector:
         def note(text: str) -> None:
             self.result.notes.append((label(student, upload), text))
 
-        if rivals := [file for file in others if file.entry.read() != content]:
-            names = ", ".join(repr(file.upload.file) for file in rivals)
-            note(f"Took {upload.file!r} for the latest attempt, and not {names}.")
         now = times.stored(datetime.now(UTC)).isoformat(timespec="seconds")
         receipt = Receipt(upload, files.digest(content), latest.entry.dated, now)
+        if rivals := [repr(file.upload.file) for file in others if file.entry.read() != content]:
+            choice = f"Took {upload.file!r} for the latest attempt, and not {', '.join(rivals)}."
+            receipt = replace(receipt, choice=choice)
+            note(choice)
         current = self._receipts.get(student) if target.exists() else None
         if current and _same_attempt(receipt, current):
-            receipt = replace(current, upload=upload)  # Canvas may have dropped its LATE
+            # Canvas may have dropped its LATE.
+            receipt = replace(current, upload=upload, dated=max(current.dated, receipt.dated))
             self.result.unchanged.append(student)
         elif current and _is_earlier(receipt, current, _tag(content) in seen):
             note("This download holds an earlier attempt, so the one in submitted/ stays.")
             self.result.unchanged.append(student)
             return
         else:
-            if target.exists() and (old := target.read_bytes()) != content:
-                copy = self._keep(student, current.upload.file if current else target.name, old)
-                if when := self._course.timestamp(self._name, student):
-                    files.write(copy.with_name(f"{copy.name}.time"), times.show(when).encode())
-                note(f"Replaced an earlier attempt, kept at {copy.relative_to(self._course.root)}.")
             if current or (target.exists() and target.read_bytes() != content):
-                lateness.forget_time(self._course, self._name, student)
+                copy, when = self._set_aside(student, current)
+                receipt = replace(
+                    receipt, after=when.isoformat() if when else current.after if current else ""
+                )
+                note(f"Replaced an earlier attempt, kept at {copy.relative_to(self._course.root)}.")
             files.write(target, content)
             self.result.new.append(student)
         write_receipt(self._course, self._name, student, receipt)
-        if self._clock:
-            worksheet, zone = self._clock
-            try:
-                cell = worksheet.cell(worksheet.find(student, upload), _HANDED_IN)
-                lateness.write_time(self._course, self._name, student, times.read_time(cell, zone))
-            except CourseError as error:
-                note(f"The worksheet gives no time: {error}.")
+        try:
+            self._enter_time(student, receipt)
+        except CourseError as error:
+            note(f"The worksheet gives no time: {error}.")
         if upload.late and not self._course.timestamp(self._name, student):
             note("Canvas says LATE, but not when. Review it, and enter the time: course handed-in.")
+
+    def _set_aside(self, student: str, current: Receipt | None) -> tuple[Path, datetime | None]:
+        """Keep the notebook that is in `submitted/` and its time, and return the copy and that."""
+        path = self._course.notebook("submitted", self._name, student)
+        copy = self._keep(student, current.upload.file if current else path.name, path.read_bytes())
+        if when := self._course.timestamp(self._name, student):
+            files.write(copy.with_name(f"{copy.name}.time"), times.show(when).encode())
+        lateness.forget_time(self._course, self._name, student)
+        return copy, when
+
+    def _enter_time(self, student: str, receipt: Receipt) -> None:
+        if self._clock:
+            worksheet, zone = self._clock
+            cell = worksheet.cell(worksheet.find(student, receipt.upload), _HANDED_IN)
+            when = times.read_time(cell, zone)
+            if receipt.after and times.stored(when) <= datetime.fromisoformat(receipt.after):
+                raise CourseError("it has that of an earlier attempt, so download it again")
+            lateness.write_time(self._course, self._name, student, when)
 
 
 def _tag(content: bytes) -> str:
@@ -197,4 +217,6 @@ def _same_attempt(one: Receipt, other: Receipt) -> bool:
 def _is_earlier(receipt: Receipt, current: Receipt, seen_before: bool) -> bool:
     if receipt.upload.lms == CANVAS:
         return int(receipt.upload.attachment) < int(current.upload.attachment)
-    return seen_before or "" < receipt.dated < current.dated
+    if receipt.dated and current.dated and receipt.dated != current.dated:
+        return receipt.dated < current.dated
+    return seen_before

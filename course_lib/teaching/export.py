@@ -15,7 +15,7 @@ from course_lib.teaching.listing import listing
 from course_lib.teaching.lms.names import MOODLE
 from course_lib.teaching.lms.rosters import Roster, read_roster
 from course_lib.teaching.lms.sheet import Row, figure, new_csv, number
-from course_lib.teaching.standing import Standing, standings
+from course_lib.teaching.standing import Standing, Standings
 
 _NBGRADER_COLUMNS = """
     assignment duedate timestamp student_id last_name first_name email
@@ -39,6 +39,8 @@ class Exported:
 
     def count(self, student: Standing) -> None:
         self.written += 1
+        if student.choice:
+            self.notes.append((student.label, student.choice))
         if student.lateness.remark:
             cost = f" The penalty is {student.lateness.penalty:g}." * bool(student.lateness.penalty)
             self.notes.append((student.label, student.lateness.remark + cost))
@@ -46,6 +48,8 @@ class Exported:
 
 def export(course: Course, name: str, output: Path) -> Exported:
     """Write a row for each student, and a column for each problem."""
+    if _is_from_an_lms(output):
+        raise CourseError(f"{output} is from the LMS, and would be lost; to fill it in, use --into")
     students, out_of = _read(course, name, output)
     source = notebooks.read_notebook(course.notebook("source", name))
     cells = [notebooks.grade_id(c) or "" for c in source.cells if notebooks.is_marked(c)]
@@ -109,11 +113,18 @@ def fill_in(
     return exported
 
 
+def _is_from_an_lms(path: Path) -> bool:
+    try:
+        return path.is_file() and bool(read_roster(path))
+    except CourseError:
+        return False
+
+
 def _read(course: Course, name: str, output: Path) -> tuple[list[Standing], float]:
     course.require_set(name)
     files.require_replaceable(output, ".csv")
     with course.gradebook() as gradebook:
-        if not (students := standings(course, gradebook, name)):
+        if not (students := list(Standings(course, gradebook, name))):
             raise CourseError(f"nothing has been handed in: run `course collect {name} ZIP` first")
         return students, course.assignment(gradebook, name).max_score
 
@@ -170,7 +181,7 @@ class FinalMarks(ExportPlugin):
         rows: list[Sequence[object]] = [_NBGRADER_COLUMNS.split()]
         for assignment in (a for a in gradebook.assignments if a.name in sets or not sets):
             name = assignment.name
-            found = {each.student: each for each in standings(course, gradebook, name)}
+            found = {each.student: each for each in Standings(course, gradebook, name)}
             for who in (w for w in sorted({*people, *found}) if w in students or not students):
                 student = found.get(who, Standing(who, ungraded="Nothing was handed in."))
                 submission = course.submission(gradebook, name, who)

@@ -12,7 +12,7 @@ from typing import Any
 import nbformat
 from nbconvert.exporters import Exporter
 from nbformat import NotebookNode
-from nbformat.v4 import new_code_cell, new_notebook, new_output
+from nbformat.v4 import new_markdown_cell, new_notebook
 from nbgrader import utils
 from nbgrader.api import Gradebook
 from traitlets import Unicode
@@ -20,11 +20,12 @@ from traitlets import Unicode
 from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks, pages
 from course_lib.teaching.course import Course
-from course_lib.teaching.lateness import Deadline
 from course_lib.teaching.listing import listing
 from course_lib.teaching.lms.names import CANVAS
 from course_lib.teaching.marks import Mark, total
-from course_lib.teaching.standing import Standing, standing, standings
+from course_lib.teaching.standing import Standing, Standings
+
+_NOT_FOR_MARKDOWN = {ord(sign): f"&#{ord(sign)};" for sign in "\n\r$\\`"}
 
 
 @dataclass
@@ -47,7 +48,7 @@ def write_feedback(course: Course, name: str, pack: Path | None = None) -> Writt
     exporter, written = FeedbackPage(config=course.config), Written()
     packed: dict[str, str] = {}
     with course.gradebook() as gradebook:
-        for student in standings(course, gradebook, name):
+        for student in Standings(course, gradebook, name):
             path = course.notebook("feedback", name, student.student).with_suffix(".html")
             if not student.notebook:
                 written.missing.append((student.label, student.held or "No notebook is here."))
@@ -61,7 +62,7 @@ def write_feedback(course: Course, name: str, pack: Path | None = None) -> Writt
             if pack:
                 packed.update([_for_return(name, student, exporter.book(depth=None), content)])
     if not written.pages:
-        raise CourseError(f"nothing has been graded yet: run `course grade {name}` first")
+        raise CourseError(f"nothing has been graded as the set now is: run `course grade {name}`")
     if pack:
         with files.new_zip(pack, "feedback") as archive:
             for filename, text in packed.items():
@@ -76,8 +77,8 @@ def _for_return(
     if student.upload and student.upload.lms == CANVAS:
         # Canvas renames it after the student's own file, so it has to open as a notebook.
         page = pages.render("feedback-body", book=book, **content)
-        shown = new_code_cell(outputs=[new_output("display_data", {"text/html": page})])
-        shown.metadata.jupyter = {"source_hidden": True}
+        # With no line break, dollar or backslash left, Markdown takes it all for plain HTML.
+        shown = new_markdown_cell(f"<div>{page.translate(_NOT_FOR_MARKDOWN)}</div>")
         kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
         notebook = new_notebook(cells=[shown], metadata={"kernelspec": kernel})
         return student.upload.returning(f"{name}-feedback.ipynb"), nbformat.writes(notebook)
@@ -112,8 +113,7 @@ class FeedbackPage(Exporter):
         course, where = Course.of(self), resources["nbgrader"]
         with course.gradebook() as gradebook:
             name = where["assignment"]
-            deadline = Deadline(course, gradebook, name)
-            student = standing(course, gradebook, name, where["student"], deadline)
+            student = Standings(course, gradebook, name).of(where["student"])
             if student.ungraded:
                 raise CourseError(f"{student.label}: {student.ungraded}")
             content = _content(gradebook, name, student)

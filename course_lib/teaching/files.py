@@ -41,6 +41,8 @@ def new_zip(path: Path, kind: str) -> Iterator[ZipFile]:
     label = f"course {kind}".encode()
     if path.is_file() and path.stat().st_size and _label(path) != label:
         raise CourseError(f"{path} exists, and `course {kind}` did not make it; name another file")
+    if path.suffix.lower() != ".zip":
+        raise CourseError(f"{path} is to be the zip, so its name must end in .zip")
     with (
         _draft_of(path) as draft,
         ZipFile(draft, "w", ZIP_DEFLATED, strict_timestamps=False) as archive,

@@ -1,7 +1,7 @@
 """From `submitted/` to `autograded/` and the gradebook."""
 
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tqdm import tqdm
 
@@ -15,7 +15,7 @@ from course_lib.teaching.marks import Mark, read_marks, total
 from course_lib.teaching.plugins import Judge
 from course_lib.teaching.rebuild import blank_form
 from course_lib.teaching.receipts import label, read_receipt
-from course_lib.teaching.record import record
+from course_lib.teaching.record import doubtful_marks, record
 from course_lib.teaching.release import register
 from course_lib.teaching.sandbox.process import require_containment
 from course_lib.teaching.submission import Grader, Outcome
@@ -96,15 +96,16 @@ def grade(course: Course, name: str, *, sandbox: bool = True) -> Graded:
                         f"{error}{' (earlier marks stand, but are not exported)' * kept}"
                     )
                     continue
-                stale = record(course, gradebook, name, student, upload, outcome)
+                record(course, gradebook, name, student, upload, outcome)
                 late = deadline.settle(gradebook.find_submission(name, student), receipt)
-                graded.marks[student] = list(read_marks(gradebook, name, student).values())
+                doubts = doubtful_marks(course, gradebook, name, student)
+                graded.marks[student] = [
+                    replace(mark, score=None) if cell in doubts else mark
+                    for cell, mark in read_marks(gradebook, name, student).items()
+                ]
                 graded.notes[student] = [
                     *outcome.notes,
-                    *(
-                        f"The answer {cell} was handed in anew after it was marked."
-                        for cell in stale
-                    ),
+                    *doubts.values(),
                     *filter(None, [late.remark + _BEFORE_PENALTY * bool(late.penalty)]),
                 ]
     return graded

@@ -3,7 +3,8 @@
 import json
 import math
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from nbgrader.api import Gradebook, SubmittedAssignment
 from nbgrader.plugins import LateSubmissionPlugin
@@ -24,18 +25,24 @@ class DailyPenalty(LateSubmissionPlugin):
     def late_submission_penalty(
         self, student_id: str, score: float, total_seconds_late: float
     ) -> float | None:
-        percent = _percentages(Course.of(self)).get(self.parent.assignment_id)
+        percent = _terms(Course.of(self), self.parent.assignment_id).get("percent")
         if percent is None:  # nbgrader's own penalty_method, which is "none" unless it was set
             return super().late_submission_penalty(student_id, score, total_seconds_late)
         return score * min(1, percent / 100 * math.ceil(total_seconds_late / _DAY))
 
 
-def _percentages(course: Course) -> dict[str, float]:
-    path = course.root / ".course" / "late-penalties.json"
+def _terms(course: Course, name: str) -> dict[str, Any]:
+    """What the gradebook has no place for: the `percent`, and extensions `until` a fixed time."""
+    path = course.root / ".course" / f"terms-{name}.json"
     try:
         return json.loads(path.read_bytes()) if path.exists() else {}
     except ValueError as error:
-        raise CourseError(f"{path} is damaged; delete it, and set the penalties again") from error
+        raise CourseError(f"{path} is damaged; delete it, and set the penalty again") from error
+
+
+def _change_terms(course: Course, name: str, **changes: Any) -> None:
+    changed = json.dumps(_terms(course, name) | changes, indent=1)
+    files.write(course.private() / f"terms-{name}.json", changed.encode())
 
 
 def set_terms(course: Course, name: str, due: datetime | None, percent: float | None) -> str:
@@ -46,12 +53,16 @@ def set_terms(course: Course, name: str, due: datetime | None, percent: float | 
             raise CourseError(f"a late penalty needs a due date: add --due {times.EXAMPLE}")
         if due:
             assignment.duedate = times.stored(due)
+            # The gradebook counts extensions from the due date, and these must not move with it.
+            for student, until in _terms(course, name).get("until", {}).items():
+                if submission := course.submission(gradebook, name, student):
+                    more = datetime.fromisoformat(until) - assignment.duedate
+                    submission.extension = max(more, timedelta(0)) or None
             gradebook.db.commit()
         deadline = assignment.duedate
     if percent is not None:
-        changed = json.dumps(_percentages(course) | {name: percent}, indent=1)
-        files.write(course.private() / "late-penalties.json", changed.encode())
-    percent = _percentages(course).get(name)
+        _change_terms(course, name, percent=percent)
+    percent = _terms(course, name).get("percent")
     penalty = f", less {percent:g}% of the mark for each day late" if percent else ""
     return f"due {times.show(deadline)}{penalty}" if deadline else "no due date"
 
@@ -65,14 +76,25 @@ def extend(course: Course, name: str, student: str, until: float | datetime) -> 
         if more < timedelta(0):
             raise CourseError(f"that is before the due date, {times.show(due)}")
         gradebook.update_or_create_student(student)
-        return gradebook.update_or_create_submission(name, student, extension=more or None).duedate
+        gradebook.update_or_create_submission(name, student, extension=more or None)
+    fixed = _terms(course, name).get("until", {})
+    fixed.pop(student, None)
+    if isinstance(until, datetime):
+        fixed[student] = (due + more).isoformat()
+    _change_terms(course, name, until=fixed)
+    return due + more
 
 
 def write_time(course: Course, name: str, student: str, when: datetime) -> None:
     """Record when the set was handed in, where nbgrader looks for it."""
     path = course.notebook("submitted", name, student).with_name("timestamp.txt")
     if not path.parent.is_dir():
-        raise CourseError(f"nothing has been collected from {student} for {name}")
+        raise CourseError(f"no notebook of {name} has been collected from {student}")
+    if when > (now := datetime.now(UTC)):
+        with course.gradebook() as gradebook:
+            due = course.assignment(gradebook, name).duedate
+        if due and due < times.stored(now):  # before that, someone is only trying things out
+            raise CourseError(f"{times.show(times.stored(when))} is still in the future")
     files.write(path, f"{times.stored(when):%Y-%m-%d %H:%M:%S} UTC".encode())
 
 
@@ -138,5 +160,6 @@ class Deadline:
             "Canvas says LATE, but not when" if flagged else "The time of handing in is unknown"
         )
         if due and self._penalty(student, max(submission.max_score, 1), 365 * _DAY):
-            return Lateness(None, f"{unknown}: enter it with `course handed-in`.")
+            how = "`course collect --worksheet` or " * bool(receipt and not flagged)
+            return Lateness(None, f"{unknown}: enter it with {how}`course handed-in`.")
         return Lateness(0.0, f"{unknown}. No late penalty is set." if flagged else "")

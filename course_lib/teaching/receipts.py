@@ -18,6 +18,8 @@ class Receipt:
     digest: str
     dated: str  # the file's date in the download
     collected: str  # in UTC: it was handed in no later than this
+    after: str = ""  # in UTC: when the attempt that it replaced was handed in, if that is known
+    choice: str = ""  # a remark, if it was one of several notebooks
 
 
 def read_receipt(course: Course, name: str, student: str) -> Receipt | None:

@@ -18,8 +18,8 @@ def record(
     student: str,
     upload: Upload | None,
     outcome: Outcome,
-) -> list[str]:
-    """Enter what nbgrader's `SaveAutoGrades` would. Returns the manual marks that may be stale."""
+) -> None:
+    """Enter what nbgrader's `SaveAutoGrades` would, and note the manual marks that go stale."""
     person = gradebook.update_or_create_student(student)
     if upload:
         person.last_name = person.last_name or upload.name
@@ -40,22 +40,26 @@ def record(
         files.write(_stale_marks(course, name, student), json.dumps(stale).encode())
     gradebook.db.commit()
     flag.unlink(missing_ok=True)
-    return list(stale)
 
 
-def awaiting_a_second_look(
-    course: Course, gradebook: Gradebook, name: str, student: str
-) -> list[str]:
-    """The manual marks that were given to an earlier answer, and not changed or resolved since."""
-    path = _stale_marks(course, name, student)
-    if not path.exists():
-        return []
-    stale = json.loads(path.read_bytes())
-    return [
-        mark.name
-        for mark in gradebook.find_submission_notebook(name, name, student).grades
-        if mark.needs_manual_grade and mark.name in stale and mark.manual_score == stale[mark.name]
-    ]
+def doubtful_marks(course: Course, gradebook: Gradebook, name: str, student: str) -> dict[str, str]:
+    """The manual marks that a marker must look at again, and why."""
+    path, doubts = _stale_marks(course, name, student), {}
+    stale = json.loads(path.read_bytes()) if path.exists() else {}
+    for mark in gradebook.find_submission_notebook(name, name, student).grades:
+        if (score := mark.manual_score) is None:
+            continue
+        if not 0 <= score <= mark.max_score:
+            doubts[mark.name] = (
+                f"The mark for {mark.name} is {score:g} out of {mark.max_score:g}; "
+                "correct it, or give it as extra credit."
+            )
+        elif mark.needs_manual_grade and stale.get(mark.name) == score:
+            doubts[mark.name] = (
+                f"The answer {mark.name} was handed in anew after it was marked; "
+                "change the mark, or Resolve it."
+            )
+    return doubts
 
 
 def _stale_marks(course: Course, name: str, student: str) -> Path:

@@ -11,7 +11,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks, pages
 from course_lib.teaching.course import Course
 from course_lib.teaching.feedback import FeedbackPage
-from course_lib.teaching.standing import Standing, standings
+from course_lib.teaching.standing import Standing, Standings
 from course_lib.teaching.submission import Outcome
 
 _NO_MISCONCEPTION = {"", "blank", "undefined", USES_REFERENCE[0], *STOPPED}
@@ -50,9 +50,9 @@ def write_report(course: Course, name: str, output: Path | None = None) -> Path:
     path = output or course.root / "reports" / f"{name}.html"
     files.require_replaceable(path, ".html")
     with course.gradebook() as gradebook:
-        students = standings(course, gradebook, name)
+        students = list(Standings(course, gradebook, name))
     if not (graded := [student for student in students if student.notebook]):
-        raise CourseError(f"nothing has been graded yet: run `course grade {name}` first")
+        raise CourseError(f"nothing has been graded as the set now is: run `course grade {name}`")
     problems = sorted(_problems(graded), key=lambda problem: problem.share)
     mistakes = [(n, hint, problem) for problem in problems for hint, n in problem.mistakes.items()]
     out_of = graded[0].marks.values()
@@ -109,7 +109,7 @@ def _distribution(title: str, scores: list[float], out_of: float) -> dict[str, A
 
 
 def _reasons_to_look(student: Standing) -> list[str]:
-    reasons = [student.ungraded, student.lateness.remark]
+    reasons = [student.ungraded, student.choice, *student.doubts.values(), student.lateness.remark]
     if student.notebook:
         reasons += Outcome.of(student.notebook).notes
         if not any(mark.score for mark in student.marks.values()):

@@ -1,5 +1,6 @@
 """Where each student stands on a set: the one source of feedback, reports and exported marks."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from nbformat import NotebookNode
@@ -11,8 +12,9 @@ from course_lib.teaching.course import Course
 from course_lib.teaching.lateness import Deadline, Lateness
 from course_lib.teaching.lms.names import Upload
 from course_lib.teaching.marks import Mark, read_marks
+from course_lib.teaching.rebuild import blank_form, rebuild
 from course_lib.teaching.receipts import label, read_receipt, read_sender
-from course_lib.teaching.record import awaiting_a_second_look
+from course_lib.teaching.record import doubtful_marks
 from course_lib.teaching.submission import Outcome, locate
 
 
@@ -24,6 +26,8 @@ class Standing:
     upload: Upload | None = None
     ungraded: str = ""
     marks: dict[str, Mark] = field(default_factory=dict)
+    doubts: dict[str, str] = field(default_factory=dict)  # why a manual mark does not count
+    choice: str = ""  # how one of several notebooks was chosen
     lateness: Lateness = field(default_factory=Lateness)
     notebook: NotebookNode | None = None
 
@@ -38,9 +42,9 @@ class Standing:
     @property
     def held(self) -> str:
         """Why there is no final mark, or "" if there is one."""
-        marking = f"Awaits a mark for {', '.join(self.awaited)}." if self.awaited else ""
-        timing = self.lateness.remark if self.lateness.penalty is None else ""
-        return self.ungraded or f"{marking} {timing}".strip()
+        marking = [self.doubts.get(cell, f"Awaits a mark for {cell}.") for cell in self.awaited]
+        timing = [self.lateness.remark] * (self.lateness.penalty is None)
+        return self.ungraded or " ".join(marking + timing)
 
     @property
     def score(self) -> float | None:
@@ -56,54 +60,80 @@ class Standing:
         return max(self.score - self.lateness.penalty, 0)
 
 
-def standings(course: Course, gradebook: Gradebook, name: str) -> list[Standing]:
-    """Of everyone who has handed anything in."""
-    submissions = course.assignment(gradebook, name).submissions
-    students = {
-        *course.students("submitted", name),
-        *(folder.name for folder in course.downloaded(name).glob("[!.]*/")),
-        *(submission.student_id for submission in submissions),
-    }
-    deadline = Deadline(course, gradebook, name)
-    return [standing(course, gradebook, name, who, deadline) for who in sorted(students)]
+class Standings:
+    """Of the students of one set."""
 
+    def __init__(self, course: Course, gradebook: Gradebook, name: str) -> None:
+        self._course, self._gradebook, self._name = course, gradebook, name
+        self._assignment = course.assignment(gradebook, name)
+        self._deadline = Deadline(course, gradebook, name)
+        source = course.notebook("source", name)
+        self._form = blank_form(notebooks.read_notebook(source)) if source.exists() else None
 
-def standing(
-    course: Course, gradebook: Gradebook, name: str, student: str, deadline: Deadline
-) -> Standing:
-    receipt = read_receipt(course, name, student)
-    bare = Standing(student, receipt.upload if receipt else read_sender(course, name, student))
-    submission = course.submission(gradebook, name, student)
-    marks = read_marks(gradebook, name, student) if submission else {}
-    try:
-        notebook = _graded_notebook(course, name, student, marks)
-        lateness = deadline.settle(submission, receipt)
-    except CourseError as error:
-        return replace(bare, ungraded=f"Not graded: {error}.")
-    for cell in awaiting_a_second_look(course, gradebook, name, student):
-        marks[cell] = replace(marks[cell], score=None)
-    return replace(bare, marks=marks, lateness=lateness, notebook=notebook)
+    def __iter__(self) -> Iterator[Standing]:
+        """Everyone who has handed anything in."""
+        students = {
+            *self._course.students("submitted", self._name),
+            *(folder.name for folder in self._course.downloaded(self._name).glob("[!.]*/")),
+            *(submission.student_id for submission in self._assignment.submissions),
+        }
+        return map(self.of, sorted(students))
 
+    def of(self, student: str) -> Standing:
+        course, gradebook, name = self._course, self._gradebook, self._name
+        receipt = read_receipt(course, name, student)
+        bare = Standing(student, receipt.upload if receipt else read_sender(course, name, student))
+        submission = course.submission(gradebook, name, student)
+        marks = read_marks(gradebook, name, student) if submission else {}
+        try:
+            notebook = self._graded_notebook(student, marks)
+            lateness = self._deadline.settle(submission, receipt)
+        except CourseError as error:
+            return replace(bare, ungraded=f"Not graded: {error}.")
+        doubts = doubtful_marks(course, gradebook, name, student)
+        marks |= {cell: replace(marks[cell], score=None) for cell in doubts}
+        choice = receipt.choice if receipt else ""
+        return replace(
+            bare, marks=marks, doubts=doubts, lateness=lateness, notebook=notebook, choice=choice
+        )
 
-def _graded_notebook(
-    course: Course, name: str, student: str, marks: dict[str, Mark]
-) -> NotebookNode | None:
-    """The notebook behind the marks. Raises a `CourseError` unless they are of the present work."""
-    submitted, autograded = (course.notebook(s, name, student) for s in ("submitted", "autograded"))
-    marked = any(mark.score is not None for mark in marks.values())
-    if not submitted.parent.is_dir():
-        if marked:  # the files have been cleared away, or the marks were entered by hand
-            return notebooks.read_notebook(autograded) if autograded.exists() else None
-        kept = course.downloaded(name) / student
-        where = f"; their files are in {kept.relative_to(course.root)}" * kept.exists()
-        raise CourseError(f"no notebook was handed in{where}")
-    path, _ = locate(submitted)
-    if marked and autograded.exists():
-        notebook = notebooks.read_notebook(autograded)
-        now = files.digest(path.read_bytes())
-        scores = Outcome.of(notebook).scores.items()
-        recorded = all(cell in marks and marks[cell].automatic == score for cell, score in scores)
-        if recorded and notebook.metadata.get("course", {}).get("handed_in", now) == now:
+    def _graded_notebook(self, student: str, marks: dict[str, Mark]) -> NotebookNode | None:
+        """The notebook behind the marks, if they are of the present work and the present tests."""
+        course, name = self._course, self._name
+        submitted = course.notebook("submitted", name, student)
+        autograded = course.notebook("autograded", name, student)
+        marked = any(mark.score is not None for mark in marks.values())
+        notebook = notebooks.read_notebook(autograded) if marked and autograded.exists() else None
+        if not submitted.parent.is_dir():
+            if marked:  # the files have been cleared away, or the marks were entered by hand
+                return notebook
+            kept = course.downloaded(name) / student
+            where = f"; their files are in {kept.relative_to(course.root)}" * kept.exists()
+            raise CourseError(f"no notebook was handed in{where}")
+        path, _ = locate(submitted)
+        content = notebooks.read_bytes(path)
+        if notebook and _was_graded(content, notebook, marks):
+            if self._form and _tests(self._form) != _tests(notebook):
+                raise CourseError(f"the set has been corrected since; run `course grade {name}`")
             return notebook
-    notebooks.read_notebook(path)  # if it cannot be read, that is the better reason
-    raise CourseError(f"the notebook is new or has changed; run `course grade {name}`")
+        handed_in = notebooks.parse_notebook(content, path.name)
+        if self._form:
+            rebuild(handed_in, self._form)  # if it cannot be graded, that is the better reason
+        raise CourseError(f"the notebook is new or has changed; run `course grade {name}`")
+
+
+def _was_graded(content: bytes, notebook: NotebookNode, marks: dict[str, Mark]) -> bool:
+    """Whether `notebook` came from `content`, and its scores reached the gradebook."""
+    now, scores = files.digest(content), Outcome.of(notebook).scores.items()
+    recorded = all(cell in marks and marks[cell].automatic == score for cell, score in scores)
+    return recorded and notebook.metadata.get("course", {}).get("handed_in", now) == now
+
+
+def _tests(notebook: NotebookNode) -> dict[str | None, tuple[str, float]]:
+    return {
+        notebooks.grade_id(cell): (
+            cell.source * notebooks.is_test(cell),
+            cell.metadata.nbgrader.points,
+        )
+        for cell in filter(notebooks.is_marked, notebook.cells)
+    }

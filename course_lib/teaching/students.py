@@ -13,6 +13,7 @@ def find_student(course: Course, name: str, wanted: str) -> str:
     course.require_set(name)
     with course.gradebook() as gradebook:
         known = {p.id: [p.id, p.last_name or ""] for p in gradebook.students}
+    known = {at.name: [at.name] for at in course.downloaded(name).glob("[!.]*/")} | known
     labels = {student: student for student in known}
     present = course.students("submitted", name)
     for student in present:
@@ -25,7 +26,7 @@ def find_student(course: Course, name: str, wanted: str) -> str:
     # Under Moodle a student has a new id for each set, and an old one would do them no good.
     fitting = [who for who in fitting if who in present or (not present and who.isdigit())]
     if len(fitting) > 1:
-        choices = ", ".join(labels[student] for student in fitting)
+        choices = ", ".join(labels[student] for student in sorted(fitting))
         raise CourseError(f"{wanted!r} could be any of {choices}; give the id")
     if not fitting or not _letters(wanted):
         raise CourseError(

@@ -25,7 +25,7 @@ def read_zone(name: str) -> tzinfo:
 def read_zoned_time(text: str) -> datetime:
     """A date, a time of day and a zone."""
     if not (found := _ZONE.fullmatch(text.strip())):
-        raise CourseError(f"{text!r} must end in a time zone, as in {EXAMPLE}")
+        raise CourseError(f"{text!r} must end in a time zone (not one like EST), as in {EXAMPLE}")
     return read_time(found[1], read_zone(found[2]))
 
 

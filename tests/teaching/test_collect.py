@@ -139,6 +139,26 @@ def test_a_later_download_wins_and_an_earlier_one_does_not(course, run, first, s
     assert kept(course) == {old, new, mended, b"2027-01-01 10:00 UTC"}
 
 
+def test_going_back_to_an_earlier_file_and_a_stale_worksheet(course, run):
+    a, b = (attempt(course, text) for text in "ab")
+    Path("sheet.csv").write_text("Identifier,Grade,Last modified (submission)\n7,,2025-01-20 10:00")
+    for hour, content in enumerate([a, b, a]):
+        entry = {"Lee_7_assignsubmission_file/ps1.ipynb": content}
+        zipped("moodle.zip", entry, dated=(2025, 1, 21, hour, 0, 0))
+        printed = run("collect ps1 moodle.zip --worksheet sheet.csv --time-zone UTC")
+        assert placed(course) == {"Lee-7": content}
+        assert ("that of an earlier attempt" in printed) == (hour > 0)
+        assert (course.timestamp("ps1", "Lee-7") is None) == (hour > 0)
+
+
+def test_a_corrected_notebook_comes_first_and_a_checkpoint_last(course, run):
+    a, b = (attempt(course, text) for text in "ab")
+    entries = {"x_1_1_ps1-corrected-2027-01-05-3f2a1b.ipynb": a, "x_1_2_ps1.ipynb": b}
+    entries |= {"y_2_3_ps1.ipynb": a, "y_2_4_ps1-checkpoint.ipynb": b}
+    run(f"collect ps1 {zipped('a.zip', entries)}")
+    assert placed(course) == {"1": a, "2": a}
+
+
 def test_entries_that_point_outside_are_refused(course, run, tmp_path):
     good, name = attempt(course), "eve_2_20_ps1.ipynb"
     outside = [f"../{name}", f"{tmp_path}/{name}", f"..\\{name}", f"C:/{name}", f"a/../../{name}"]

@@ -172,6 +172,21 @@ def test_marks_by_problem(marked_class, course, run):
     )
     assert rows["4"]["name"] == "'=1+1" and "'@<b>x" in rows
     assert "not a .csv file" in run("export ps1 --output gradebook.db", 2)
+    Path("canvas.csv").write_text(CANVAS, "utf-8")
+    assert "would be lost" in run("export ps1 --output canvas.csv", 2)
+
+
+def test_correcting_a_test_holds_the_marks_and_correcting_the_prose_does_not(
+    marked_class, course, run
+):
+    source = course.notebook("source", "ps1")
+    for old, new, written in [
+        ("two to three hours", "an evening", 8),
+        ("The exponential", "exp", 0),
+    ]:
+        source.write_text(source.read_text("utf-8").replace(old, new), "utf-8")
+        assert f"Wrote {written} final" in (printed := run("export ps1 --output all.csv"))
+    assert "1 leeann: Not graded: the set has been corrected" in printed
 
 
 def test_nbgrader_export_leaves_unfinished_marks_blank(marked_class, course):
@@ -195,7 +210,9 @@ def test_a_resubmission_is_held_until_it_is_graded_and_marked_again(marked_class
         "Not graded: the notebook is new or has changed; run `course grade ps1`.",
     )
     run("grade ps1", 1)
-    assert total() == ("", "Awaits a mark for written.")
+    assert total()[0] == "" and "or Resolve it" in total()[1]
+    mark(course, {"1": 45})
+    assert total()[0] == "" and "45 out of 6" in total()[1]
     mark(course, {"1": 4.5})
     assert total() == ("28.5", "")
 
@@ -208,7 +225,7 @@ def test_feedback_is_packed_under_the_names_that_each_lms_reads(marked_class, co
     assert len(pages) == 9 and "007/ps1-feedback.html" in pages
     assert "24.25 / 30" in pages["Zoë ONeil_11_assignsubmission_file_ps1-feedback.html"]
     nbformat.validate(notebook := nbformat.reads(pages["leeann_02_2_ps1-feedback.ipynb"], 4))
-    page = html.unescape(notebook.cells[0].outputs[0].data["text/html"])
+    page = html.unescape(notebook.cells[0].source)
     assert "19 / 30" in page and "Reread Chapter 1" in page and "_build" not in page
     assert [
         line for line in secrets("ps1") if line in html.unescape(pages["007/ps1-feedback.html"])

@@ -85,6 +85,9 @@ def test_the_penalty_follows_the_final_total_the_time_and_the_extension(course, 
 
     run("extend ps1 2 --until '2025-01-22 05:00 UTC'")
     assert totals(run) == ["30", "25"]
+    run("release ps1 --due '2025-01-10 00:00 UTC'")
+    assert totals(run) == ["30", "25"]
+    assert "still in the future" in run("handed-in ps1 2 '2999-01-01 00:00 UTC'", 2)
     run("handed-in ps1 2 '2025-03-01 00:00 UTC'")
     assert totals(run) == ["30", "0"]
 

@@ -232,13 +232,14 @@ def test_a_resubmission_is_picked_up_and_a_stale_manual_mark_is_pointed_out(cour
     untouched = course.notebook("autograded", "ps1", "b").stat().st_mtime_ns
     simulate.submit(course, "ps1", "a", simulate.model_answers(course, "ps1"))
     graded = grade(course, "ps1")
-    assert sum(mark.score for mark in graded.marks["a"]) == 26
-    assert graded.notes["a"] == ["The answer written was handed in anew after it was marked."]
+    assert automatic(graded.marks["a"]) == 24
+    assert "handed in anew after it was marked" in graded.notes["a"][0]
     assert course.notebook("autograded", "ps1", "b").stat().st_mtime_ns == untouched
 
-    assert grade(course, "ps1").notes["a"] == []
+    assert grade(course, "ps1").notes["a"] == graded.notes["a"]
     with course.gradebook() as gradebook:
-        assert gradebook.find_grade("written", "ps1", "ps1", "a").needs_manual_grade
+        kept = gradebook.find_grade("written", "ps1", "ps1", "a")
+        assert kept.manual_score == 2 and kept.needs_manual_grade
 
     paths[0].write_text("{")
     assert "earlier marks stand" in grade(course, "ps1").problems["a"]
