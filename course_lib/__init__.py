@@ -26,7 +26,10 @@ if TYPE_CHECKING:
     from course_lib.models import *  # noqa: F403
     from course_lib.normal import *  # noqa: F403
     from course_lib.optimisation import *  # noqa: F403
+    from course_lib.optimiser import *  # noqa: F403
     from course_lib.predictives import *  # noqa: F403
+    from course_lib.search import *  # noqa: F403
+    from course_lib.surrogate import *  # noqa: F403
 
 _NAMES: dict[str, list[str]] = {
     "acquisition": [
@@ -51,8 +54,11 @@ _NAMES: dict[str, list[str]] = {
     "mean_and_variance": ["NormalInverseGamma"],
     "models": ["ModelAverage", "inclusion_probabilities"],
     "normal": ["Normal"],
-    "optimisation": ["Search", "Step", "maximize"],
+    "optimisation": ["maximize"],
+    "optimiser": ["Optimizer"],
     "predictives": ["Mixture", "NegativeBinomial", "StudentT"],
+    "search": ["Search", "Step"],
+    "surrogate": ["TunedProcess"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
 

@@ -40,6 +40,8 @@ class Kernel(ABC):
         given, own = _inputs.vector(log_parameters, "log_parameters"), self.log_parameters
         if len(given) != len(own):
             raise ValueError(f"log_parameters has {len(given)} values but the kernel {len(own)}")
+        if (abs(given) > 700).any():
+            raise ValueError("log_parameters must lie between -700 and 700")
         return self._rebuilt(iter(np.exp(given).tolist()))
 
     def __add__(self, other: "Kernel | float") -> "Sum":
@@ -128,8 +130,15 @@ class Basic(Kernel):
         return np.hstack([[], *(derivatives[name] for name in self._free)])
 
     def _rebuilt(self, values: Any) -> Self:
-        sizes = {name: np.size(getattr(self, name)) for name in self._free}
-        return self._with(**{k: [next(values) for _ in range(size)] for k, size in sizes.items()})
+        kernel = object.__new__(type(self))  # unchecked, since learning does this at every step
+        vars(kernel).update(vars(self))
+        for name in self._free:
+            if isinstance(old := getattr(self, name), float):
+                vars(kernel)[name] = next(values)
+            else:
+                vars(kernel)[name] = np.fromiter(values, float, len(old))
+                vars(kernel)[name].flags.writeable = False
+        return kernel
 
     def _suited_to(self, X: Array, variance: float | None, share: float) -> Self:
         return self._with(variance=variance)

@@ -1,74 +1,21 @@
-"""The loop of Bayesian optimisation (chapter 8)."""
+"""The loop of Bayesian optimisation (chapters 8 and 14)."""
 
-import inspect
+import sys
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, Protocol, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from course_lib import _box, _inputs
+from course_lib import _inputs
 from course_lib._inputs import Array
 from course_lib.acquisition import log_expected_improvement
+from course_lib.optimiser import Optimizer, Surrogate
+from course_lib.search import Search
 
-
-class Surrogate(Protocol):
-    """A belief about a function, such as `BayesianLinearRegression`."""
-
-    def update(self, X: Array, y: Array) -> Self:
-        """The belief after the new rows X, of shape (n, dimensions), gave the values y."""
-
-    def predict_latent(self, X: Array) -> Any:
-        """Something with the `mean` and `std` of the function at each row of X."""
-
-
-@dataclass(frozen=True, eq=False)
-class Step:
-    """One evaluation, and what was believed when it was chosen."""
-
-    #: The input, of shape (dimensions,).
-    x: Array
-    #: What the function returned.
-    value: float
-    #: The surrogate before this evaluation.
-    surrogate: Any
-    #: The best so far, as the acquisition function was told it. None at an initial point.
-    best: float | None
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Search:
-    """The history of an optimisation."""
-
-    #: Each evaluation, in order.
-    steps: tuple[Step, ...]
-    #: The surrogate after all of them.
-    surrogate: Any
-
-    @property
-    def xs(self) -> Array:
-        """The inputs in order, with shape (n, dimensions)."""
-        return np.array([step.x for step in self.steps])
-
-    @property
-    def values(self) -> Array:
-        """The values in order, with shape (n,)."""
-        return np.array([step.value for step in self.steps])
-
-    @property
-    def x(self) -> Array:
-        """The input that gave the highest value. Under noise, ask `surrogate` instead."""
-        return self.xs[np.argmax(self.values)]
-
-    @property
-    def value(self) -> float:
-        """The highest value seen."""
-        return float(self.values.max())
-
-    def __repr__(self) -> str:
-        return f"<Search: {len(self.steps)} evaluations, the highest {self.value:g} at {self.x}>"
+MAX_EVALUATIONS = 10_000
+_QUIET_SECONDS = 5
 
 
 def maximize(
@@ -77,7 +24,10 @@ def maximize(
     n_evaluations: int,
     rng: int | np.random.Generator | None = None,
     *,
-    surrogate: Surrogate,
+    log_scale: ArrayLike = False,
+    progress: bool | None = None,
+    resume: Search | None = None,
+    surrogate: Surrogate | None = None,
     acquisition: Callable[..., ArrayLike] = log_expected_improvement,
     initial: ArrayLike | None = None,
     candidates: ArrayLike | None = None,
@@ -91,19 +41,29 @@ def maximize(
     Parameters
     ----------
     f : callable
-        Takes an array of shape (dimensions,) and returns a number.
+        Takes an array of shape (dimensions,) and returns a number. NaN, an infinity or None
+        means that it failed there: the search goes on, and steers away.
     bounds : array_like, shape (dimensions, 2)
         The lowest and highest value of each input.
     n_evaluations : int
-        The whole budget, initial points included.
+        The whole budget, with the initial points, any failures, and those of `resume`.
     rng : int or Generator, optional
-    surrogate : object
-        A prior with the methods ``update(X, y)`` and ``predict_latent(X)``.
+    log_scale : bool, or one for each input
+        True for an input that matters by its order of magnitude, such as a learning rate.
+    progress : bool, optional
+        Whether to print a line for each evaluation. By default they are printed in a terminal
+        or a notebook, once the search has taken five seconds.
+    resume : Search, optional
+        An earlier search to go on from.
+    surrogate : object, optional
+        A prior with the methods ``update(X, y)`` and ``predict_latent(X)``. It sees inputs and
+        values in their own units. The default is a `TunedProcess`.
     acquisition : callable
         A function of ``(mean, std, best)`` or of ``(mean, std)``, such as
         ``functools.partial(upper_confidence_bound, kappa=2)``.
     initial : array_like, shape (n, dimensions), optional
-        The points to try first. By default, dimensions + 1 random ones.
+        The points to try first. By default, the centre and dimensions + 3 that are spread at
+        random; or, with a `surrogate` of your own, dimensions + 1 of those.
     candidates : array_like, shape (k, dimensions), optional
         The only points to choose from, such as a grid. By default, the whole box.
 
@@ -113,68 +73,57 @@ def maximize(
 
     Notes
     -----
-    If an error or Ctrl-C stops the loop, the exception's attribute ``search`` holds the
-    evaluations made so far.
+    If an error or Ctrl-C stops the loop, the traceback lists the evaluations so far, and the
+    exception's attribute ``search`` holds them. In a notebook that is ``sys.last_value.search``.
 
     Examples
     --------
-    >>> from course_lib import BayesianLinearRegression, polynomial_basis
-    >>> parabolas = BayesianLinearRegression(0.01, 1e-6, basis=lambda x: polynomial_basis(x, 2))
-    >>> found = maximize(lambda x: -((x[0] - 0.3) ** 2), [(0, 1)], 6, rng=0, surrogate=parabolas)
-    >>> found.x.round(2)
-    array([0.3])
+    >>> def accuracy(x):
+    ...     return 0.9 - (np.log10(x[0]) + 3) ** 2 / 20
+    >>> found = maximize(accuracy, [(1e-6, 0.1)], n_evaluations=12, rng=0, log_scale=True)
+    >>> found.x.round(4)
+    array([0.001])
     """
-    rng = np.random.default_rng(rng)
-    box = _box.Box(bounds, candidates)
-    budget = _inputs.count(n_evaluations, "n_evaluations", least=1)
-    first = (
-        box.draw(min(budget, box.dimensions + 1), rng)
-        if initial is None
-        else box.points(initial, "initial")
+    budget = _inputs.count(n_evaluations, "n_evaluations", least=1, most=MAX_EVALUATIONS)
+    optimizer = Optimizer(
+        bounds,
+        rng,
+        log_scale=log_scale,
+        surrogate=surrogate,
+        acquisition=acquisition,
+        initial=initial,
+        candidates=candidates,
     )
-    if len(first) > budget:
-        raise ValueError(f"initial has {len(first)} points, but n_evaluations is only {budget}")
-    acquire = _taking_best(acquisition)
+    if initial is not None and (n := len(_inputs.matrix(initial, "initial"))) > budget:
+        raise ValueError(f"initial has {n} points, but n_evaluations is only {budget}")
+    if resume is not None and resume.steps:
+        optimizer.tell(resume.xs, resume.values)
 
-    steps: list[Step] = []
+    start, shown = time.monotonic(), len(optimizer.search.steps)
+    watched = sys.stdout is not None and (sys.stdout.isatty() or "ipykernel" in sys.modules)
     try:
-        for i in range(budget):
-            if i < len(first):
-                x, best = first[i], None
-            else:
-                tried = np.array([step.x for step in steps])
-                best = float(np.max(surrogate.predict_latent(tried).mean))
-                x = box.argmax(
-                    partial(_scores, surrogate=surrogate, acquire=acquire, best=best), rng
-                )
-            value = _inputs.number(f(x.copy()), f"the value of f at {x}")
-            steps.append(Step(x, value, surrogate, best))
-            surrogate = surrogate.update(x[None, :], np.array([value]))
+        for done in range(shown + 1, budget + 1):
+            x = optimizer.ask()
+            if np.size(value := f(x.copy())) != 1:
+                raise ValueError(f"f must return one number, but at {x} it returned {value!r:.60}")
+            optimizer.tell(x, value)
+            slow = watched and time.monotonic() - start > _QUIET_SECONDS
+            if slow if progress is None else progress:
+                for i in range(shown, done):
+                    print(_line(optimizer.search, i, budget), flush=True)
+                shown = done
     except BaseException as error:
-        if steps:
-            error.search = Search(tuple(steps), surrogate)  # type: ignore[attr-defined]
-            error.add_note(f"The {len(steps)} evaluations so far are in this error's `search`.")
+        if (search := optimizer.search).steps:
+            error.search = search  # type: ignore[attr-defined]
+            error.add_note("These evaluations are in this error's `search`, which `resume` takes:")
+            error.add_note("\n".join(f"  {step.x.tolist()}: {step.value}" for step in search.steps))
         raise
-    return Search(tuple(steps), surrogate)
+    return optimizer.search
 
 
-def _scores(
-    X: Array, surrogate: Surrogate, acquire: Callable[..., ArrayLike], best: float
-) -> Array:
-    latent = surrogate.predict_latent(X)
-    name = "the result of acquisition"
-    scores = _inputs.vector(acquire(latent.mean, latent.std, best), name, allow=-np.inf)
-    if len(scores) != len(X):
-        raise ValueError(f"{name} has {len(scores)} values for {len(X)} points")
-    return scores
-
-
-def _taking_best(acquisition: Callable[..., ArrayLike]) -> Callable[..., ArrayLike]:
-    """`acquisition` as a function of (mean, std, best), whether or not it wants `best`."""
-    later = list(inspect.signature(acquisition).parameters.values())[2:]
-    unset = [p.name for p in later if p.default is p.empty and p.kind is not p.VAR_KEYWORD]
-    if "kappa" in unset:
-        raise ValueError("acquisition needs its kappa: use functools.partial(…, kappa=2)")
-    if any(p.name == "best" for p in later):
-        return lambda mean, std, best: acquisition(mean, std, best=best)
-    return acquisition if unset else lambda mean, std, best: acquisition(mean, std)
+def _line(search: Search, i: int, budget: int) -> str:
+    step, best = search.steps[i], np.fmax.reduce(search.values[: i + 1])
+    outcome = "failed" if np.isnan(step.value) else f"{step.value:.6g}"
+    leader = "none" if np.isnan(best) else f"{best:.6g}"
+    x = ", ".join(f"{value:.4g}" for value in step.x)
+    return f"{i + 1:>{len(str(budget))}}/{budget}  {outcome:>12}  best {leader:<12}  at {x}"

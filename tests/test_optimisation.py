@@ -77,24 +77,33 @@ def test_any_surrogate_any_box_and_the_same_seed():
     assert len(search(n=1).steps) == 1
 
 
-def interrupt():
-    raise KeyboardInterrupt
+@pytest.mark.parametrize("error", [ZeroDivisionError, KeyboardInterrupt])
+def test_an_error_does_not_lose_the_evaluations(error):
+    calls = []
 
+    def f(x):
+        if len(calls) == 7 and not failed:
+            raise error
+        calls.append(x)
+        return two_peaks(x)
 
-@pytest.mark.parametrize(
-    ("fault", "error"), [(lambda: np.nan, ValueError), (interrupt, KeyboardInterrupt)]
-)
-def test_a_failure_does_not_lose_the_evaluations(fault, error):
-    values = [3.0, 2.0, 1.0]
-    with pytest.raises(error) as failure:
-        search(lambda x: values.pop() if values else fault())
-    assert failure.value.search.values.tolist() == [1, 2, 3]
+    failed = None
+    with pytest.raises(error) as failed_as:
+        cl.maximize(f, [(0, 1)], 15, rng=0)
+    failed = failed_as.value
+    assert failed.search.xs.tolist() == np.array(calls).tolist()
+    assert f"{calls[6].tolist()}: {two_peaks(calls[6])}" in failed.__notes__[1]
+    found = cl.maximize(f, [(0, 1)], 15, rng=0, resume=failed.search)
+    assert len(calls) == len(found.steps) == 15
+    assert found.x == pytest.approx([0.8], abs=1e-3)
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         (dict(acquisition=cl.upper_confidence_bound), "needs its kappa"),
+        (dict(log_scale=True), "bounds must be positive"),
+        (dict(log_scale=[0]), "log_scale must be True or False"),
         (dict(n=0), "n_evaluations must be"),
         (dict(initial=[2]), "initial has points outside"),
         (dict(initial=GRID), "initial has 101 points"),
