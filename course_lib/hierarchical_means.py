@@ -24,7 +24,9 @@ class HierarchicalNormal(_groups.Groups):
     mean_prior : Normal, optional
         For μ. The default is flat, and improper.
     spread_prior : a distribution from scipy.stats, optional
-        For the standard deviation τ. The default is flat, and improper.
+        For the standard deviation τ. The default is flat, and improper. With both defaults the
+        posterior needs 3 groups. The mean of τ exists only from 4, and the variances of μ and
+        of a new group only from 5; with fewer, use medians and intervals.
 
     Examples
     --------

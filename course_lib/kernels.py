@@ -193,7 +193,7 @@ class Periodic(Basic):
 class Linear(Basic):
     """Σₖ varianceₖ xₖ zₖ: the functions wᵀx, for independent weights wₖ ~ N(0, varianceₖ).
 
-    For an intercept, add a `Constant`.
+    For an intercept, add a `Constant`. Inputs far from 0 lose digits here, so centre them.
 
     Parameters
     ----------

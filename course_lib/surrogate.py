@@ -72,9 +72,11 @@ class TunedProcess:
         contest = [champion, rivals[0]] if len(y) == 1 and self._peaks else self._models
         fits = {model: tuned._fit(*model) for model in contest}
         winner = max(fits, key=lambda model: fits[model][0])
+        if fits[winner][0] == -np.inf:
+            raise ValueError("y varies by over 1e150; rescale it, or take its logarithm")
         queue = [model for model in self._models if model not in contest] + contest
         tuned._models = [winner, *(model for model in queue if model != winner)]
-        tuned._peaks = self._peaks | {model: fit[1] for model, fit in fits.items()}
+        tuned._peaks = self._peaks | {model: fit[1] for model, fit in fits.items() if len(fit[1])}
         tuned.process, tuned.is_warped = fits[winner][2], winner[1]
         tuned._centre, tuned._scale = _centre_and_scale(tuned.warped(tuned._y))
         return tuned
@@ -83,6 +85,8 @@ class TunedProcess:
         """One model's log posterior, its log hyperparameters, and its process."""
         values = self._warp(self._y) if warp else self._y
         centre, scale = _centre_and_scale(values)
+        if scale > 1e150:  # a variance could not be held
+            return -np.inf, np.empty(0), self.process
         # The constant lets the level far from the data differ from their average.
         prior = GaussianProcess(
             kernel(np.ones(self._box.dimensions)) + Constant(fixed="variance"), 1

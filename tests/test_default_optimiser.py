@@ -47,6 +47,13 @@ def test_a_few_dreadful_values_are_warped_and_can_be_unwarped():
     assert fit.unwarped(fit.predict_latent([0.82]).mean) == approx([-np.exp(30 * 0.52**2)], rel=0.1)
 
 
+def test_a_huge_penalty_is_survived_and_huge_values_are_refused():
+    found = cl.maximize(lambda x: -1e300 if x[0] > 0.8 else hill(x), SQUARE, 20, rng=0)
+    assert found.values.min() == -1e300 and found.value > 0.5
+    with pytest.raises(ValueError, match="take its logarithm"):
+        cl.maximize(lambda x: 1e200 * hill(x), SQUARE, 20, rng=0)
+
+
 def test_under_noise_it_learns_the_level_and_recommends_by_the_mean():
     rng = np.random.default_rng(0)
     found = cl.maximize(lambda x: hill(x) + rng.normal(0, 0.05), SQUARE, 40, rng)

@@ -68,4 +68,4 @@ def _show(prefix: str, value: Any) -> str:
 
 
 def _number(value: Any) -> str:
-    return f"{value:.8g}"
+    return f"{value:.12g}" if 1e6 <= abs(value) < 1e12 else f"{value:.8g}"

@@ -106,8 +106,9 @@ class Problem:
         if not self._parts:
             if failure := self._visible_failure():
                 raise CheckFailed(failure)
+            n = len(self._examples)
             print(
-                f"✓ {self._name} passes its {len(self._examples)} visible checks. "
+                f"✓ {self._name} passes its {f'{n} visible checks' if n > 1 else 'visible check'}. "
                 "The marks come from hidden tests on other inputs."
             )
             return None

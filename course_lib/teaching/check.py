@@ -77,7 +77,7 @@ def _verdict(cell: NotebookNode) -> tuple[bool, str]:
     printed = "".join(output.get("text", "") for output in cell.outputs)
     if report := notebooks.report(cell):  # a solution notebook, with its hidden tests
         return "✗" not in printed, f"{report['function']}\n{indent(printed.rstrip(), '  ')}"
-    return True, next(iter(re.findall(r"✓ .* visible checks\.", printed)), f"✓ {name}")
+    return True, next(iter(re.findall(r"✓ .* visible checks?\.", printed)), f"✓ {name}")
 
 
 def _describe(error: NotebookNode) -> str:

@@ -7,12 +7,19 @@ import pytest
 from nbclient import NotebookClient
 from support import NOTEBOOKS, ROOT
 
+from course_lib.publishing.audit import as_notebook
 
-@pytest.mark.xdist_group("downloads")  # groups run first, so this builds the site early
+
+def code_of(notebook):
+    return [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+
+
 @pytest.mark.parametrize("name", NOTEBOOKS)
-def test_the_downloaded_notebook_is_plain_lints_and_runs_anywhere(site, name, tmp_path):
+def test_the_downloaded_notebook_is_plain_lints_and_has_the_code_that_ran(site, name):
     path = site / "_sources/book" / f"{name}.ipynb"
     notebook = nbformat.read(path, as_version=4)
+    chapter = as_notebook((ROOT / "book" / f"{name}.md").read_text("utf-8"))
+    assert code_of(notebook) == code_of(chapter)
     prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     assert re.findall(r"```\{.*|\{[\w:]+\}`.*|^\(.*\)=$", prose, re.MULTILINE) == []
 
@@ -20,6 +27,10 @@ def test_the_downloaded_notebook_is_plain_lints_and_runs_anywhere(site, name, tm
     linted = subprocess.run(lint, input=path.read_bytes(), cwd=ROOT, capture_output=True)
     assert linted.returncode == 0, linted.stdout.decode()
 
+
+@pytest.mark.parametrize("name", ["part2/conjugate-priors", "part3/non-informative"])
+def test_a_downloaded_notebook_runs_anywhere(site, name, tmp_path):
+    notebook = nbformat.read(site / "_sources/book" / f"{name}.ipynb", as_version=4)
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     figures = (
