@@ -41,8 +41,8 @@ def maximize(
     Parameters
     ----------
     f : callable
-        Takes an array of shape (dimensions,) and returns a number. NaN, an infinity or None
-        means that it failed there: the search goes on, and steers away.
+        Takes an array of shape (dimensions,) and returns a number. NaN, None, an infinity or
+        anything below −10¹⁵⁰ means that it failed there: the search goes on, and steers away.
     bounds : array_like, shape (dimensions, 2)
         The lowest and highest value of each input.
     n_evaluations : int

@@ -13,7 +13,7 @@ from course_lib._inputs import Array
 from course_lib.acquisition import log_expected_improvement
 from course_lib.feasibility import Feasibility
 from course_lib.search import Search, Step
-from course_lib.surrogate import TunedProcess
+from course_lib.surrogate import LARGEST, TunedProcess
 
 
 class Surrogate(Protocol):
@@ -75,7 +75,7 @@ class Optimizer:
         return self._asked[0].copy()
 
     def tell(self, x: ArrayLike, value: Any) -> None:
-        """Record a result. NaN, an infinity or None means that the evaluation failed.
+        """Record a result. NaN, None, an infinity or anything below −10¹⁵⁰ is a failure.
 
         `x` need not be what was asked for. It may also be n rows, with n values.
         """
@@ -146,7 +146,7 @@ def _results(value: Any) -> Array:
         values = np.array(value, dtype=float).ravel()
     except (TypeError, ValueError):
         raise ValueError(f"a value must be a number, or NaN or None, not {value!r:.60}") from None
-    return np.where(np.isfinite(values), values, np.nan)
+    return np.where(np.isfinite(values) & (values >= -LARGEST), values, np.nan)
 
 
 def _how_it_takes_best(acquisition: Callable[..., ArrayLike]) -> str | None:

@@ -20,6 +20,7 @@ _LENGTHSCALE = (0.5, 1.0, 1e-2, 1e2)
 _VARIANCE = (1.0, 3.0, 1e-2, 1e4)
 _NOISE_VARIANCE = (1e-4, 4.0, 1e-9, 3.0)
 _LOG_ODDS_AGAINST_WARPING = 2.0
+LARGEST = 1e150  # beyond which a variance would overflow
 
 
 class TunedProcess:
@@ -67,16 +68,16 @@ class TunedProcess:
             tuned.process = self.process.update(tuned._U[len(self._y) :], np.zeros(len(y)))
             tuned._centre = y[0] if len(y) else self._centre
             return tuned
+        if abs(tuned._y).max() > LARGEST:
+            raise ValueError(f"y is beyond {LARGEST:g}; rescale it, or take its logarithm")
         # Fitting takes most of the time, so after one more point the champion meets one rival.
         champion, *rivals = self._models
         contest = [champion, rivals[0]] if len(y) == 1 and self._peaks else self._models
         fits = {model: tuned._fit(*model) for model in contest}
         winner = max(fits, key=lambda model: fits[model][0])
-        if fits[winner][0] == -np.inf:
-            raise ValueError("y varies by over 1e150; rescale it, or take its logarithm")
         queue = [model for model in self._models if model not in contest] + contest
         tuned._models = [winner, *(model for model in queue if model != winner)]
-        tuned._peaks = self._peaks | {model: fit[1] for model, fit in fits.items() if len(fit[1])}
+        tuned._peaks = self._peaks | {model: fit[1] for model, fit in fits.items()}
         tuned.process, tuned.is_warped = fits[winner][2], winner[1]
         tuned._centre, tuned._scale = _centre_and_scale(tuned.warped(tuned._y))
         return tuned
@@ -85,8 +86,6 @@ class TunedProcess:
         """One model's log posterior, its log hyperparameters, and its process."""
         values = self._warp(self._y) if warp else self._y
         centre, scale = _centre_and_scale(values)
-        if scale > 1e150:  # a variance could not be held
-            return -np.inf, np.empty(0), self.process
         # The constant lets the level far from the data differ from their average.
         prior = GaussianProcess(
             kernel(np.ones(self._box.dimensions)) + Constant(fixed="variance"), 1

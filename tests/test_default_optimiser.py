@@ -48,8 +48,8 @@ def test_a_few_dreadful_values_are_warped_and_can_be_unwarped():
 
 
 def test_a_huge_penalty_is_survived_and_huge_values_are_refused():
-    found = cl.maximize(lambda x: -1e300 if x[0] > 0.8 else hill(x), SQUARE, 20, rng=0)
-    assert found.values.min() == -1e300 and found.value > 0.5
+    found = cl.maximize(lambda x: -1e30 if x[0] > 0.8 else hill(x), SQUARE, 20, rng=0)
+    assert found.values.min() == -1e30 and found.value > 0.5
     with pytest.raises(ValueError, match="take its logarithm"):
         cl.maximize(lambda x: 1e200 * hill(x), SQUARE, 20, rng=0)
 
@@ -61,7 +61,7 @@ def test_under_noise_it_learns_the_level_and_recommends_by_the_mean():
     assert hill(found.recommended) > 0.98 and found.value > 1.03
 
 
-@pytest.mark.parametrize("value", [0, 0.1, -1e300, np.nan, None])
+@pytest.mark.parametrize("value", [0, 0.1, -1e100, np.nan, None])
 def test_a_constant_or_ever_failing_objective_fills_the_space(value):
     found = cl.maximize(lambda x: value, SQUARE, 20, rng=0)
     gaps = np.linalg.norm(np.random.default_rng(0).random((500, 1, 2)) - found.xs, axis=2)
@@ -75,7 +75,7 @@ def test_a_constant_or_ever_failing_objective_fills_the_space(value):
         assert found.surrogate.predict_latent(found.xs).mean == approx(value)
 
 
-@pytest.mark.parametrize("failure", [np.nan, -np.inf, None])
+@pytest.mark.parametrize("failure", [np.nan, -1e300, None])
 def test_it_steers_away_from_a_region_that_fails(failure):
     found = cl.maximize(lambda x: failure if x[0] > 0.5 else hill(x), SQUARE, 26, rng=1)
     assert found.value > 0.999
