@@ -136,7 +136,7 @@ DEVELOPED_ON = {
     "Branin, noise 1": Objective(*_BRANIN, 40, noise=1),
     "Hartmann-3, noise 0.1": Objective(*_HARTMANN3, 40, noise=0.1),
 }
-#: These were first run once the defaults were fixed.
+#: These played no part in that choice.
 HELD_OUT = {
     "Himmelblau": Objective(himmelblau, [(-5, 5)] * 2, 0, 30),
     "McCormick": Objective(mccormick, [(-1.5, 4), (-3, 4)], -1.91322296, 25),

@@ -19,6 +19,8 @@ from course_lib.normal import Normal
 _LENGTHSCALE = (0.5, 1.0, 1e-2, 1e2)
 _VARIANCE = (1.0, 3.0, 1e-2, 1e4)
 _NOISE_VARIANCE = (1e-4, 4.0, 1e-9, 3.0)
+# Under noise an RBF kernel smooths real hills away, and is sure of it. So it is allowed none.
+_RBF_NOISE_VARIANCE = (1e-8, 4.0, 1e-9, 1e-6)
 _LOG_ODDS_AGAINST_WARPING = 2.0
 LARGEST = 1e150  # beyond which a variance would overflow
 
@@ -28,7 +30,8 @@ class TunedProcess:
 
     It maps the box to the unit cube, and standardises the values. It learns a lengthscale for
     each input, the variance and the noise, by MAP. And it lets the evidence choose between a
-    Matérn 5/2 kernel and an RBF one, and between the values as they are and `warped`.
+    Matérn 5/2 kernel and an almost noise-free RBF one, and between the values as they are and
+    `warped`.
 
     Parameters
     ----------
@@ -90,7 +93,8 @@ class TunedProcess:
         prior = GaussianProcess(
             kernel(np.ones(self._box.dimensions)) + Constant(fixed="variance"), 1
         )
-        table = np.array([*[_LENGTHSCALE] * self._box.dimensions, _VARIANCE, _NOISE_VARIANCE])
+        noise = _RBF_NOISE_VARIANCE if kernel is RBF else _NOISE_VARIANCE
+        table = np.array([*[_LENGTHSCALE] * self._box.dimensions, _VARIANCE, noise])
         usual, width, bounds = np.log(table[:, 0]), table[:, 1], np.log(table[:, 2:])
 
         def log_prior(at: Array) -> tuple[float, Array]:
@@ -101,7 +105,8 @@ class TunedProcess:
             usual,
             *(self._peaks.get(model, usual) for model in [(kernel, warp), self._models[0]]),
         ]
-        peak = height.climb(max(starts, key=height), bounds, tolerance=1e-5)
+        start = max((np.clip(at, *bounds.T) for at in starts), key=height)
+        peak = height.climb(start, bounds, tolerance=1e-5)
         # To compare densities of the same y, multiply each by its Jacobian.
         log_posterior = height(peak) - len(values) * np.log(scale)
         if warp:
