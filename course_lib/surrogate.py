@@ -101,10 +101,9 @@ class TunedProcess:
             return -np.sum(((at - usual) / width) ** 2) / 2, (usual - at) / width**2
 
         height = Height(prior.update(self._U, (values - centre) / scale), True, log_prior)
-        starts = [
-            usual,
-            *(self._peaks.get(model, usual) for model in [(kernel, warp), self._models[0]]),
-        ]
+        starts = [usual, *(self._peaks.get(m, usual) for m in [(kernel, warp), self._models[0]])]
+        if kernel is Matern:  # noise is another peak, which a climb from a tight fit never reaches
+            starts += [np.append(usual[:-1], np.log(level)) for level in (0.01, 0.1)]
         start = max((np.clip(at, *bounds.T) for at in starts), key=height)
         peak = height.climb(start, bounds, tolerance=1e-5)
         # To compare densities of the same y, multiply each by its Jacobian.
