@@ -92,7 +92,7 @@ def write_time(course: Course, name: str, student: str, when: datetime) -> None:
         raise CourseError(f"no notebook of {name} has been collected from {student}")
     if when > (now := datetime.now(UTC)):
         with course.gradebook() as gradebook:
-            due = course.assignment(gradebook, name).duedate
+            due = next((a.duedate for a in gradebook.assignments if a.name == name), None)
         if due and due < times.stored(now):  # before that, someone is only trying things out
             raise CourseError(f"{times.show(times.stored(when))} is still in the future")
     files.write(path, f"{times.stored(when):%Y-%m-%d %H:%M:%S} UTC".encode())

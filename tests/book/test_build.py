@@ -56,7 +56,7 @@ def test_a_change_to_the_library_reruns_the_pages(tmp_path, monkeypatch):
     said = []
     build_book(root, said.append)
     build_book(root, said.append)
-    assert [line.split()[0] for line in said] == ["running", "unchanged"]
+    assert [line.split()[0] for line in said] == ["Building", "running", "Building", "unchanged"]
     with (library / "linear.py").open("a") as module:
         module.write("\ndef ridge(X, y, penalty):\n    return 2\n")
     with pytest.raises(CourseError, match="AssertionError"):

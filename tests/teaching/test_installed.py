@@ -76,7 +76,7 @@ def term(installed):
         'Identifier,Grade,Last modified (submission)\nParticipant 7,,"3 June 2027, 1:00 PM"\n'
     )
     for command in shell_in("docs/running-a-term.md")[2:]:
-        shell(command, root)
+        shell(command.replace('"2027-', '"2025-'), root)  # so that today's date cannot matter
     return course
 
 
