@@ -49,6 +49,11 @@ if TYPE_CHECKING:
     from course_lib.regression.logistic import logistic_probability as logistic_probability
     from course_lib.regression.logistic import logistic_regression as logistic_regression
     from course_lib.regression.selection import inclusion_probabilities as inclusion_probabilities
+    from course_lib.sampling.chain import Chain as Chain
+    from course_lib.sampling.hamiltonian import hmc as hmc
+    from course_lib.sampling.hamiltonian import leapfrog as leapfrog
+    from course_lib.sampling.nuts import nuts as nuts
+    from course_lib.sampling.slice import slice_sample as slice_sample
 
 __version__ = "0.2.0"
 
@@ -89,6 +94,10 @@ _NAMES: dict[str, list[str]] = {
         "logistic_regression",
     ],
     "regression.selection": ["inclusion_probabilities"],
+    "sampling.chain": ["Chain"],
+    "sampling.hamiltonian": ["hmc", "leapfrog"],
+    "sampling.nuts": ["nuts"],
+    "sampling.slice": ["slice_sample"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
 _PUBLIC_MODULES = ("datasets", "kernels")
