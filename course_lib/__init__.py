@@ -53,7 +53,12 @@ if TYPE_CHECKING:
     from course_lib.sampling.hamiltonian import hmc as hmc
     from course_lib.sampling.hamiltonian import leapfrog as leapfrog
     from course_lib.sampling.nuts import nuts as nuts
+    from course_lib.sampling.pareto import pareto_k as pareto_k
+    from course_lib.sampling.pareto import pareto_smooth as pareto_smooth
     from course_lib.sampling.slice import slice_sample as slice_sample
+    from course_lib.sampling.weights import effective_size_of_weights as effective_size_of_weights
+    from course_lib.sampling.weights import normalize_weights as normalize_weights
+    from course_lib.sampling.weights import resample as resample
 
 __version__ = "0.2.0"
 
@@ -97,7 +102,9 @@ _NAMES: dict[str, list[str]] = {
     "sampling.chain": ["Chain"],
     "sampling.hamiltonian": ["hmc", "leapfrog"],
     "sampling.nuts": ["nuts"],
+    "sampling.pareto": ["pareto_k", "pareto_smooth"],
     "sampling.slice": ["slice_sample"],
+    "sampling.weights": ["effective_size_of_weights", "normalize_weights", "resample"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
 _PUBLIC_MODULES = ("datasets", "kernels")
