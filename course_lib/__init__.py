@@ -50,6 +50,9 @@ if TYPE_CHECKING:
     from course_lib.regression.logistic import logistic_regression as logistic_regression
     from course_lib.regression.selection import inclusion_probabilities as inclusion_probabilities
     from course_lib.sampling.chain import Chain as Chain
+    from course_lib.sampling.diagnostics import effective_sample_size as effective_sample_size
+    from course_lib.sampling.diagnostics import monte_carlo_error as monte_carlo_error
+    from course_lib.sampling.diagnostics import rhat as rhat
     from course_lib.sampling.hamiltonian import hmc as hmc
     from course_lib.sampling.hamiltonian import leapfrog as leapfrog
     from course_lib.sampling.nuts import nuts as nuts
@@ -100,6 +103,7 @@ _NAMES: dict[str, list[str]] = {
     ],
     "regression.selection": ["inclusion_probabilities"],
     "sampling.chain": ["Chain"],
+    "sampling.diagnostics": ["effective_sample_size", "monte_carlo_error", "rhat"],
     "sampling.hamiltonian": ["hmc", "leapfrog"],
     "sampling.nuts": ["nuts"],
     "sampling.pareto": ["pareto_k", "pareto_smooth"],

@@ -62,7 +62,7 @@ def agree_on_average(claim: str, derived: float, draws: ArrayLike) -> None:
 
 def _effective_size_if_correlated(draws: NDArray[np.float64]) -> float | None:
     """None, unless neighbouring draws are more alike than chance can explain."""
-    from course_lib.sampling.diagnostics import effective_size_for_mean
+    from course_lib.sampling.autocorrelation import effective_size_for_mean
 
     if len(draws) < 4 or not np.isfinite(draws).all():
         return None
