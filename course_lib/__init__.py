@@ -49,7 +49,13 @@ if TYPE_CHECKING:
     from course_lib.regression.logistic import logistic_probability as logistic_probability
     from course_lib.regression.logistic import logistic_regression as logistic_regression
     from course_lib.regression.selection import inclusion_probabilities as inclusion_probabilities
+    from course_lib.sampling.calibration import Calibration as Calibration
+    from course_lib.sampling.calibration import (
+        simulation_based_calibration as simulation_based_calibration,
+    )
     from course_lib.sampling.chain import Chain as Chain
+    from course_lib.sampling.cross_validation import LeaveOneOut as LeaveOneOut
+    from course_lib.sampling.cross_validation import leave_one_out as leave_one_out
     from course_lib.sampling.diagnostics import effective_sample_size as effective_sample_size
     from course_lib.sampling.diagnostics import monte_carlo_error as monte_carlo_error
     from course_lib.sampling.diagnostics import rhat as rhat
@@ -59,6 +65,7 @@ if TYPE_CHECKING:
     from course_lib.sampling.pareto import pareto_k as pareto_k
     from course_lib.sampling.pareto import pareto_smooth as pareto_smooth
     from course_lib.sampling.slice import slice_sample as slice_sample
+    from course_lib.sampling.warning import SamplingWarning as SamplingWarning
     from course_lib.sampling.weights import effective_size_of_weights as effective_size_of_weights
     from course_lib.sampling.weights import normalize_weights as normalize_weights
     from course_lib.sampling.weights import resample as resample
@@ -102,12 +109,15 @@ _NAMES: dict[str, list[str]] = {
         "logistic_regression",
     ],
     "regression.selection": ["inclusion_probabilities"],
+    "sampling.calibration": ["Calibration", "simulation_based_calibration"],
     "sampling.chain": ["Chain"],
+    "sampling.cross_validation": ["LeaveOneOut", "leave_one_out"],
     "sampling.diagnostics": ["effective_sample_size", "monte_carlo_error", "rhat"],
     "sampling.hamiltonian": ["hmc", "leapfrog"],
     "sampling.nuts": ["nuts"],
     "sampling.pareto": ["pareto_k", "pareto_smooth"],
     "sampling.slice": ["slice_sample"],
+    "sampling.warning": ["SamplingWarning"],
     "sampling.weights": ["effective_size_of_weights", "normalize_weights", "resample"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
