@@ -49,6 +49,9 @@ if TYPE_CHECKING:
     from course_lib.regression.logistic import logistic_probability as logistic_probability
     from course_lib.regression.logistic import logistic_regression as logistic_regression
     from course_lib.regression.selection import inclusion_probabilities as inclusion_probabilities
+    from course_lib.sampling.adaptive.chains import Chains as Chains
+    from course_lib.sampling.adaptive.problems import SamplingWarning as SamplingWarning
+    from course_lib.sampling.adaptive.sample import sample as sample
     from course_lib.sampling.calibration import Calibration as Calibration
     from course_lib.sampling.calibration import (
         simulation_based_calibration as simulation_based_calibration,
@@ -119,6 +122,9 @@ _NAMES: dict[str, list[str]] = {
     "sampling.slice": ["slice_sample"],
     "sampling.warning": ["SamplingWarning"],
     "sampling.weights": ["effective_size_of_weights", "normalize_weights", "resample"],
+    "sampling.adaptive.chains": ["Chains"],
+    "sampling.adaptive.problems": ["SamplingWarning"],
+    "sampling.adaptive.sample": ["sample"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
 _PUBLIC_MODULES = ("datasets", "kernels")

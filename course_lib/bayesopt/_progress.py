@@ -1,10 +1,10 @@
 """Printing a line for each evaluation of a search."""
 
-import sys
 import time
 
 import numpy as np
 
+from course_lib._terminal import is_watched
 from course_lib.bayesopt.search import Search
 
 _QUIET_SECONDS = 5
@@ -27,8 +27,7 @@ class Progress:
     def _is_due(self) -> bool:
         if self._wanted is not None:
             return self._wanted
-        is_watched = sys.stdout is not None and (sys.stdout.isatty() or "ipykernel" in sys.modules)
-        return is_watched and time.monotonic() - self._start > _QUIET_SECONDS
+        return is_watched() and time.monotonic() - self._start > _QUIET_SECONDS
 
     def _line(self, search: Search, i: int) -> str:
         step, best = search.steps[i], np.fmax.reduce(search.values[: i + 1])

@@ -1,5 +1,6 @@
 """The book's figure style, and interactive figures that need no kernel."""
 
+from course_lib.plots.chains import pair_plot, trace_plot
 from course_lib.plots.interactive import Choice, Panel, Slider, View, explore
 from course_lib.plots.line_fit import fit_a_line
 from course_lib.plots.marks import band, bars, heat, line, points, rule
@@ -18,8 +19,10 @@ __all__ = [
     "fit_a_line",
     "heat",
     "line",
+    "pair_plot",
     "points",
     "rule",
     "scatter_classes",
+    "trace_plot",
     "use_style",
 ]
