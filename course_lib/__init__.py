@@ -62,12 +62,22 @@ if TYPE_CHECKING:
     from course_lib.sampling.diagnostics import effective_sample_size as effective_sample_size
     from course_lib.sampling.diagnostics import monte_carlo_error as monte_carlo_error
     from course_lib.sampling.diagnostics import rhat as rhat
+    from course_lib.sampling.gibbs import gibbs as gibbs
     from course_lib.sampling.hamiltonian import hmc as hmc
     from course_lib.sampling.hamiltonian import leapfrog as leapfrog
+    from course_lib.sampling.metropolis import metropolis as metropolis
+    from course_lib.sampling.metropolis import metropolis_hastings as metropolis_hastings
     from course_lib.sampling.nuts import nuts as nuts
     from course_lib.sampling.pareto import pareto_k as pareto_k
     from course_lib.sampling.pareto import pareto_smooth as pareto_smooth
     from course_lib.sampling.slice import slice_sample as slice_sample
+    from course_lib.sampling.transforms import Interval as Interval
+    from course_lib.sampling.transforms import Ordered as Ordered
+    from course_lib.sampling.transforms import Positive as Positive
+    from course_lib.sampling.transforms import Simplex as Simplex
+    from course_lib.sampling.transforms import Stacked as Stacked
+    from course_lib.sampling.transforms import Transform as Transform
+    from course_lib.sampling.transforms import Unconstrained as Unconstrained
     from course_lib.sampling.warning import SamplingWarning as SamplingWarning
     from course_lib.sampling.weights import effective_size_of_weights as effective_size_of_weights
     from course_lib.sampling.weights import normalize_weights as normalize_weights
@@ -116,10 +126,21 @@ _NAMES: dict[str, list[str]] = {
     "sampling.chain": ["Chain"],
     "sampling.cross_validation": ["LeaveOneOut", "leave_one_out"],
     "sampling.diagnostics": ["effective_sample_size", "monte_carlo_error", "rhat"],
+    "sampling.gibbs": ["gibbs"],
     "sampling.hamiltonian": ["hmc", "leapfrog"],
+    "sampling.metropolis": ["metropolis", "metropolis_hastings"],
     "sampling.nuts": ["nuts"],
     "sampling.pareto": ["pareto_k", "pareto_smooth"],
     "sampling.slice": ["slice_sample"],
+    "sampling.transforms": [
+        "Interval",
+        "Ordered",
+        "Positive",
+        "Simplex",
+        "Stacked",
+        "Transform",
+        "Unconstrained",
+    ],
     "sampling.warning": ["SamplingWarning"],
     "sampling.weights": ["effective_size_of_weights", "normalize_weights", "resample"],
     "sampling.adaptive.chains": ["Chains"],
