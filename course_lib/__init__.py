@@ -50,7 +50,6 @@ if TYPE_CHECKING:
     from course_lib.regression.logistic import logistic_regression as logistic_regression
     from course_lib.regression.selection import inclusion_probabilities as inclusion_probabilities
     from course_lib.sampling.adaptive.chains import Chains as Chains
-    from course_lib.sampling.adaptive.problems import SamplingWarning as SamplingWarning
     from course_lib.sampling.adaptive.sample import sample as sample
     from course_lib.sampling.calibration import Calibration as Calibration
     from course_lib.sampling.calibration import (
@@ -65,11 +64,13 @@ if TYPE_CHECKING:
     from course_lib.sampling.gibbs import gibbs as gibbs
     from course_lib.sampling.hamiltonian import hmc as hmc
     from course_lib.sampling.hamiltonian import leapfrog as leapfrog
+    from course_lib.sampling.importance import importance_sample as importance_sample
     from course_lib.sampling.metropolis import metropolis as metropolis
     from course_lib.sampling.metropolis import metropolis_hastings as metropolis_hastings
     from course_lib.sampling.nuts import nuts as nuts
     from course_lib.sampling.pareto import pareto_k as pareto_k
     from course_lib.sampling.pareto import pareto_smooth as pareto_smooth
+    from course_lib.sampling.rejection import rejection_sample as rejection_sample
     from course_lib.sampling.slice import slice_sample as slice_sample
     from course_lib.sampling.transforms import Interval as Interval
     from course_lib.sampling.transforms import Ordered as Ordered
@@ -79,6 +80,7 @@ if TYPE_CHECKING:
     from course_lib.sampling.transforms import Transform as Transform
     from course_lib.sampling.transforms import Unconstrained as Unconstrained
     from course_lib.sampling.warning import SamplingWarning as SamplingWarning
+    from course_lib.sampling.weighted_sample import WeightedSample as WeightedSample
     from course_lib.sampling.weights import effective_size_of_weights as effective_size_of_weights
     from course_lib.sampling.weights import normalize_weights as normalize_weights
     from course_lib.sampling.weights import resample as resample
@@ -128,9 +130,11 @@ _NAMES: dict[str, list[str]] = {
     "sampling.diagnostics": ["effective_sample_size", "monte_carlo_error", "rhat"],
     "sampling.gibbs": ["gibbs"],
     "sampling.hamiltonian": ["hmc", "leapfrog"],
+    "sampling.importance": ["importance_sample"],
     "sampling.metropolis": ["metropolis", "metropolis_hastings"],
     "sampling.nuts": ["nuts"],
     "sampling.pareto": ["pareto_k", "pareto_smooth"],
+    "sampling.rejection": ["rejection_sample"],
     "sampling.slice": ["slice_sample"],
     "sampling.transforms": [
         "Interval",
@@ -142,9 +146,9 @@ _NAMES: dict[str, list[str]] = {
         "Unconstrained",
     ],
     "sampling.warning": ["SamplingWarning"],
+    "sampling.weighted_sample": ["WeightedSample"],
     "sampling.weights": ["effective_size_of_weights", "normalize_weights", "resample"],
     "sampling.adaptive.chains": ["Chains"],
-    "sampling.adaptive.problems": ["SamplingWarning"],
     "sampling.adaptive.sample": ["sample"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}

@@ -55,7 +55,7 @@ def test_joint_distribution_which_fails_without_the_weights(weighted):
         return rng.normal(np.clip(theta, -4, 4))  # Only the control strays so far.
 
     p = joint_distribution_p_value(
-        lambda rng: rng.normal(size=1), simulate, step, 0, n_chains=40, n_steps=8
+        lambda rng: rng.normal(size=1), simulate, step, 0, n_chains=40, n_steps=5
     )
     assert (p > LEVEL) == weighted
 

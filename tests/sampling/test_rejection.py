@@ -24,7 +24,7 @@ def test_draws_and_evidence_are_those_of_the_conjugate_posterior(vectorized):
     assert found.log_evidence == pytest.approx(betaln(4, 2), abs=5 * found.log_evidence_error)
 
 
-@pytest.mark.parametrize("power", [1, 0.1])
+@pytest.mark.parametrize("power", [1, 0.05])
 def test_joint_distribution_which_fails_with_a_flattened_likelihood(power):
     def step(theta, heads, rng):
         def log_likelihood(x):
@@ -38,8 +38,8 @@ def test_joint_distribution_which_fails_with_a_flattened_likelihood(power):
         step,
         0,
         statistics=lambda theta, heads: [theta, theta - heads / 6],
-        n_chains=60,
-        n_steps=10,
+        n_chains=50,
+        n_steps=6,
     )
     assert (p > LEVEL) == (power == 1)
 

@@ -17,10 +17,6 @@ FEWEST_EFFECTIVE_DRAWS = 400
 FEWEST_DRAWS_TO_JUDGE = 10
 
 
-class SamplingWarning(UserWarning):
-    """The draws failed a diagnostic, and should not be trusted."""
-
-
 class Convergence(NamedTuple):
     """Each has a value for each parameter."""
 

@@ -10,7 +10,7 @@ from course_lib._numerics import inputs
 from course_lib.sampling.adaptive import problems
 from course_lib.sampling.adaptive.chains import Chains
 from course_lib.sampling.adaptive.gradient_check import check_gradient
-from course_lib.sampling.adaptive.problems import Convergence, SamplingWarning
+from course_lib.sampling.adaptive.problems import Convergence
 from course_lib.sampling.adaptive.progress import Progress
 from course_lib.sampling.adaptive.run import Run
 from course_lib.sampling.adaptive.samplers import (
@@ -22,6 +22,7 @@ from course_lib.sampling.adaptive.samplers import (
 )
 from course_lib.sampling.adaptive.warm_up import first_positions, warm_up
 from course_lib.sampling.target import Function, Target
+from course_lib.sampling.warning import SamplingWarning
 
 _FIRST_DRAWS, _MOST_DRAWS = 1000, 8000
 _HOPELESS_RHAT = 1.2
