@@ -11,7 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["load_anes96", "load_co2", "load_engel", "load_penguins", "load_stackloss"]
+__all__ = [
+    "load_anes96",
+    "load_co2",
+    "load_engel",
+    "load_penguins",
+    "load_rat_tumours",
+    "load_stackloss",
+]
 
 
 def load_penguins() -> NDArray[Any]:
@@ -90,6 +97,21 @@ def load_co2() -> NDArray[Any]:
     (1958, 3, 316.1)
     """
     return _load("co2.csv")
+
+
+def load_rat_tumours() -> NDArray[Any]:
+    """71 control groups of laboratory rats, from R. E. Tarone (1982). The last is the current one.
+
+    As tabulated by Gelman et al. (2013), and copied from PyMC's examples under the MIT licence.
+
+    Columns: ``tumours`` (how many rats developed one) and ``rats`` (the size of the group).
+
+    Examples
+    --------
+    >>> load_rat_tumours()[-1].tolist()
+    (4, 14)
+    """
+    return _load("rat_tumours.csv")
 
 
 def _load(name: str) -> NDArray[Any]:

@@ -33,3 +33,9 @@ def test_each_load_is_a_fresh_copy():
     voters = datasets.load_anes96()
     assert len(voters) == 944
     assert voters["age"].min() >= 18
+
+
+def test_rat_tumours_give_their_published_fit():
+    groups = datasets.load_rat_tumours()[:70]
+    fit = cl.HierarchicalBetaBinomial().update(groups["tumours"], groups["rats"]).maximum_likelihood
+    assert (fit.a, fit.b) == pytest.approx((2.3048, 14.080), rel=1e-4)
