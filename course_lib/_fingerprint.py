@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 
 #: What only teaching and the book's build use. All else may be used by an answer, a test or a page.
-_TOOLS = ("cli.py", "publishing", "teaching", "_template", "_workspace.py")
+_TOOLS = ("cli", "publishing", "teaching", "_template", "_workspace.py")
 #: The tools that turn a submitted notebook into marks.
 GRADER = (
     "_workspace.py",

@@ -35,6 +35,6 @@ print(*(m.__file__ for name, m in sys.modules.items() if name.startswith("course
         return seen[-1] != seen[-2]
 
     assert [name for name in [*used, "datasets/co2.csv"] if not noticed(name)] == []
-    unused = ["cli.py", "publishing/build.py", "teaching/lms/__init__.py"]
+    unused = ["cli/intake.py", "publishing/build.py", "teaching/lms/__init__.py"]
     unused.append("teaching/returning/export.py")
     assert [name for name in unused if noticed(name)] == []

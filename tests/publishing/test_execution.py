@@ -128,7 +128,7 @@ def test_a_page_is_rerun_only_when_something_that_it_uses_has_changed(tmp_path, 
         (path,) = library.rglob(name)
         return path, "# edited\n"
 
-    unused = [module("collect.py"), module("kernels.py"), module("cli.py"), module("co2.csv")]
+    unused = [module("collect.py"), module("kernels.py"), module("parsing.py"), module("co2.csv")]
     assert rerun_after(*unused, (root / "book/own.md", "More prose.")) == set()
     assert rerun_after(module("qr.py"), (root / "book/tables/a.csv", "1")) == {"ridge", "own"}
     assert rerun_after(module("engel.csv"), (root / "book/tables/b.csv", "2")) == {"data", "own"}

@@ -1,0 +1,107 @@
+"""Commands about who handed in what, and when."""
+
+from pathlib import Path
+
+from course_lib.cli.parsing import Arguments, Commands, this_course, up_to
+from course_lib.errors import CourseError
+
+
+def add_to(commands: Commands) -> None:
+    from course_lib.teaching.lms.vendors import supported
+
+    add = commands.add_on_a_set(_collect, "submissions.zip").add_argument
+    add(
+        "zip",
+        metavar="ZIP",
+        type=Path,
+        help=f"from {supported()}; or the folder that it unpacks to",
+    )
+    add(
+        "--worksheet",
+        metavar="CSV",
+        type=Path,
+        help="the LMS's CSV file with the times, if it has one",
+    )
+    add("--time-zone", metavar="ZONE", help="that of your LMS profile, such as Europe/London")
+    about = "confirm that the LMS would have flagged late work, though it flagged none"
+    add("--lms-has-due-date", action="store_true", help=about)
+
+    add = commands.add_on_a_set(_accept, "1004 1007").add_argument
+    add("students", metavar="STUDENT", nargs="+", help="ids or names")
+
+    example = '1004 "2027-01-22 09:15 America/Toronto"'
+    add = commands.add_on_a_set(_handed_in, example).add_argument
+    add("student", metavar="STUDENT", help="an id or a name, as `course collect` shows them")
+    add("time", metavar="TIME", help="a date, a time of day and a time zone")
+
+    extend = commands.add_on_a_set(_extend, "1004 --days 2")
+    extend.add_argument("student", metavar="STUDENT", help="an id or a name")
+    add = extend.add_mutually_exclusive_group(required=True).add_argument
+    add("--days", type=up_to(1000), help="after the due date; 0 takes an extension back")
+    add("--until", metavar="TIME", help="a date, a time of day and a time zone")
+
+
+def _collect(arguments: Arguments) -> int:
+    """Put an LMS's bulk download into submitted/. Exits with 1 if an entry is refused."""
+    from course_lib.teaching.intake.collect import collect
+    from course_lib.teaching.times import read_zone
+
+    course, worksheet, zone = this_course(), arguments.worksheet, arguments.time_zone
+    if bool(worksheet) != bool(zone):
+        raise CourseError("--worksheet and --time-zone go together, as its times name no zone")
+    times = (worksheet, read_zone(zone)) if worksheet else None
+    collected = collect(
+        course, arguments.set, arguments.zip, times, lms_has_due_date=arguments.lms_has_due_date
+    )
+    print(collected)
+    return 1 if collected.refused else 0
+
+
+def _accept(arguments: Arguments) -> int:
+    """Let work in submitted/ stand, though it is a draft, is in doubt or lacks a notebook."""
+    from course_lib.teaching.gradebook.opening import open_gradebook
+    from course_lib.teaching.intake.doubts import Doubts
+    from course_lib.teaching.intake.students import find_student
+
+    course, name = this_course(), arguments.set
+    with open_gradebook(course) as gradebook:
+        for student in [find_student(course, gradebook, name, who) for who in arguments.students]:
+            missing = Doubts(course, gradebook, name, student).accept()
+            if len(course.problem_set(name).stems) == 1:
+                print(f"The notebook of {student} in submitted/ is the one to mark for {name}.")
+            else:
+                print(f"The notebooks of {student} in submitted/ are those to mark for {name}.")
+            for stem in missing:
+                print(f"  {stem}.ipynb was not handed in, and counts 0.")
+    return 0
+
+
+def _handed_in(arguments: Arguments) -> int:
+    """Enter the time at which a student handed a set in."""
+    from course_lib.teaching import times
+    from course_lib.teaching.gradebook.opening import open_gradebook
+    from course_lib.teaching.intake.handing_in import enter_time
+    from course_lib.teaching.intake.students import find_student
+
+    course, when = this_course(), times.read_zoned_time(arguments.time)
+    with open_gradebook(course) as gradebook:
+        student = find_student(course, gradebook, arguments.set, arguments.student)
+        enter_time(course, gradebook, arguments.set, student, when)
+    print(f"{student} handed {arguments.set} in at {times.show(times.stored(when))}.")
+    return 0
+
+
+def _extend(arguments: Arguments) -> int:
+    """Give a student more time, in place of any earlier extension."""
+    from course_lib.teaching import times
+    from course_lib.teaching.gradebook.opening import open_gradebook
+    from course_lib.teaching.gradebook.terms import extend
+    from course_lib.teaching.intake.students import find_student
+
+    course = this_course()
+    until = arguments.days if arguments.until is None else times.read_zoned_time(arguments.until)
+    with open_gradebook(course) as gradebook:
+        student = find_student(course, gradebook, arguments.set, arguments.student)
+        deadline = extend(gradebook, arguments.set, student, until)
+    print(f"{student} has until {times.show(deadline)} for {arguments.set}.")
+    return 0
