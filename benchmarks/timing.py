@@ -2,6 +2,7 @@
 
 import platform
 import re
+import time
 from collections.abc import Callable
 from pathlib import Path
 from timeit import timeit
@@ -20,8 +21,10 @@ def machine() -> str:
     return f"{processor}, {cores()} cores; NumPy with {vectors}; {', '.join(blas())}"
 
 
-def best_times(*calls: Callable[[], object], rounds: int = 7) -> list[float]:
+def best_times(
+    *calls: Callable[[], object], rounds: int = 7, clock: Callable[[], float] = time.perf_counter
+) -> list[float]:
     """The best time of each call on one thread. They take turns, so they share any load."""
     with threadpool_limits(1):
-        times = [[timeit(call, number=1) for call in calls] for _ in range(rounds)]
+        times = [[timeit(call, timer=clock, number=1) for call in calls] for _ in range(rounds)]
     return [min(column) for column in zip(*times)]

@@ -65,13 +65,24 @@ if TYPE_CHECKING:
     from course_lib.sampling.hamiltonian import hmc as hmc
     from course_lib.sampling.hamiltonian import leapfrog as leapfrog
     from course_lib.sampling.importance import importance_sample as importance_sample
+    from course_lib.sampling.kalman import GaussianStates as GaussianStates
+    from course_lib.sampling.kalman import LinearStateSpace as LinearStateSpace
+    from course_lib.sampling.kalman import kalman_filter as kalman_filter
+    from course_lib.sampling.kalman import kalman_smoother as kalman_smoother
     from course_lib.sampling.metropolis import metropolis as metropolis
     from course_lib.sampling.metropolis import metropolis_hastings as metropolis_hastings
     from course_lib.sampling.nuts import nuts as nuts
+    from course_lib.sampling.parallel_tempering import TemperedChains as TemperedChains
+    from course_lib.sampling.parallel_tempering import parallel_tempering as parallel_tempering
     from course_lib.sampling.pareto import pareto_k as pareto_k
     from course_lib.sampling.pareto import pareto_smooth as pareto_smooth
+    from course_lib.sampling.particle_filter import ParticleHistory as ParticleHistory
+    from course_lib.sampling.particle_filter import ParticleStates as ParticleStates
+    from course_lib.sampling.particle_filter import particle_filter as particle_filter
     from course_lib.sampling.rejection import rejection_sample as rejection_sample
     from course_lib.sampling.slice import slice_sample as slice_sample
+    from course_lib.sampling.tempered_smc import TemperedSample as TemperedSample
+    from course_lib.sampling.tempered_smc import tempered_smc as tempered_smc
     from course_lib.sampling.transforms import Interval as Interval
     from course_lib.sampling.transforms import Ordered as Ordered
     from course_lib.sampling.transforms import Positive as Positive
@@ -131,11 +142,15 @@ _NAMES: dict[str, list[str]] = {
     "sampling.gibbs": ["gibbs"],
     "sampling.hamiltonian": ["hmc", "leapfrog"],
     "sampling.importance": ["importance_sample"],
+    "sampling.kalman": ["GaussianStates", "LinearStateSpace", "kalman_filter", "kalman_smoother"],
     "sampling.metropolis": ["metropolis", "metropolis_hastings"],
     "sampling.nuts": ["nuts"],
+    "sampling.parallel_tempering": ["TemperedChains", "parallel_tempering"],
     "sampling.pareto": ["pareto_k", "pareto_smooth"],
+    "sampling.particle_filter": ["ParticleHistory", "ParticleStates", "particle_filter"],
     "sampling.rejection": ["rejection_sample"],
     "sampling.slice": ["slice_sample"],
+    "sampling.tempered_smc": ["TemperedSample", "tempered_smc"],
     "sampling.transforms": [
         "Interval",
         "Ordered",

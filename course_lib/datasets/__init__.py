@@ -15,6 +15,7 @@ __all__ = [
     "load_anes96",
     "load_co2",
     "load_engel",
+    "load_nile",
     "load_penguins",
     "load_rat_tumours",
     "load_stackloss",
@@ -112,6 +113,19 @@ def load_rat_tumours() -> NDArray[Any]:
     (4, 14)
     """
     return _load("rat_tumours.csv")
+
+
+def load_nile() -> NDArray[Any]:
+    """The yearly flow of the Nile at Aswan, 1871 to 1970, from G. W. Cobb (1978). Public domain.
+
+    Columns: ``year`` and ``flow``, in units of 10⁸ cubic metres.
+
+    Examples
+    --------
+    >>> load_nile()[0].tolist()
+    (1871, 1120)
+    """
+    return _load("nile.csv")
 
 
 def _load(name: str) -> NDArray[Any]:
