@@ -49,6 +49,10 @@ if TYPE_CHECKING:
     from course_lib.regression.logistic import logistic_probability as logistic_probability
     from course_lib.regression.logistic import logistic_regression as logistic_regression
     from course_lib.regression.selection import inclusion_probabilities as inclusion_probabilities
+    from course_lib.sampling.abc.adjustment import regression_adjust as regression_adjust
+    from course_lib.sampling.abc.rejection import rejection_abc as rejection_abc
+    from course_lib.sampling.abc.result import ABCSample as ABCSample
+    from course_lib.sampling.abc.smc import abc_smc as abc_smc
     from course_lib.sampling.adaptive.chains import Chains as Chains
     from course_lib.sampling.adaptive.sample import sample as sample
     from course_lib.sampling.calibration import Calibration as Calibration
@@ -135,6 +139,10 @@ _NAMES: dict[str, list[str]] = {
         "logistic_regression",
     ],
     "regression.selection": ["inclusion_probabilities"],
+    "sampling.abc.adjustment": ["regression_adjust"],
+    "sampling.abc.rejection": ["rejection_abc"],
+    "sampling.abc.result": ["ABCSample"],
+    "sampling.abc.smc": ["abc_smc"],
     "sampling.calibration": ["Calibration", "simulation_based_calibration"],
     "sampling.chain": ["Chain"],
     "sampling.cross_validation": ["LeaveOneOut", "leave_one_out"],

@@ -15,6 +15,7 @@ __all__ = [
     "load_anes96",
     "load_co2",
     "load_engel",
+    "load_influenza",
     "load_nile",
     "load_penguins",
     "load_rat_tumours",
@@ -68,6 +69,22 @@ def load_anes96() -> NDArray[Any]:
     393
     """
     return _load("anes96.csv")
+
+
+def load_influenza() -> NDArray[Any]:
+    """14 days of influenza at an English boarding school, from 22 January 1978.
+
+    Of the 763 boys, 512 fell ill. The counts were read from a figure in the *British Medical
+    Journal* (1978) by de Vries and others (2006), and differ slightly between sources.
+
+    Columns: ``day`` (1 to 14), ``in_bed`` and ``convalescent`` (numbers of boys on that day).
+
+    Examples
+    --------
+    >>> int(load_influenza()["in_bed"].max())
+    298
+    """
+    return _load("influenza.csv")
 
 
 def load_stackloss() -> NDArray[Any]:

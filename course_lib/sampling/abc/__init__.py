@@ -1,0 +1,1 @@
+"""Approximate Bayesian computation: posteriors of models that can only be simulated."""
