@@ -60,11 +60,15 @@ if TYPE_CHECKING:
         simulation_based_calibration as simulation_based_calibration,
     )
     from course_lib.sampling.chain import Chain as Chain
+    from course_lib.sampling.change_points import ChangePointChain as ChangePointChain
+    from course_lib.sampling.change_points import sample_change_points as sample_change_points
     from course_lib.sampling.cross_validation import LeaveOneOut as LeaveOneOut
     from course_lib.sampling.cross_validation import leave_one_out as leave_one_out
     from course_lib.sampling.diagnostics import effective_sample_size as effective_sample_size
     from course_lib.sampling.diagnostics import monte_carlo_error as monte_carlo_error
     from course_lib.sampling.diagnostics import rhat as rhat
+    from course_lib.sampling.features import FeatureChain as FeatureChain
+    from course_lib.sampling.features import sample_features as sample_features
     from course_lib.sampling.gibbs import gibbs as gibbs
     from course_lib.sampling.hamiltonian import hmc as hmc
     from course_lib.sampling.hamiltonian import leapfrog as leapfrog
@@ -146,7 +150,9 @@ _NAMES: dict[str, list[str]] = {
     "sampling.calibration": ["Calibration", "simulation_based_calibration"],
     "sampling.chain": ["Chain"],
     "sampling.cross_validation": ["LeaveOneOut", "leave_one_out"],
+    "sampling.change_points": ["ChangePointChain", "sample_change_points"],
     "sampling.diagnostics": ["effective_sample_size", "monte_carlo_error", "rhat"],
+    "sampling.features": ["FeatureChain", "sample_features"],
     "sampling.gibbs": ["gibbs"],
     "sampling.hamiltonian": ["hmc", "leapfrog"],
     "sampling.importance": ["importance_sample"],

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 __all__ = [
     "load_anes96",
     "load_co2",
+    "load_coal",
     "load_engel",
     "load_influenza",
     "load_nile",
@@ -143,6 +144,22 @@ def load_nile() -> NDArray[Any]:
     (1871, 1120)
     """
     return _load("nile.csv")
+
+
+def load_coal() -> NDArray[Any]:
+    """The dates of 191 explosions that killed ten or more in British coal mines, 1851 to 1962.
+
+    From R. G. Jarrett (1979), as distributed in R's package boot, whose licence is "Unlimited".
+
+    One column, ``day``: 1 January 1851 is day 1, and the record ends on day 40,907, which is
+    31 December 1962. Two of the explosions were on the same day.
+
+    Examples
+    --------
+    >>> load_coal()["day"][:4].tolist()
+    [74, 231, 354, 356]
+    """
+    return _load("coal.csv")
 
 
 def _load(name: str) -> NDArray[Any]:

@@ -6,6 +6,7 @@ proposed equally often, and the rates are updated by Gibbs sampling.
 """
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from math import exp, lgamma, log
 
@@ -19,6 +20,8 @@ from course_lib.exact.gamma import Gamma
 MAX_DRAWS = 10**6
 MAX_CHANGES = 1000
 MIN_SHAPE = 0.1  # below this, the prior draws rates too near zero for floating point
+
+_Segment = tuple[int, float, float]  # its number of events, its length and its rate
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,6 +173,7 @@ class _Sampler:
     """The current step function, and the moves that change it.
 
     Segment j runs from ``edges[j]`` to ``edges[j + 1]`` and has ``rates[j]``; time starts at 0.
+    ``before[j]`` is the number of events before ``edges[j]``, so no move has to visit the events.
     A move touches two or three numbers, and for so few, lists and floats are quicker than arrays.
     """
 
@@ -183,16 +187,15 @@ class _Sampler:
         prior_only: bool,
         rng: np.random.Generator,
     ) -> None:
-        self.edges, self.length = edges, edges[-1]
+        self.edges, self.length, self.max_changes = edges, edges[-1], max_changes
         self.rates: list[float] = []  # each sweep begins by drawing them
-        self.max_changes, self.rng = max_changes, rng
-        self.a, self.b = float(rate_prior.shape), float(rate_prior.rate)
+        self.uniform, self.gamma = _uniforms(rng).__next__, rng.standard_gamma
+        self.a, self.b = rate_prior.shape, rate_prior.rate
         self.log_gamma_constant = self.a * log(self.b) - lgamma(self.a)
 
-        # Segments leave out their right ends, so an event at the very end goes just inside.
-        times = np.minimum(np.sort(times), np.nextafter(self.length, 0))
-        self.times: list[float] = [] if prior_only else times.tolist()
+        self.times: list[float] = [] if prior_only else np.sort(times).tolist()
         self.fraction_observed = 0.0 if prior_only else 1.0
+        self.before = [bisect_left(self.times, edge) for edge in edges[:-1]] + [len(self.times)]
 
         # The factors of a birth's acceptance ratio that depend only on k.
         k = np.arange(max_changes)
@@ -202,46 +205,54 @@ class _Sampler:
         self.log_birth_factor = (log_prior_of_k + log_prior_of_positions + log_proposal).tolist()
 
     def sweep(self) -> bool:
-        """Make one move of each kind, and say whether the number of changes changed."""
+        """Make one move of each kind, and say whether a birth or death was accepted."""
         self.draw_rates()
         self.shift()
-        return self.birth() if self.rng.random() < 0.5 else self.death()
+        return self.birth() if self.uniform() < 0.5 else self.death()
 
     def draw_rates(self) -> None:
         """A Gibbs step: given the edges, each segment is a Gamma–Poisson model."""
-        self.rates = []
-        for left, right in zip(self.edges, self.edges[1:]):
-            shape, rate = self.rate_posterior(left, right)
-            self.rates.append(self.rng.standard_gamma(shape) / rate)
+        edges, before = self.edges, self.before
+        self.rates = [
+            self.gamma(self.a + before[j + 1] - before[j])
+            / (self.b + self.fraction_observed * (edges[j + 1] - edges[j]))
+            for j in range(len(edges) - 1)
+        ]
 
     def shift(self) -> None:
         """A Metropolis step: propose to put one change point anywhere between its neighbours."""
         if (k := len(self.rates) - 1) == 0:
             return
-        j = int(k * self.rng.random())
+        j = int(k * self.uniform())
         left, old, right = self.edges[j : j + 3]
         first, second = self.rates[j : j + 2]
-        new = left + (right - left) * self.rng.random()
-        if left < new < right and self.accept(
-            self.log_segment(left, new, first)
-            + self.log_segment(new, right, second)
-            - self.log_segment(left, old, first)
-            - self.log_segment(old, right, second)
-        ):
-            self.edges[j + 1] = new
+        new = left + (right - left) * self.uniform()
+        if not left < new < right:  # possible only by rounding
+            return
+        before_new = bisect_left(self.times, new)
+        # The first segment gains these events and this time, and the second loses them.
+        events, time = before_new - self.before[j + 1], self.fraction_observed * (new - old)
+        log_likelihood_ratio = events * log(first / second) - time * (first - second)
+        log_prior_ratio = log((new - left) / (old - left) * (right - new) / (right - old))
+        if self.accept(log_likelihood_ratio + log_prior_ratio):
+            self.edges[j + 1], self.before[j + 1] = new, before_new
 
     def birth(self) -> bool:
         """Propose to cut a segment in two at a uniform time."""
         k = len(self.rates) - 1
-        cut, u = self.length * self.rng.random(), self.rng.random()
+        cut, u = self.length * self.uniform(), self.uniform()
         j = bisect_right(self.edges, cut, hi=k + 1) - 1
         left, right, rate = self.edges[j], self.edges[j + 1], self.rates[j]
         if k == self.max_changes or not left < cut < right or u == 0:
             return False
         first, second = _split(rate, u, (cut - left) / (right - left))
-        if not self.accept(self.log_birth_ratio(k, left, cut, right, rate, first, second)):
+        before_cut = bisect_left(self.times, cut)
+        one = (before_cut - self.before[j], cut - left, first)
+        two = (self.before[j + 1] - before_cut, right - cut, second)
+        if not self.accept(self.log_birth_ratio(k, rate, one, two)):
             return False
         self.edges.insert(j + 1, cut)
+        self.before.insert(j + 1, before_cut)
         self.rates[j : j + 1] = first, second
         return True
 
@@ -249,40 +260,42 @@ class _Sampler:
         """Propose to remove a change point. Its ratio is one over that of the reverse birth."""
         if (k := len(self.rates) - 1) == 0:
             return False
-        j = int(k * self.rng.random())
+        j = int(k * self.uniform())
         left, cut, right = self.edges[j : j + 3]
         first, second = self.rates[j : j + 2]
         rate = _merge(first, second, (cut - left) / (right - left))
-        if not self.accept(-self.log_birth_ratio(k - 1, left, cut, right, rate, first, second)):
+        one = (self.before[j + 1] - self.before[j], cut - left, first)
+        two = (self.before[j + 2] - self.before[j + 1], right - cut, second)
+        if not self.accept(-self.log_birth_ratio(k - 1, rate, one, two)):
             return False
-        del self.edges[j + 1]
+        del self.edges[j + 1], self.before[j + 1]
         self.rates[j : j + 2] = [rate]
         return True
 
-    def log_birth_ratio(
-        self, k: int, left: float, cut: float, right: float, rate: float, first: float, second: float
-    ) -> float:
-        """The log acceptance ratio for going from k changes to k + 1."""
+    def log_birth_ratio(self, k: int, rate: float, one: _Segment, two: _Segment) -> float:
+        """The log acceptance ratio for going from k changes to k + 1, by splitting `rate`."""
+        (events_1, length_1, first), (events_2, length_2, second) = one, two
         return (
             self.log_birth_factor[k]
-            + self.log_segment(left, cut, first)
-            + self.log_segment(cut, right, second)
-            - self.log_segment(left, right, rate)
+            + self.log_segment(events_1, length_1, first)
+            + self.log_segment(events_2, length_2, second)
+            - self.log_segment(events_1 + events_2, length_1 + length_2, rate)
             + _log_jacobian(rate, first, second)
         )
 
-    def log_segment(self, left: float, right: float, rate: float) -> float:
+    def log_segment(self, events: int, length: float, rate: float) -> float:
         """The log of a segment's factor in the posterior: length × rate's prior × likelihood."""
-        a, b = self.rate_posterior(left, right)
-        return log(right - left) + self.log_gamma_constant + (a - 1) * log(rate) - b * rate
-
-    def rate_posterior(self, left: float, right: float) -> tuple[float, float]:
-        """The parameters of the Gamma posterior of a segment's rate."""
-        n_events = bisect_left(self.times, right) - bisect_left(self.times, left)
-        return self.a + n_events, self.b + self.fraction_observed * (right - left)
+        a, b = self.a + events, self.b + self.fraction_observed * length
+        return log(length) + self.log_gamma_constant + (a - 1) * log(rate) - b * rate
 
     def accept(self, log_ratio: float) -> bool:
-        return log_ratio >= 0 or self.rng.random() < exp(log_ratio)
+        return log_ratio >= 0 or self.uniform() < exp(log_ratio)
+
+
+def _uniforms(rng: np.random.Generator) -> Iterator[float]:
+    """An endless supply. Drawing them in blocks is several times quicker than one by one."""
+    while True:
+        yield from rng.random(256).tolist()
 
 
 def _window(window: ArrayLike) -> tuple[float, float]:

@@ -149,20 +149,20 @@ class _Regressions:
         self.alpha, self.d = alpha, len(alpha)
         data = np.column_stack([X, y]) / np.sqrt(noise_variance)
         prior = np.column_stack([np.diag(np.sqrt(alpha)), np.zeros(self.d)])
-        self.everything = np.linalg.qr(np.vstack([data, prior]), mode="r")
+        self.everything = _upper_triangle(np.vstack([data, prior]))
         self.posterior = lru_cache(CACHED_MODELS)(self._posterior)
         self.birth = lru_cache(CACHED_MODELS)(self._birth)
 
     def _triangle(self, features: list[int]) -> tuple[Array, Array]:
         """R and z for some of the features."""
-        both = np.linalg.qr(self.everything[:, [*features, self.d]], mode="r")[: len(features)]
+        both = _upper_triangle(self.everything[:, [*features, self.d]])[: len(features)]
         return both[:, :-1], both[:, -1]
 
     def _posterior(self, used: frozenset[int]) -> tuple[list[int], Array, Array]:
         """The features in order, their weights' mean, and a square root of the covariance."""
         features = sorted(used)
         R, z = self._triangle(features)
-        root = np.linalg.inv(R)
+        root = np.asarray(np.linalg.inv(R), dtype=float)
         return features, root @ z, root
 
     def _birth(self, others: frozenset[int], j: int) -> _Birth:
@@ -175,6 +175,11 @@ class _Regressions:
         c[j] = -1  # so that subtracting u × c also sets weight j to u
         log_bayes_factor = log(self.alpha[j]) / 2 + log(std) + (mean / std) ** 2 / 2
         return _Birth(mean, std, c, log_bayes_factor)
+
+
+def _upper_triangle(matrix: Array) -> Array:
+    """The R of matrix = QR."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 class _Sampler:
