@@ -33,6 +33,10 @@ parts:
       - file: book/part3/gaussian-processes
       - file: book/part3/optimisation-in-practice
   - chapters: [{file: book/part3/self-test}]
+  - caption: "Part IV: sampling"
+    numbered: 2
+    chapters:
+      - file: book/part4/monte-carlo
   - caption: Reference
     chapters:
       - file: book/reference/gaussians
