@@ -37,6 +37,7 @@ parts:
     numbered: 2
     chapters:
       - file: book/part4/monte-carlo
+      - file: book/part4/mcmc
   - caption: Reference
     chapters:
       - file: book/reference/gaussians
