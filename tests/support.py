@@ -47,7 +47,7 @@ def unavailable(reason):
 def mathematics():
     """The names of the library's modules of mathematics: all but those that are something else."""
     others = ("checks", "datasets", "plots", "publishing", "teaching")
-    others += ("cli", "errors", "_fingerprint", "_machine", "_workspace")
+    others += ("cli", "errors", "_fingerprint", "_machine", "_terminal", "_workspace")
     found = walk_packages(course_lib.__path__, "course_lib.")
     return {import_module(m.name).__name__ for m in found if m.name.split(".")[1] not in others}
 

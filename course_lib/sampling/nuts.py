@@ -104,7 +104,7 @@ class Trajectory:
     @property
     def acceptance(self) -> float:
         """The average probability with which its states would be accepted as proposals."""
-        return sum(self._acceptances) / len(self._acceptances)
+        return sum(self._acceptances) / max(len(self._acceptances), 1)
 
     def draw(self, step_size: float, max_depth: int) -> State:
         """Double the trajectory, forwards or backwards at random, and choose one of its states."""
@@ -125,7 +125,7 @@ class Trajectory:
     def _build(self, state: State, step_size: float, depth: int) -> Tree:
         """The next 2^depth states after `state`."""
         if depth == 0:
-            return self._leapfrog(state, step_size)
+            return self._leaf(state, step_size)
         old = self._build(state, step_size, depth - 1)
         if old.has_ended:
             return old
@@ -134,15 +134,24 @@ class Trajectory:
             return new
         return self._join(old, new, new.log_weight - _log_add(old.log_weight, new.log_weight))
 
-    def _leapfrog(self, state: State, step_size: float) -> Tree:
-        x, p, force = integrate(
-            self._gradient, state.position, state.momentum, state.force, step_size, n_steps=1
-        )
-        state = State(x, p, force, self._log_density(x))
-        error = energy(state.log_p, p) - self._start_energy
+    def _leaf(self, state: State, step_size: float) -> Tree:
+        new = self._step(state, step_size)
+        if new is None:
+            return Tree(state, state, state, -math.inf, state.momentum, True)
+        error = energy(new.log_p, new.momentum) - self._start_energy
         self._acceptances.append(math.exp(-max(error, 0)))
         self.divergent = error > DIVERGENCE
-        return Tree(state, state, state, -error, p, self.divergent)
+        return Tree(new, new, new, -error, new.momentum, self.divergent)
+
+    def _step(self, state: State, step_size: float) -> State | None:
+        """The next state. A subclass may end the trajectory instead."""
+        return self._leapfrog(state, step_size)
+
+    def _leapfrog(self, state: State, step_size: float, n_steps: int = 1) -> State:
+        x, p, force = integrate(
+            self._gradient, state.position, state.momentum, state.force, step_size, n_steps
+        )
+        return State(x, p, force, self._log_density(x))
 
     def _join(self, old: Tree, new: Tree, log_p_new: float) -> Tree:
         """Both as one tree, which takes the new one's chosen state with the given probability."""

@@ -20,7 +20,7 @@ class Run:
         self.n_discarded, self.kept = self.n_discarded + len(self.kept), []
         self.sampler.target.n_undefined = 0
 
-    def advance(self, until: int, stop_at_divergence: bool = False) -> None:
+    def advance(self, until: int) -> None:
         """Go on until that many iterations are kept."""
         while len(self.kept) < until:
             self.now = self.sampler.step(self.now)
@@ -30,8 +30,6 @@ class Run:
                 self._progress.show(f"warming up: {self.n_discarded + len(self.kept)} iterations")
             else:
                 self._progress.show(f"sampling: {len(self.kept)} of {until} draws in each chain")
-            if stop_at_divergence and self.now.divergent.any():
-                return
 
     def stacked(self, field: str) -> Array:
         """A field of the kept iterations, with chains on the first axis and draws on the second."""

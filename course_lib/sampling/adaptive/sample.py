@@ -9,24 +9,19 @@ from numpy.typing import ArrayLike
 from course_lib._numerics import inputs
 from course_lib.sampling.adaptive import problems
 from course_lib.sampling.adaptive.chains import Chains
+from course_lib.sampling.adaptive.chees import CheesSampler
 from course_lib.sampling.adaptive.gradient_check import check_gradient
+from course_lib.sampling.adaptive.nuts import NutsSampler
 from course_lib.sampling.adaptive.problems import Convergence
 from course_lib.sampling.adaptive.progress import Progress
 from course_lib.sampling.adaptive.run import Run
-from course_lib.sampling.adaptive.samplers import (
-    CheesSampler,
-    HamiltonianSampler,
-    NutsSampler,
-    Sampler,
-    SliceSampler,
-)
+from course_lib.sampling.adaptive.samplers import Sampler, SliceSampler
 from course_lib.sampling.adaptive.warm_up import first_positions, warm_up
 from course_lib.sampling.target import Function, Target
 from course_lib.sampling.warning import SamplingWarning
 
-_FIRST_DRAWS, _MOST_DRAWS = 1000, 8000
+_MOST_DRAWS = 8000
 _HOPELESS_RHAT = 1.2
-_MOST_RESTARTS = 2
 _MOST_NUMBERS = 500_000_000
 
 
@@ -48,8 +43,8 @@ def sample(
     uses slice sampling, which suits up to about ten parameters. Warm-up learns the parameters'
     scales and, for up to 300 of them, their correlations.
 
-    If trajectories diverge, it starts the draws again with shorter steps, twice at most. Any
-    diagnostic that still fails is in the result's `problems`, and raises one `SamplingWarning`.
+    Where the step size is too long for the posterior, it takes steps a quarter as long. Any
+    diagnostic that fails is in the result's `problems`, and raises one `SamplingWarning`.
     No diagnostic can reveal a mode that no chain has found. Ctrl-C returns the draws so far.
 
     Parameters
@@ -66,9 +61,10 @@ def sample(
         Whether both functions take an array of shape (n, dimensions), and give shapes (n,) and
         (n, dimensions). With a gradient, this is several times as fast.
     n_chains : int
-        By default 4, or 16 with a vectorized gradient.
+        By default 4, or 64 with a vectorized gradient.
     n_draws : int
-        In each chain. By default 1,000, doubled up to 8,000 while more would help.
+        In each chain. By default 1,000, or 500 for 32 chains or more. That is doubled, up to
+        8,000, while more would help.
     names : sequence of str, optional
     progress : bool, optional
         By default it is shown after two seconds, in a terminal or a notebook.
@@ -90,7 +86,7 @@ def sample(
     names = _names(names, len(target.start))
     sampler = _sampler(target, gradient is not None, vectorized, np.random.default_rng(rng))
     if n_chains is None:
-        n_chains = 16 if isinstance(sampler, CheesSampler) else 4
+        n_chains = 64 if isinstance(sampler, CheesSampler) else 4
     n_chains = inputs.count(n_chains, "n_chains", least=2, most=10_000)
     if n_draws is not None:
         most = _MOST_NUMBERS // (n_chains * len(names))
@@ -115,7 +111,8 @@ def sample(
     if not sampler.is_tuning:
         found += problems.of_divergences(divergent)
         found += problems.of_convergence(convergence, names, gradient is not None)
-        if not divergent.any():  # A divergent trajectory overflows, and has been reported.
+        # A trajectory may overflow on its way, and be retried. If that fails, it has diverged.
+        if gradient is None or (divergent.any() and target.last_failure):
             found += problems.of_undefined_points(target.n_undefined, target.last_failure)
     if found:
         warnings.warn("\n".join(found), SamplingWarning, stacklevel=2)
@@ -141,16 +138,9 @@ def _sampler(
 
 def _draw(run: Run, n_draws: int | None) -> Convergence:
     """Draw with fixed settings, for as long as was asked or as the diagnostics call for."""
-    sampler, until, restarts = run.sampler, n_draws or _FIRST_DRAWS, 0
-    run.discard()
+    until = n_draws or (1000 if len(run.now.positions) < 32 else 500)
     while True:
-        may_restart = restarts < _MOST_RESTARTS
-        run.advance(until, stop_at_divergence=may_restart)
-        if may_restart and run.now.divergent.any() and isinstance(sampler, HamiltonianSampler):
-            sampler.step_scale *= 0.6
-            restarts += 1
-            run.discard()
-            continue
+        run.advance(until)
         convergence = Convergence.of(run.stacked("positions"))
         is_hopeless = run.stacked("divergent").any() or convergence.rhat.max() > _HOPELESS_RHAT
         if n_draws is not None or convergence.passes or is_hopeless or until >= _MOST_DRAWS:

@@ -10,9 +10,11 @@ import numpy as np
 from course_lib._numerics.inputs import Array
 from course_lib.sampling.adaptive.run import Run
 from course_lib.sampling.adaptive.samplers import Iteration, Sampler, where
+from course_lib.sampling.target import Target
 
 _MOST_SHORT_WINDOWS = 30
 _MOST_LONG_WINDOWS = 4
+_MOST_LINE_SEARCHES = 20
 _SCATTER = 20.0  # standard deviations
 
 
@@ -40,6 +42,7 @@ def warm_up(run: Run) -> None:
     short = int(np.clip(2 * d / n_chains, 15, 150))
 
     for _ in range(_MOST_SHORT_WINDOWS):
+        _climb(run)
         if _window(run, short):
             break
     _scatter(run)
@@ -49,6 +52,7 @@ def warm_up(run: Run) -> None:
             break
     run.discard()
     run.advance(50)  # for the step size alone
+    run.discard()
     run.sampler.is_tuning = False
 
 
@@ -69,6 +73,43 @@ def _window(run: Run, length: int) -> bool:
     metric, stretch = run.sampler.metric.refitted(draws, gradients)
     run.sampler.use_metric(metric)
     return bool(not is_climbing and stretch.min() > 1 / 2 and stretch.max() < 2)
+
+
+def _climb(run: Run) -> None:
+    """Go uphill by line searches, for as long as each gains far more than chance would.
+
+    Beside a wall such as −exp(x), a trajectory can only creep. Going on to the mode would do harm,
+    since a hierarchical model's is in the neck of its funnel.
+    """
+    sampler, d = run.sampler, run.now.positions.shape[1]
+    if run.now.gradients is None:
+        return
+    positions = run.now.positions.copy()
+    for chain, (x, log_p) in enumerate(zip(positions, run.now.log_densities)):
+        for _ in range(_MOST_LINE_SEARCHES):
+            force = sampler.metric.force(sampler.target.gradient(x))
+            direction = sampler.metric.to_parameters(force / abs(force).max())
+            if not np.isfinite(direction).all():
+                break
+            x_new, log_p_new = _line_search(sampler.target, x, log_p, direction)
+            if log_p_new < log_p + _far_below(d):
+                break
+            x, log_p = x_new, log_p_new
+        positions[chain] = x
+    climbed = sampler.evaluate(positions)
+    run.now = where(np.isfinite(climbed.log_densities), climbed, run.now)
+
+
+def _line_search(target: Target, x: Array, log_p: float, direction: Array) -> tuple[Array, float]:
+    """The last of a series of doubling steps before the log density first falls."""
+    best = x
+    for length in 2.0 ** np.arange(-10, 20):
+        proposal = x + length * direction
+        log_p_proposal = target.log_density(proposal)
+        if log_p_proposal < log_p:
+            break
+        best, log_p = proposal, log_p_proposal
+    return best, log_p
 
 
 def _scatter(run: Run) -> None:
