@@ -174,7 +174,7 @@ def particle_filter(
         if is_observed:
             log_likelihoods[t] = log_total
 
-        effective_size[t] = min(1 / (weights @ weights), n)
+        effective_size[t] = min(1 / float(weights @ weights), n)
         mean[t] = weights @ states
         variance[t] = weights @ (states - mean[t]) ** 2
         if keep_history:

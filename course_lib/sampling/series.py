@@ -1,18 +1,19 @@
 """A series of observations, which may have gaps."""
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike
 
 from course_lib._numerics import inputs
 from course_lib._numerics.inputs import Array
 
 
-def observations(y: ArrayLike) -> Array:
+def observations(y: Any) -> Array:
     """A copy of shape (times,) or (times, p), with NaN wherever a value is missing or masked."""
     try:
         if hasattr(y, "isna") and hasattr(y, "to_numpy"):  # pandas has its own missing value.
             y = y.astype(object).to_numpy(na_value=np.nan)
-        masked = np.ma.asarray(y)
+        masked: Any = np.ma.asarray(y)
         if masked.dtype.kind not in "biufO":
             raise TypeError(f"its dtype is {masked.dtype}")
         series = np.array(masked.astype(float).filled(np.nan))
