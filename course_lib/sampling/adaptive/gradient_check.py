@@ -8,8 +8,9 @@ from course_lib._numerics.inputs import Array
 from course_lib.sampling.target import Target
 
 _TOLERANCE = 1e-3
-# Each parameter's scale is unknown, so many steps are tried, the likeliest first.
-_STEPS = [1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1e-6, 1e-7, 1e-8, 1e-9]
+# Each parameter's scale is unknown, so many steps are tried, the likeliest first. With round
+# ratios between them, rounding errors could make two wrong slopes agree exactly.
+_STEPS = np.exp([-12, -10, -8, -6, -4, -2, -14, -16, -18, -20, -22])
 
 
 def check_gradient(target: Target, x: Array) -> None:
