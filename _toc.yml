@@ -39,6 +39,7 @@ parts:
       - file: book/part4/monte-carlo
       - file: book/part4/mcmc
       - file: book/part4/sequential
+      - file: book/part4/reversible-jump
       - file: book/part4/abc
   - caption: Reference
     chapters:
