@@ -10,8 +10,6 @@ import time
 import warnings
 from typing import Any, NamedTuple
 
-os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # before JAX counts the cores
-
 import emcee
 import jax
 import jax.numpy as jnp
@@ -110,6 +108,7 @@ def main() -> None:
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", cl.SamplingWarning)
     print(machine())
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # before JAX starts its threads
     for posterior in logistic_regression(), eight_schools():
         runs: dict[str, list[Result]] = {}
         for seed in range(arguments.seeds):

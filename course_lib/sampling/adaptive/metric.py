@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import linalg
 
 from course_lib._numerics.inputs import Array
 
@@ -74,11 +75,11 @@ class DenseMetric:
         if len(np.unique(z[:, 0])) > 1.5 * len(lengths):  # enough to estimate correlations
             covariance = _covariance(z / lengths, None if forces is None else forces * lengths)
             change = _power(covariance, 0.5, limit=_MOST_STRETCH) @ change
-        return DenseMetric(change @ self.axes), np.linalg.svd(change, compute_uv=False)
+        return DenseMetric(change @ self.axes), linalg.svdvals(change)
 
     @cached_property
     def _inverse(self) -> Array:
-        return np.linalg.inv(self.axes)
+        return np.linalg.inv(self.axes).astype(float)
 
 
 Metric = DiagonalMetric | DenseMetric

@@ -97,7 +97,7 @@ def of_interruption(was_warming_up: bool, n_draws: int) -> list[str]:
 
 
 def _listed(names: Sequence[str], chosen: NDArray[np.bool_]) -> str:
-    found = [names[i] for i in np.flatnonzero(chosen)]
+    found = [name for name, is_chosen in zip(names, chosen) if is_chosen]
     if len(found) > 4:
         return f"{', '.join(found[:3])} and {len(found) - 3} more"
     return ", ".join(found)

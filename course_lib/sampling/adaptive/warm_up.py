@@ -6,6 +6,7 @@ setting has to be raised.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from course_lib._numerics.inputs import Array
 from course_lib.sampling.adaptive.run import Run
@@ -134,7 +135,7 @@ def _scatter(run: Run) -> None:
     sampler.use_metric(sampler.metric)
 
 
-def _lagging(log_densities: Array, dimensions: int) -> Array:
+def _lagging(log_densities: Array, dimensions: int) -> NDArray[np.bool_]:
     """Which chains are where the posterior is negligible, beside the best chain's place."""
     typical = np.median(log_densities, axis=1)
     return typical < typical.max() - _far_below(dimensions)

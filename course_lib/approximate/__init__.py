@@ -1,0 +1,1 @@
+"""Replacing a posterior by a simpler distribution that is close to it."""

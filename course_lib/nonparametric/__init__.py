@@ -1,0 +1,1 @@
+"""Models whose number of parameters grows with the data."""
