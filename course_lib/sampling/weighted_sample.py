@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from course_lib._numerics import inputs
 from course_lib._numerics.inputs import Array
-from course_lib.sampling.weights import resample
+from course_lib.sampling.weights import effective_size_of_weights, resample
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,8 +49,8 @@ class WeightedSample:
 
     @property
     def effective_size(self) -> float:
-        """1 / Σ w²: roughly how many draws from the target these are worth."""
-        return float(1 / (self.weights @ self.weights))
+        """Roughly how many draws from the target these are worth, judged by the raw weights."""
+        return effective_size_of_weights(self.log_weights)
 
     @property
     def acceptance_rate(self) -> float:
