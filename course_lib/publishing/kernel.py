@@ -17,6 +17,7 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_notebook
 
+from course_lib._terminal import UNWATCHED
 from course_lib.publishing.pages import Numbers, Page
 
 #: Pages run side by side on small matrices, where more threads would only wait for each other.
@@ -80,6 +81,7 @@ class Kernel:
         with TemporaryDirectory() as profile:
             # Neither the user's IPython profile nor their plotting backend may change the book.
             env = {**os.environ, **ONE_THREAD, **self._env, "IPYTHONDIR": profile}
+            env[UNWATCHED] = "1"  # Nor may a slow machine, by printing progress.
             env["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
             quiet = dict(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
             with self._client.setup_kernel(env=env, **quiet):
