@@ -90,7 +90,8 @@ class LeaveOneOut:
 def leave_one_out(log_likelihoods: ArrayLike) -> LeaveOneOut:
     """Score a model by leave-one-out cross-validation, without fitting it again.
 
-    The observations must be independent, given the parameters.
+    The observations must be independent, given the parameters. The draws are smoothed as if
+    they were independent too, so thin a chain that is strongly autocorrelated.
 
     Parameters
     ----------
