@@ -38,6 +38,7 @@ parts:
     chapters:
       - file: book/part4/monte-carlo
       - file: book/part4/mcmc
+      - file: book/part4/hamiltonian
       - file: book/part4/sequential
       - file: book/part4/reversible-jump
       - file: book/part4/abc
