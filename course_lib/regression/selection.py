@@ -66,4 +66,4 @@ def inclusion_probabilities(
     R, z, _ = triangulate(X, y)  # d rows, which give every subset the same relative evidence
     # A column of zeros leaves its weight with no effect, which is to leave the feature out.
     log_evidences = [model.update(np.where(used, R, 0.0), z).log_evidence for used in subsets]
-    return prior.update(log_evidences).mean
+    return np.atleast_1d(prior.update(log_evidences).mean)

@@ -86,3 +86,7 @@ def test_labelled_weights_centres_and_priors_of_functions():
         cl.logistic_probability(w, AB.rename(columns={"b": "c"}))
     with pytest.raises(ValueError, match="but the centres have"):
         cl.radial_basis(AB, AB.rename(columns={"b": "c"}), 1)
+
+
+def test_one_feature_has_one_inclusion_probability():
+    assert cl.inclusion_probabilities([1, -1], [2, -2], 1, 1).shape == (1,)
