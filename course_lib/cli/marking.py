@@ -27,7 +27,7 @@ def add_to(commands: Commands) -> None:
     add("--undo", action="store_true", help="count the marks that were earned again")
 
     add = commands.add_on_a_set(_confirm, "written").add_argument
-    add("problem", metavar="PROBLEM", help="as for `course waive`")
+    add("problem", metavar="PROBLEM", nargs="?", help="as for `course waive`; default: all")
     add("students", metavar="STUDENT", nargs="*", default=[], help="ids or names; default: all")
 
 
@@ -81,7 +81,7 @@ def _waive(arguments: Arguments) -> int:
 
 
 def _confirm(arguments: Arguments) -> int:
-    """Let a problem's marks stand, though it was reworded, or added after work came in."""
+    """Let marks stand that a correction to the set has held: one problem's, or all."""
     from course_lib.teaching.gradebook.confirming import confirm
     from course_lib.teaching.gradebook.opening import open_gradebook
     from course_lib.teaching.intake.students import find_student
@@ -90,7 +90,8 @@ def _confirm(arguments: Arguments) -> int:
     with open_gradebook(course) as gradebook:
         students = [find_student(course, gradebook, name, who) for who in arguments.students]
         held = confirm(course, gradebook, name, arguments.problem, students)
-    print(
-        f"The marks now stand for: {', '.join(held)}." if held else "No mark was waiting for that."
-    )
+    for cell, whose in sorted(held.items()):
+        print(f"The marks of {cell} now stand for: {', '.join(sorted(whose))}.")
+    if not held:
+        print("No mark was waiting for that.")
     return 0

@@ -13,6 +13,7 @@ from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.marks import key_of
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.grading import pictures
+from course_lib.teaching.grading.questions import answer_span
 from course_lib.teaching.sets.problem_set import cell_key
 
 
@@ -26,8 +27,9 @@ class Basis:
     points: float
     automatic: float | None  # None awaits a marker
     # These say how the set stood, and not what the student wrote, so `==` passes over them.
-    question: str = field(default="", compare=False)  # if it is marked by hand
-    unasked: str = field(default="", compare=False)  # the problem, if their edition may lack it
+    question: str = field(default="", compare=False)
+    asked: str = field(default="", compare=False)  # the problem, if their edition surely had it
+    is_test: bool = field(default=False, compare=False)
     # The answer's own cell. It only tells a marker where a change lies.
     own: str = field(default="", compare=False)
 
@@ -39,8 +41,6 @@ class Basis:
             return f"was marked out of {self.points:g}, and is now out of {now.points:g}"
         if self.automatic != now.automatic:
             return "has another automatic mark than when it was marked by hand"
-        if now.unasked not in ("", self.unasked) and not now.question:  # an override of a test
-            return "was marked by hand before its problem was replaced"
         return ""
 
     def _what_changed(self, now: Self) -> str:
@@ -157,7 +157,9 @@ def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
         else:  # a task, or a blank: a marker who gives it marks has found the work elsewhere
             context = everything
         if notebooks.is_answer(cell):
-            context = [context, [_content(own) for own in _added_around(graded.cells, place)]]
+            near = (graded.cells[each] for each in answer_span(graded.cells, place))
+            added = [_content(own) for own in near if notebooks.is_own(own) and own.source.strip()]
+            context = [context, added]
         automatic = nbgrader_internals.score(cell) if notebooks.is_graded(cell) else None
         if notebooks.was_not_handed_in(graded):
             automatic = 0
@@ -168,27 +170,10 @@ def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
         found[cell.metadata.nbgrader.grade_id] = replace(
             basis,
             question=cell.metadata.get("question", ""),
-            unasked=cell.metadata.get("unasked", ""),
+            asked=cell.metadata.get("asked", ""),
+            is_test=notebooks.is_test(cell),
         )
     return found
-
-
-def _added_around(cells: list[NotebookNode], place: int) -> list[NotebookNode]:
-    """The cells that the student added to the problem of the answer at `place`.
-
-    A marking page shows them with it: those since the last test or the last question's answer, and
-    those that follow before our next cell.
-    """
-    start = end = place
-    while start > 0 and notebooks.is_by_student(cells[start - 1]):
-        start -= 1
-    while start > 0 and not notebooks.is_marked(cells[start - 1]):
-        start -= 1
-    while start < place and notebooks.is_own(cells[start]):  # they follow the problem before
-        start += 1
-    while end < len(cells) and notebooks.is_by_student(cells[end]):
-        end += 1
-    return [cell for cell in cells[start:end] if notebooks.is_own(cell) and cell.source.strip()]
 
 
 def _is_students(cell: NotebookNode) -> bool:

@@ -16,8 +16,9 @@ from course_lib.teaching.gradebook.basis import (
 )
 from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import grades_of
-from course_lib.teaching.gradebook.problems import find_problem
+from course_lib.teaching.gradebook.problems import find_problem, marked_cells
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.gradebook.waivers import read_waivers
 from course_lib.teaching.grading.questions import questions
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key
 
@@ -27,33 +28,36 @@ class Corrections:
 
     def __init__(self, gradebook: Gradebook, name: str, problem_set: ProblemSet | None) -> None:
         self._gradebook, self._name = gradebook, name
-        self._questions = {
-            cell_key(name, stem, cell): question
-            for stem, form in (problem_set.forms if problem_set else {}).items()
-            for cell, question in questions(form).items()
-        }
+        self._questions: dict[str, str] = {}
+        self._problems: dict[str, str] = {}
+        if problem_set:
+            for stem, edition in problem_set.editions(problem_set.files()).items():
+                for cell, question in questions(problem_set.forms[stem]).items():
+                    self._questions[cell_key(name, stem, cell)] = question
+                    self._problems[cell_key(name, stem, cell)] = edition.problems[cell]
 
     def doubt(self, student: str, cell: str, grade: Grade, grading: Grading) -> str:
-        """Why the mark of a cell may not be for the question that the set now asks, or ""."""
+        """Why the mark of a cell may not be for the problem that the set now has, or ""."""
         now, command = grading.cells[cell], f"`course confirm {self._name} {quote(cell)}`"
-        is_by_hand = is_marked_by_hand(grade)
-        given_on = grading.basis_of(grade) if is_by_hand else now
-        is_scored = is_by_hand or grade.auto_score is not None
-        if is_scored and given_on and self.is_for_another_question(cell, given_on):
+        given_on = grading.basis_of(grade) if is_marked_by_hand(grade) else None
+        if given_on and self.is_for_another_question(cell, given_on):
             return (
                 f"The question of {cell!r} has changed since it was marked. If it asks the same, "
                 f"run {command}; if not, run `course grade {self._name}`, and mark it again."
             )
-        is_lost = now.automatic is not None and now.automatic < now.points
-        if now.unasked and is_lost and grade.manual_score is None:
-            confirmed = records.read(self._gradebook, Kind.CONFIRMED, self._name, student) or {}
-            if confirmed.get(cell) != _version(now):
-                return (
-                    f"The notebook lacks the problem {cell!r}, which may have been added, moved or "
-                    f"replaced since. Mark it by hand, waive it, or to count it as "
-                    f"{now.automatic:g} run {command}."
-                )
-        return ""
+        score = now.automatic if grade.manual_score is None else grade.manual_score
+        if score is None or score >= now.points or not now.file:
+            return ""
+        if grade.manual_score is not None and (now.is_test or (given_on and given_on.asked)):
+            return ""  # an override, or a mark that was given under the student's own edition
+        if self._problems.get(cell, now.asked) == now.asked:
+            return ""
+        if self._confirmed(student).get(cell) == self._version(cell, now):
+            return ""
+        return (
+            f"They may have answered another edition of {cell!r}. Waive it, or to count it as "
+            f"{score:g} run {command}; after a mere erratum, `course confirm {self._name}`."
+        )
 
     def is_for_another_question(self, cell: str, basis: Basis) -> bool:
         return bool(basis.question) and basis.question != self._questions.get(cell, basis.question)
@@ -78,28 +82,37 @@ class Corrections:
                 grade.needs_manual_grade = grade.manual_score is None and now.automatic is None
         cells = grading.cells | {cell: now}
         write_grading(self._gradebook, *whose, replace(grading, cells=cells, outdated=outdated))
-        if now.unasked:
-            confirmed = records.read(self._gradebook, Kind.CONFIRMED, *whose) or {}
-            content = confirmed | {cell: _version(now)}
+        if cell in self._problems:
+            content = self._confirmed(student) | {cell: self._version(cell, now)}
             records.write(self._gradebook, Kind.CONFIRMED, *whose, content=content)
         return was_in_doubt
 
+    def _confirmed(self, student: str) -> dict[str, str]:
+        return records.read(self._gradebook, Kind.CONFIRMED, self._name, student) or {}
 
-def _version(basis: Basis) -> str:
-    return f"{basis.file} {basis.question} {basis.unasked}"
+    def _version(self, cell: str, basis: Basis) -> str:
+        """What a confirmation is about: one submitted file, and one problem."""
+        return f"{basis.file} {self._problems[cell]}"
 
 
 def confirm(
-    course: Course, gradebook: Gradebook, name: str, problem: str, students: list[str]
-) -> list[str]:
-    """Let a problem's marks stand, for these students or else all. Returns whose were held."""
+    course: Course, gradebook: Gradebook, name: str, problem: str | None, students: list[str]
+) -> dict[str, list[str]]:
+    """Let marks stand: a problem's or else all, for these students or else all.
+
+    Returns whose were held, by `cell_key`.
+    """
     problem_set = course.problem_set(name)
-    cells = find_problem(problem_set, problem)
-    corrections, held = Corrections(gradebook, name, problem_set), set()
+    if problem is None:
+        cells = set(marked_cells(problem_set)) - set(read_waivers(gradebook, name))
+    else:
+        cells = set(find_problem(problem_set, problem))
+    corrections = Corrections(gradebook, name, problem_set)
+    held: dict[str, list[str]] = {}
     for submission in course.assignment(gradebook, name).submissions:
         if (student := submission.student_id) in students or not students:
             for cell, grade in grades_of(submission).items():
                 if cell in cells and corrections.confirm(student, cell, grade):
-                    held.add(student)
+                    held.setdefault(cell, []).append(student)
     gradebook.db.commit()
-    return sorted(held)
+    return held

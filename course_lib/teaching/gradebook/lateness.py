@@ -13,7 +13,9 @@ from course_lib.teaching.gradebook import records, terms
 from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.handing_in import is_timed, time_handed_in
+from course_lib.teaching.intake.history import Download, History
 from course_lib.teaching.intake.receipts import Receipt, last_receipt, read_receipt
+from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.listing import counted
 from course_lib.teaching.lms.interface import Vendor
 from course_lib.teaching.lms.vendors import vendor_of
@@ -76,7 +78,28 @@ class Deadline:
                 f"The notebook was changed by hand, and is not the one that was timed{earlier}: "
                 "enter its time with `course handed-in`, even if that is the same."
             )
+        elif penalty and self._was_timed_with_more(submission.student_id):
+            penalty = None
+            remark += (
+                " That may be for a notebook that the set no longer has: enter the time of the "
+                "rest with `course handed-in`, even if that is the same."
+            )
         return Lateness(penalty, remark, handed_in, due)
+
+    def _was_timed_with_more(self, student: str) -> bool:
+        """Whether the time is that of more notebooks than were graded."""
+        whose = self._gradebook, self._name, student
+        if not (grading := read_grading(*whose)):
+            return False
+        present = len(submitted_digests(self._course, self._name, student))
+        if entered := records.read(self._gradebook, Kind.TIME, self._name, student):
+            return bool(entered["file"] != grading.file and len(entered["files"]) > max(present, 1))
+        if (receipt := last_receipt(*whose)) and receipt.digest == grading.file:
+            present = len(receipt.digests)  # submitted/ may have been cleared away
+        return any(
+            len({file.stem for file in download.files if not file.fault}) > max(present, 1)
+            for download in History(self._course, *whose).of(Download)
+        )
 
     def _was_replaced_by_hand(self, submission: SubmittedAssignment, due: datetime) -> bool:
         """Whether the graded files may have come at another time, and the penalty depends on it."""

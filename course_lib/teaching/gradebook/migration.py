@@ -32,7 +32,7 @@ from course_lib.teaching.grading.questions import questions
 from course_lib.teaching.intake.handing_in import copy_time, let_stand_in
 from course_lib.teaching.intake.receipts import last_receipt, read_receipt
 from course_lib.teaching.intake.submitted import submitted_digest
-from course_lib.teaching.sets.problem_set import tests_digest
+from course_lib.teaching.sets.problem_set import ProblemSet, tests_digest
 
 
 def from_format_1(course: Course, gradebook: Gradebook) -> None:
@@ -45,9 +45,8 @@ def from_format_1(course: Course, gradebook: Gradebook) -> None:
         _receipts_and_times(course, gradebook, name)
         if assignment.submissions:
             problem_set = course.set_if_present(name)
-            form = problem_set.forms.get(name) if problem_set else None  # it had only this one
             for submission in assignment.submissions:
-                _grading(course, gradebook, submission, form)
+                _grading(course, gradebook, submission, problem_set)
 
 
 def _read_json(path: Path) -> dict[str, Any]:
@@ -83,7 +82,10 @@ def _receipts_and_times(course: Course, gradebook: Gradebook, name: str) -> None
 
 
 def _grading(
-    course: Course, gradebook: Gradebook, submission: SubmittedAssignment, form: NotebookNode | None
+    course: Course,
+    gradebook: Gradebook,
+    submission: SubmittedAssignment,
+    problem_set: ProblemSet | None,
 ) -> None:
     name, student = submission.name, submission.student_id
     if [notebook.name for notebook in submission.notebooks] != [name]:
@@ -93,6 +95,7 @@ def _grading(
         return
     path = course.notebook("autograded", name, student)
     is_cleared_away = not course.notebook("submitted", name, student).parent.is_dir()
+    form = problem_set.forms.get(name) if problem_set else None  # it had only this one
     tests = tests_digest(form) if form else ""
     if graded := _graded_copy(path, marks):
         stamp = graded.metadata.get("course", {})
@@ -102,7 +105,10 @@ def _grading(
             tests = ""
     elif is_cleared_away:
         file = ""
-        cells = {cell: Basis("", "", "", m.out_of, m.automatic) for cell, m in marks.items()}
+        cells = {
+            cell: Basis("", "", "", m.out_of, m.automatic, is_test=not m.by_hand)
+            for cell, m in marks.items()
+        }
     else:
         return  # nothing tells what the marks are of
     stale = _read_json(path.with_name(".stale-marks.json"))
@@ -113,9 +119,11 @@ def _grading(
     }
     receipt = last_receipt(gradebook, name, student)
     collected = receipt.digest if receipt else ""
-    # It noted neither questions nor limits, so take them to have been as they are now.
-    asked = questions(form) if form else {}
-    cells = {cell: replace(basis, question=asked.get(cell, "")) for cell, basis in cells.items()}
+    # It noted neither questions, editions nor limits, so take them to have been as they are now.
+    if problem_set and form:
+        worded, asked = questions(form), problem_set.editions(problem_set.files())[name].problems
+        for cell in cells.keys() & asked.keys():
+            cells[cell] = replace(cells[cell], question=worded[cell], asked=asked[cell])
     grading = Grading(file, collected, tests, cells, outdated, limits=present_limits(course))
     write_grading(gradebook, name, student, grading)
     is_complete = all(mark.score is not None for mark in marks.values())

@@ -19,6 +19,7 @@ class Kind(StrEnum):
     # Of a set
     PENALTY = "penalty"
     LATE_FLAGS = "late flags"
+    EDITIONS = "editions"
     TRIED = "tried"
     WAIVERS = "waivers"
     ZONE = "zone"  # of its worksheet; and of the course, for the last worksheet of all

@@ -55,7 +55,7 @@ def rename(gradebook: Gradebook, stored: Notebook, stem: str) -> None:
         if kept := records.read(gradebook, Kind.REMOVED_CELLS, *whose):
             content = {kind: rekeyed(by_key) for kind, by_key in kept.items()}
             records.write(gradebook, Kind.REMOVED_CELLS, *whose, content=content)
-        for kind in (Kind.SENT_TO_MARKERS, Kind.MARKINGS):
+        for kind in (Kind.SENT_TO_MARKERS, Kind.MARKINGS, Kind.CONFIRMED):
             if by_key := records.read(gradebook, kind, *whose):
                 records.write(gradebook, kind, *whose, content=rekeyed(by_key))
     if waivers := records.read(gradebook, Kind.WAIVERS, name):

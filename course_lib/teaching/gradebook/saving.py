@@ -1,6 +1,7 @@
 """Entering a student's graded notebooks in the gradebook, whichever command graded it."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from nbgrader.api import Gradebook, Student, SubmittedAssignment
@@ -8,6 +9,7 @@ from nbgrader.api import Gradebook, Student, SubmittedAssignment
 from course_lib.teaching import nbgrader_internals
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.basis import (
+    Basis,
     Grading,
     Outdated,
     is_marked_by_hand,
@@ -52,7 +54,7 @@ class Saver:
             _remove_feedback(course.set_folder("feedback", name, student))
         receipt = last_receipt(gradebook, name, student)
         submission = self._submission(student)
-        outdated = _enter_marks(submission, outcome, earlier)
+        cells, outdated = _enter_marks(submission, outcome, earlier)
         for key, comment in comments_of(submission).items():
             comment.auto_comment = None if outcome.answered.get(key, True) else "No response."
         collected = receipt.digest if receipt else ""
@@ -60,7 +62,7 @@ class Saver:
             outcome.file,
             collected,
             outcome.tests,
-            outcome.cells,
+            cells,
             outdated,
             outcome.missing,
             self._limits,
@@ -106,9 +108,9 @@ def _remove_feedback(folder: Path) -> None:
 
 def _enter_marks(
     submission: SubmittedAssignment, outcome: Outcome, earlier: Grading | None
-) -> dict[str, Outdated]:
-    """Returns the manual marks that are out of date, which formgrader is told to flag."""
-    outdated = {}
+) -> tuple[dict[str, Basis], dict[str, Outdated]]:
+    """Returns each cell's basis, and the outdated manual marks, which formgrader is to flag."""
+    cells, outdated = dict(outcome.cells), {}
     for key, grade in grades_of(submission).items():
         now = outcome.cells[key]
         grade.auto_score = now.automatic
@@ -116,6 +118,10 @@ def _enter_marks(
             given_on = earlier.basis_of(grade) if earlier else None
             if not given_on or not given_on.is_still(now):
                 outdated[key] = Outdated.of(grade, given_on)
+            elif grade.manual_score is not None and not now.is_test:
+                cells[key] = replace(
+                    now, asked=now.asked or given_on.asked
+                )  # as when it was marked
         is_awaited = grade.manual_score is None and now.automatic is None
         grade.needs_manual_grade = is_awaited or key in outdated
-    return outdated
+    return cells, outdated

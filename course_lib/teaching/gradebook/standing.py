@@ -300,9 +300,7 @@ def _change_of_answer(cell: str, grade: Grade, grading: Grading) -> str:
     if not (then := outdated.basis):
         return "may have changed since it was marked"
     # If the set has moved the cell, the answer is still in the notebook in which it was marked.
-    # Only a cell that is marked by hand has a question, by which another problem would be told.
-    may_have_moved = now.unasked or not now.file
-    if may_have_moved and then.question and then.file in grading.files - {now.file}:
+    if not now.asked and not now.is_test and then.file in grading.files - {now.file}:
         now = replace(then, points=now.points)
     return then.change_to(now)
 

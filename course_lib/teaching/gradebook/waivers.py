@@ -13,7 +13,7 @@ from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.marks import Mark, Waiver
 from course_lib.teaching.gradebook.problems import find_problem, marked_cells
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.grading.questions import problems
+from course_lib.teaching.grading.questions import questions
 from course_lib.teaching.notebooks import points
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key
 
@@ -37,7 +37,7 @@ def _problems(problem_set: ProblemSet) -> dict[str, str]:
     return {
         cell_key(problem_set.name, stem, cell): digest
         for stem, form in problem_set.forms.items()
-        for cell, digest in problems(form).items()
+        for cell, digest in questions(form).items()
     }
 
 

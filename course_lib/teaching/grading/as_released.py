@@ -22,7 +22,7 @@ def _has_nbgraders(cell: NotebookNode) -> bool:
 
 
 def is_untouched(cell: NotebookNode) -> bool:
-    return _was_released_with(cell, cell.source) or _was_released_with(cell, cell.source.strip())
+    return was_released_with(cell, cell.source) or was_released_with(cell, cell.source.strip())
 
 
 def original(cell: NotebookNode) -> str | None:
@@ -33,10 +33,10 @@ def original(cell: NotebookNode) -> str | None:
         return None
     lines = cell.source.split("\n")
     pieces = ("\n".join(part) for i in range(1, len(lines)) for part in (lines[:i], lines[i:]))
-    return next((text for text in pieces if _was_released_with(cell, text)), None)
+    return next((text for text in pieces if was_released_with(cell, text)), None)
 
 
-def _was_released_with(cell: NotebookNode, text: str) -> bool:
+def was_released_with(cell: NotebookNode, text: str) -> bool:
     if not has_checksum(cell):
         return False
     if not _has_nbgraders(cell):

@@ -1,6 +1,7 @@
 """What comes before any grading, whichever command does it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from nbgrader.api import Gradebook
 from traitlets import Bool, Float, Integer, default
@@ -8,6 +9,7 @@ from traitlets.config import Configurable
 
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.editions import record_editions, recorded_editions
 from course_lib.teaching.gradebook.secret import course_secret
 from course_lib.teaching.grading.judge import Settings
 from course_lib.teaching.grading.sandbox.process import Limits, require_containment
@@ -59,4 +61,5 @@ def prepare(course: Course, gradebook: Gradebook, name: str, settings: Settings)
     except CourseError as error:
         raise CourseError(f"nothing was graded, because of {problem_set.path}: {error}") from error
     generated.register(gradebook)
-    return grader
+    record_editions(course, gradebook, problem_set)
+    return replace(grader, released=recorded_editions(gradebook, problem_set))

@@ -7,7 +7,7 @@ from traitlets.config import Config
 
 from course_lib.errors import CourseError
 from course_lib.teaching import nbgrader_internals, notebooks
-from course_lib.teaching.grading import as_released, pictures, questions, titles
+from course_lib.teaching.grading import as_released, pictures, titles
 from course_lib.teaching.grading.handed_in import HandedIn, cells_within_limits
 from course_lib.teaching.grading.matching import Matching, answers, is_marked_by_hand, same_text
 
@@ -34,7 +34,6 @@ def rebuild(submitted: NotebookNode, form: NotebookNode) -> NotebookNode:
         notes.append("Cells had lost their metadata, and were matched by id or content.")
     notebook = from_dict({**form, "cells": []})
     notebook.cells = placement.cells()
-    questions.stamp(notebook, form, matching)
     notebook.metadata.course = {"notes": []}
     notebooks.add_notes(notebook, notes + handed_in.notes + placement.notes)
     return notebook

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Self
 
@@ -12,7 +12,7 @@ from nbformat import NotebookNode
 from course_lib._fingerprint import GRADER, library_fingerprint
 from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
-from course_lib.teaching.grading import pictures
+from course_lib.teaching.grading import pictures, their_edition
 from course_lib.teaching.grading.judge import Settings
 from course_lib.teaching.grading.outcome import Outcome
 from course_lib.teaching.grading.rebuild import rebuild
@@ -33,6 +33,8 @@ class Grader:
     settings: Settings
     tests: str  # the set's `tests_digest`
     version: str  # changes whenever the marks of an unchanged submission might
+    #: The editions of each notebook that students may have, by stem.
+    released: Mapping[str, list[their_edition.Edition]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, problem_set: ProblemSet, settings: Settings) -> Self:
@@ -72,6 +74,8 @@ class Grader:
         content = notebooks.read_bytes(path)
         submitted = notebooks.parse_notebook(content, path.name)
         notebook = rebuild(submitted, form)
+        present = self.problem_set.editions(self.set_files)[stem]
+        their_edition.stamp(notebook, submitted, form, present, self.released.get(stem, []))
         pictures.keep(notebook, submitted)
         notebook.metadata.course.update(handed_in=files.digest(content), tests=self.tests)
         return notebook

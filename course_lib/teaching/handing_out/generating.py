@@ -9,6 +9,8 @@ from nbconvert.exporters import NotebookExporter
 from course_lib.errors import CourseError
 from course_lib.teaching import files, nbgrader_internals
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.editions import record_editions
+from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.sets.manifest import Manifest
 from course_lib.teaching.sets.problem_set import ProblemSet
 from course_lib.teaching.sets.sources import with_configured_delimiters
@@ -29,6 +31,9 @@ class SetExporter(NotebookExporter):
             for name in nbgrader_internals.sets_being_converted(self):
                 self._sets[name] = course.problem_set(name)
                 self._manifests[name] = self._manifest(self._sets[name])
+                if nbgrader_internals.release_folder(self, name):
+                    with open_gradebook(course) as gradebook:
+                        record_editions(course, gradebook, self._sets[name])
         except CourseError as error:
             nbgrader_internals.stop_converter(self, error)
         nbgrader_internals.generate_only(self, lambda name: self._sets[name].stems)

@@ -9,6 +9,7 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.editions import record_editions
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.grading.as_released import is_untouched
 from course_lib.teaching.grading.preparing import Judge
@@ -80,6 +81,7 @@ def _checked(
         grader = Grader.of(problem_set, settings)
         grader.set_files.require_no_answers(problem_set.openings)
         require_full_marks(gradebook, grader)
+    record_editions(course, gradebook, problem_set)
     shared = {path: (problem_set.folder / path).read_bytes() for path in grader.set_files.shared}
     return generated, generated.contents | shared
 

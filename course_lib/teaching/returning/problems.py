@@ -18,11 +18,11 @@ from course_lib.teaching import nbgrader_internals, notebooks, rendering
 from course_lib.teaching.gradebook.markers import Ticks
 from course_lib.teaching.gradebook.marks import Mark, Waiver
 from course_lib.teaching.gradebook.standing import Standing
+from course_lib.teaching.grading.questions import is_heading
 from course_lib.teaching.grading.rerun import Findings
 from course_lib.teaching.rendering.formulas.macros import Macros
 from course_lib.teaching.returning import wording
 from course_lib.teaching.sets.problem_set import cell_key
-from course_lib.teaching.sets.rubrics import is_heading
 
 _BOOK_LINK = re.compile(r"\[([^\]\n]+)\]\(/course/book/([^)\s]+)[^)]*\)")
 _TRACEBACK = re.compile(r"(?:Line \d+ of .*\n.*\n)+")

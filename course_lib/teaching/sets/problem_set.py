@@ -12,6 +12,7 @@ from traitlets.config import Config
 from course_lib.errors import CourseError
 from course_lib.teaching import files, nbgrader_internals, notebooks
 from course_lib.teaching.grading.rebuild import blank_form
+from course_lib.teaching.grading.their_edition import Edition
 from course_lib.teaching.sets import sources
 from course_lib.teaching.sets.members import members, notebook_files
 from course_lib.teaching.sets.recognising import Recogniser
@@ -92,6 +93,11 @@ class ProblemSet:
             for_grader=(cell for cell in blank if cell.cell_type == "code"),
             solutions=(cell for cell in solved if cell.cell_type == "code"),
         )
+
+    def editions(self, set_files: SetFiles) -> dict[str, Edition]:
+        """What students would now get of each notebook."""
+        shared = {path: set_files.digests[path] for path in set_files.shared}
+        return {stem: Edition.of(form, shared) for stem, form in self.forms.items()}
 
     def tests_digest(self, set_files: SetFiles) -> str:
         """Changes with the points, the code and the files that it provides, but not with prose."""

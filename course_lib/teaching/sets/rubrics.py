@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 from nbformat import NotebookNode
 
 from course_lib.teaching import files, notebooks
+from course_lib.teaching.grading.questions import is_heading, is_text, what_is_asked
 from course_lib.teaching.sets import rubric_text
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key
 from course_lib.teaching.sets.rubric_text import Item, RubricText
@@ -59,56 +59,31 @@ def is_for_a_marker(cell: NotebookNode) -> bool:
     return notebooks.is_task(cell) or (notebooks.is_answer(cell) and notebooks.is_graded(cell))
 
 
-def is_heading(cell: NotebookNode) -> bool:
-    """Whether the cell begins with one."""
-    return cell.cell_type == "markdown" and bool(re.match(r"\s*#+ ", cell.source))
-
-
 def _questions(problem_set: ProblemSet, stem: str) -> Iterator[Question]:
     cells = problem_set.sources[stem].cells
     by_cell = _rubrics(problem_set.name, stem, cells)
     about = {notebooks.grade_id(cell): cell.metadata for cell in problem_set.forms[stem].cells}
-    for above, nearest, marked in _groups(cells):
-        names = [cell.metadata.nbgrader.grade_id for cell in marked]
+    every = [asked for asked in what_is_asked(cells) if is_for_a_marker(cells[asked.place])]
+    for asked in (asked for asked in every if asked.place == asked.first):
+        together = (cells[other.place] for other in every if other.first == asked.place)
+        names = [cell.metadata.nbgrader.grade_id for cell in together]
+        nearest = asked.nearest or asked.text
+        above = asked.text
+        if not any(map(is_heading, cells[: asked.place])):  # nothing shows where a topic begins
+            above = [place for place in range(asked.place) if is_text(cells[place])]
         first = about[names[0]]
         is_code_and_text = len(names) > 1 and first.title.endswith((" (code)", " (text)"))
         title = (first.heading if is_code_and_text else first.title) or names[0]
         yield Question(
             stem,
             f"{stem}: {title}" if len(problem_set.stems) > 1 else title,
-            cells=[_as_students_see(cell) for cell in nearest or above],
-            background=[_as_students_see(cell) for cell in above if nearest],
+            cells=[_as_students_see(cells[place]) for place in nearest],
+            background=[_as_students_see(cells[place]) for place in above if place not in nearest],
             rubrics=[by_cell[name] for name in names],
         )
 
 
 _Cells = list[NotebookNode]
-
-
-def _groups(cells: _Cells) -> list[tuple[_Cells, _Cells, _Cells]]:
-    """For each question: the text further up, the text since the last marks, and what is marked."""
-    groups: list[tuple[_Cells, _Cells, _Cells]] = []
-    above: _Cells = []
-    nearest: _Cells = []
-    follows_an_answer = False
-    for cell in cells:
-        if _is_text(cell):
-            if is_heading(cell):
-                above, nearest = nearest, []  # what lies just above may introduce it
-            nearest.append(cell)
-            follows_an_answer = follows_an_answer and cell.cell_type == "code"
-        if is_for_a_marker(cell) and follows_an_answer:
-            groups[-1][2].append(cell)
-        elif is_for_a_marker(cell):
-            groups.append((above, nearest, [cell]))
-        if notebooks.is_marked(cell):
-            above, nearest = above + nearest, []
-            follows_an_answer = is_for_a_marker(cell) and not notebooks.is_task(cell)
-    return groups
-
-
-def _is_text(cell: NotebookNode) -> bool:
-    return not notebooks.is_answer(cell) and not notebooks.is_test(cell)
 
 
 def _as_students_see(cell: NotebookNode) -> NotebookNode:
@@ -162,7 +137,7 @@ def _texts(cells: _Cells) -> Iterator[tuple[str, RubricText]]:
     """Each rubric, with the grade id of the cell that it is in, or whose question it is in."""
     waiting = []
     for cell in cells:
-        if is_for_a_marker(cell) or (_is_text(cell) and "BEGIN MARK SCHEME" in cell.source):
+        if is_for_a_marker(cell) or (is_text(cell) and "BEGIN MARK SCHEME" in cell.source):
             waiting.append(rubric_text.split(cell.source, cell.cell_type == "code")[1])
         if is_for_a_marker(cell):
             yield from ((cell.metadata.nbgrader.grade_id, text) for text in waiting)

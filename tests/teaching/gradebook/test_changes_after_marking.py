@@ -8,7 +8,7 @@ from quiz import HALF_RIGHT, RIGHT, SOLUTION, Quiz, cells, labelled
 from support import zipped
 
 from course_lib.teaching.demo import simulate
-from course_lib.teaching.grading.questions import problems, questions
+from course_lib.teaching.grading.questions import questions
 
 TERMS = "release quiz --due '2025-01-20 12:00 UTC' --late-penalty 10"
 
@@ -67,7 +67,7 @@ def test_a_problem_that_their_edition_lacked_is_no_final_zero(marked):
     marked.collect({"bo_2_2_quiz.ipynb": marked.attempt(written="")})
     marked.run("grade quiz")
     assert marked.total("2") == 4  # he had them, and left them blank
-    assert all(f"lacks the problem {cell!r}" in marked.total() for cell in ("twice_test", "more"))
+    assert all(f"another edition of {cell!r}" in marked.total() for cell in ("twice_test", "more"))
     marked.run("waive quiz twice --full-marks")
     assert "stand for: 1." in marked.run("confirm quiz more")
     marked.run("grade quiz")
@@ -91,8 +91,10 @@ def test_a_replaced_question_is_marked_again(marked):
     marked.write(asking("Name a function that has no inverse."))
     marked.run("grade quiz")
     assert "question of 'written' has changed" in marked.total()
-    assert "lacks the problem 'written'" in marked.total("2")
+    assert "another edition of 'written'" in marked.total("2")
     marked.mark(2)
+    assert "another edition of 'written'" in marked.total()
+    marked.run("confirm quiz written 1")
     assert marked.total() == 4 + 2
 
 
@@ -117,9 +119,9 @@ def test_a_heading_above_the_answer_does_not_hide_its_question(label):
 
 def test_another_problems_wording_is_no_part_of_a_question():
     source = cells()
-    before = questions(new_notebook(cells=source))
+    before = questions(new_notebook(cells=source))["written"]
     source[1].source += " Mind the sign."
-    assert questions(new_notebook(cells=source)) == before
+    assert questions(new_notebook(cells=source))["written"] == before
 
 
 @pytest.mark.parametrize("old, new", [("mu", "area"), ("abs", "sign")])
@@ -142,7 +144,7 @@ def test_a_problem_replaced_in_the_same_cells_is_no_final_zero(quiz, old, new):
     quiz.collect({"ann_1_1_quiz.ipynb": json.dumps(work).encode()})
     quiz.write(wanting(new))
     quiz.run("grade quiz")
-    assert "lacks the problem 'value_test'" in quiz.total()
+    assert "another edition of 'value_test'" in quiz.total()
 
 
 def test_a_mark_covers_the_cells_that_the_student_added_to_the_answer(marked):
@@ -173,23 +175,22 @@ def test_neither_an_override_nor_a_confirmed_zero_passes_to_a_replacement(quiz):
     quiz.collect({"ann_1_1_quiz.ipynb": wrong, "bo_2_2_quiz.ipynb": wrong})
     quiz.run("grade quiz"), quiz.mark(3, "size_test")
     replace_with("length")
-    assert "before its problem was replaced" in quiz.total()
-    quiz.run("confirm quiz size_test 2")
+    assert "question of 'size_test' has changed" in quiz.total()
+    quiz.run("confirm quiz size_test 2"), quiz.run("confirm quiz written 2")
     assert quiz.total("2") == 0
     replace_with("modulus")
-    assert "lacks the problem" in quiz.total("2")
+    assert "another edition of 'size_test'" in quiz.total("2")
 
 
 @pytest.mark.parametrize("heading", ["", "# Size\n", "## Size\n"])
 def test_a_question_reaches_past_a_test_to_the_written_answer(heading):
-    def digests(text):
+    def digest(text):
         source = cells()
         source[1].source = heading + text
         del source[4]
-        form = new_notebook(cells=source)
-        return questions(form)["written"], problems(form)["written"]
+        return questions(new_notebook(cells=source))["written"]
 
-    assert not set(digests("Write `size`, and say why.")) & set(digests("Write `size`. Is it odd?"))
+    assert digest("Write `size`, and say why.") != digest("Write `size`. Is it odd?")
 
 
 def test_a_corrected_set_up_stands_in_a_notebook_that_lost_its_metadata(quiz):
@@ -201,7 +202,7 @@ def test_a_corrected_set_up_stands_in_a_notebook_that_lost_its_metadata(quiz):
     source[2].source = source[2].source.replace("abs(x)", "UNIT * abs(x)")
     source[3].source = source[3].source.replace("x=2.0), 2.0", "x=2.0), 6.0")
     quiz.write(source)
-    quiz.run("grade quiz")
+    quiz.run("grade quiz"), quiz.run("confirm quiz written")
     assert quiz.total() == 4
 
 

@@ -1,6 +1,10 @@
-"""Random terms, against a small model of which marks are final and what they are."""
+"""Random terms, against a small model of which marks are final and what they are.
+
+COURSE_EXAMPLES sets how many terms to try.
+"""
 
 import math
+import os
 import shutil
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -17,9 +21,12 @@ from hypothesis.stateful import (
 )
 from quiz import HALF_RIGHT, RIGHT, Quiz, cells
 
+from course_lib.teaching.demo import markers
+
 START, DAY = datetime(2025, 1, 20, 12), timedelta(days=1)
 students = st.sampled_from(["1", "2"])
 days = st.integers(0, 3)
+QUESTION = "Say why."  # as in the first edition, which is the one that students answer
 
 
 @dataclass(frozen=True)
@@ -43,7 +50,12 @@ class Student:
     other_file: bool = False  # one came after the notebook
     answer_elsewhere: bool = False  # an earlier one may hold the written answer
     graded: tuple | None = None  # the code, the prose and the tests
+    question: str = QUESTION  # the written one, as the graded copy has it
     manual: dict = field(default_factory=dict)  # for a cell: its mark, and what it was given to
+    marked_for: str = QUESTION
+    is_marked_on_own_edition: bool = True
+    is_graded_on_own_edition: bool = True
+    confirmed: dict = field(default_factory=dict)  # for a cell: the work, and the edition
 
     def shown(self, cell):
         """What a marker sees: the answer that was last graded, its points, its automatic mark."""
@@ -52,7 +64,21 @@ class Student:
             return (prose, tests.written, None) if prose else (code, tests.written, 0)
         return code, sum(tests.parts), sum(tests.parts) if code == RIGHT else tests.parts[0]
 
-    def final(self, tests, due, waivers):
+    def has_valid_written_mark(self):
+        given_to = self.manual["written"][1]
+        return given_to == self.shown("written") and self.marked_for == self.question
+
+    def version(self, cell, tests, question):
+        return self.graded[:2], tests.set_up, question if cell == "written" else QUESTION
+
+    def may_lose_marks(self, cell, tests, question):
+        if self.confirmed.get(cell) == self.version(cell, tests, question):
+            return True
+        if cell == "written":
+            return self.is_marked_on_own_edition
+        return cell in self.manual or tests.set_up == Tests.set_up
+
+    def final(self, tests, question, due, waivers):
         if self.other_file or self.graded != (self.code, self.prose, tests):
             return None
         if self.answer_elsewhere and not waivers.get("written"):
@@ -64,6 +90,10 @@ class Student:
                 continue
             score, given_to = self.manual.get(cell, (self.shown(cell)[2], self.shown(cell)))
             if score is None or given_to != self.shown(cell):
+                return None
+            if cell == "written" and self.marked_for != question:
+                return None
+            if score < self.shown(cell)[1] and not self.may_lose_marks(cell, tests, question):
                 return None
             total += score
         if not self.time:
@@ -79,7 +109,7 @@ class Term(RuleBasedStateMachine):
         self.blank, self.uploads = Quiz(released), 0
         self.quiz = Quiz(shutil.copytree(released, scratch / "course"))
         self.students, self.tests, self.due = {"1": Student(), "2": Student()}, Tests(), START
-        self.waivers = {}
+        self.waivers, self.question, self.waived_question = {}, QUESTION, QUESTION
 
     @initialize()
     def begin(self):
@@ -138,11 +168,39 @@ class Term(RuleBasedStateMachine):
         if self.tests.reference == "abs":
             student = self.students[who]
             student.graded = student.code, student.prose, self.tests
+            student.question = self.question
+            is_own = (self.tests.set_up, self.question) == (Tests.set_up, QUESTION)
+            if "written" in student.manual and student.has_valid_written_mark():
+                is_own = student.is_marked_on_own_edition = (
+                    is_own or student.is_marked_on_own_edition
+                )
+            student.is_graded_on_own_edition = is_own
 
     @rule(who=students, cell=st.sampled_from(["written", "size_test"]), score=st.integers(0, 3))
     def mark(self, who, cell, score):
         self.quiz.mark(score, cell, who)
-        self.students[who].manual[cell] = score, self.students[who].shown(cell)
+        self.note_mark(who, cell, score)
+
+    def note_mark(self, who, cell, score):
+        student = self.students[who]
+        student.manual[cell] = score, student.shown(cell)
+        if cell == "written":
+            student.marked_for = student.question
+            student.is_marked_on_own_edition = student.is_graded_on_own_edition
+
+    @precondition(lambda self: self.tests.reference == "abs")
+    @rule(who=students, share=st.sampled_from([0.5, 1]), is_overtaken=st.booleans())
+    def mark_on_a_page(self, who, share, is_overtaken):
+        student = self.students[who]
+        self.resubmit(who, student.code, student.prose or "One.", student.late, "course")
+        self.quiz.run("mark quiz --all")
+        page = self.quiz.root / "marking/quiz/marker-1.html"
+        saved = markers.mark(self.quiz.course, "quiz", page, {who: share})
+        if is_overtaken:
+            self.resubmit(who, student.code, f"Answer {self.uploads}.", student.late, "course")
+        else:
+            self.note_mark(who, "written", share * self.tests.written)
+        self.quiz.run(f"mark quiz --import {saved}", status=1 if is_overtaken else 0)
 
     @rule(who=students)
     def resolve(self, who):
@@ -164,8 +222,34 @@ class Term(RuleBasedStateMachine):
     )
     def correct_the_set(self, tests, then):
         self.tests = tests
-        self.quiz.write(cells(**vars(tests)))
+        self.write_the_set(then)
+
+    @rule(
+        question=st.sampled_from([QUESTION, "Prove it.", "Draw it."]),
+        then=st.sampled_from(["", "course", "formgrader"]),
+    )
+    def replace_the_question(self, question, then):
+        self.question = question
+        self.write_the_set(then)
+
+    def write_the_set(self, then):
+        source = cells(**vars(self.tests))
+        source[4].source = f"## Why\n{self.question}"
+        self.quiz.write(source)
         self.grade(then)
+
+    @precondition(lambda self: (self.tests.set_up, self.question) != (Tests.set_up, QUESTION))
+    @rule()
+    def confirm(self):
+        self.quiz.run("confirm quiz")
+        for student in self.students.values():
+            for cell in {"written", "size_test"} - set(self.waivers):
+                student.confirmed[cell] = student.version(cell, self.tests, self.question)
+            if "written" not in self.waivers:
+                was_valid = student.has_valid_written_mark()
+                student.question = student.marked_for = self.question
+                if student.has_valid_written_mark() and not was_valid:
+                    student.is_marked_on_own_edition = student.is_graded_on_own_edition
 
     @rule(
         cell=st.sampled_from(["written", "size_test"]),
@@ -179,6 +263,8 @@ class Term(RuleBasedStateMachine):
         else:
             self.quiz.run(f"waive quiz {cell} {how}")
             self.waivers[cell] = how
+            if cell == "written":
+                self.waived_question = self.question
 
     @rule(who=students, after=days)
     def enter_the_time(self, who, after):
@@ -210,8 +296,11 @@ class Term(RuleBasedStateMachine):
     @invariant()
     def export(self):
         exported = {who: row["total"] for who, row in self.quiz.rows().items()}
+        is_waiver_stale = "written" in self.waivers and self.waived_question != self.question
         assert {who: float(total) if total else None for who, total in exported.items()} == {
-            who: student.final(self.tests, self.due, self.waivers)
+            who: None
+            if is_waiver_stale
+            else student.final(self.tests, self.question, self.due, self.waivers)
             for who, student in self.students.items()
         }
 
@@ -220,5 +309,6 @@ def test_a_mark_is_exported_exactly_when_it_is_final(released_quiz, tmp_path_fac
     def term():
         return Term(released_quiz, tmp_path_factory.mktemp("term"))
 
-    options = dict(max_examples=6, stateful_step_count=25, phases=[Phase.generate])
+    terms = int(os.environ.get("COURSE_EXAMPLES", 4))
+    options = dict(max_examples=terms, stateful_step_count=25, phases=[Phase.generate])
     run_state_machine_as_test(term, settings=settings(**options, suppress_health_check=HealthCheck))

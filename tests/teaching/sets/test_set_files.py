@@ -173,6 +173,8 @@ def test_grading_uses_the_instructors_files_and_a_change_holds_the_marks(hw):
     assert "corrected since" in hw.total()
     assert hw.formgrader().autograde("hw", "1")["success"] and hw.total() == 2
     hw.run("grade hw")
+    assert "another edition" in hw.total("2")
+    hw.run("confirm hw")
     assert [hw.total("1"), hw.total("2")] == [2, 0]
 
 

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
 from markupsafe import Markup
 from nbformat import NotebookNode
 
 from course_lib.teaching import nbgrader_internals, notebooks, rendering
+from course_lib.teaching.grading.questions import answer_span, is_heading
 from course_lib.teaching.returning.marking.anonymity import Names
-from course_lib.teaching.sets.rubrics import Question, is_for_a_marker, is_heading
+from course_lib.teaching.sets.rubrics import Question, is_for_a_marker
 
 _CELL = Markup('<div class="cell"><p class="caption">{}</p>{}</div>')
 _TEXT = Markup('<div class="typeset">{}</div><pre class="source">{}</pre>')  # the page shows one
@@ -24,6 +24,7 @@ class Work:
         self._ids = [rubric.cell for rubric in question.rubrics]
         self._marked = [i for i, c in enumerate(self._cells) if notebooks.grade_id(c) in self._ids]
         self._is_task = any(notebooks.is_task(self._cells[i]) for i in self._marked)
+        self._span = answer_span(self._cells, self._marked[0])
 
     def answer(self) -> list[str]:
         """The marked cells, with whatever the student added among them."""
@@ -39,34 +40,12 @@ class Work:
         about = [n for n in notebooks.notes(self._graded) if re.search(rf"\b({words})\b", n)]
         return [self._names.hide(note) for note in about]
 
-    @cached_property
-    def _span(self) -> range:
-        first, last = self._marked[0], self._marked[-1]
-        # Cells of their own above the question's text belong to the question before.
-        start = first
-        for i in reversed(range(first)):
-            if notebooks.is_marked(self._cells[i]):
-                break
-            if not notebooks.is_own(self._cells[i]):
-                start = i
-            if self._opens_a_section(self._cells[i]):
-                break
-        end = last + 1
-        while end < len(self._cells) and self._continues(self._cells[end]):
-            end += 1
-        return range(start, end)
-
-    def _continues(self, cell: NotebookNode) -> bool:
-        if self._is_task:
-            return not self._opens_a_section(cell) and not notebooks.is_task(cell)
-        return notebooks.is_own(cell)
-
     def _other(self) -> Iterator[Markup]:
         start, stop = self._span.start, self._span.stop
         if self._is_task:
             yield from map(self._shown, self._cells[:start] + self._cells[stop:])
             return
-        headings = [i for i in range(self._marked[0]) if self._opens_a_section(self._cells[i])]
+        headings = [i for i in range(self._marked[0]) if is_heading(self._cells[i])]
         section = max(headings, default=0)
         for i, cell in enumerate(self._cells[:start]):
             if i >= section:
@@ -94,9 +73,6 @@ class Work:
 
     def _caption(self, cell: NotebookNode) -> str:
         return notebooks.grade_id(cell) or "A cell that the student added"
-
-    def _opens_a_section(self, cell: NotebookNode) -> bool:
-        return not notebooks.is_by_student(cell) and is_heading(cell)
 
     def _hidden(self, pieces: list[Markup]) -> list[str]:
         return [self._names.hide_in_html(str(piece)) for piece in pieces if piece]

@@ -137,7 +137,7 @@ def _share(
     wanted = [
         student
         for student, parts in answers.items()
-        if everything or any(a.awaits_a_mark and not a.marking.is_disputed for a in parts)
+        if everything or any(a.awaits_a_mark and not a.marking.assessments for a in parts)
     ]
     wanted.sort(key=lambda student: keys.of(answers[student][0]))
     before = {student: keys.page_of(parts[0]) for student, parts in answers.items()}

@@ -1,0 +1,151 @@
+"""Whether a student's edition of a notebook set each problem as the present edition does."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from nbformat import NotebookNode
+
+from course_lib.teaching import notebooks
+from course_lib.teaching.grading import as_released
+from course_lib.teaching.grading.handed_in import cells_within_limits
+from course_lib.teaching.grading.matching import Matching
+from course_lib.teaching.grading.questions import (
+    digest,
+    is_heading,
+    questions,
+    visible_words,
+    what_is_asked,
+)
+from course_lib.teaching.handing_out.notice import is_notice
+from course_lib.teaching.packed_checks import packed
+
+
+@dataclass(frozen=True)
+class Edition:
+    """What students get of one notebook. Hidden tests, points and rubrics are no part of it."""
+
+    texts: list[str]  # of its cells
+    files: dict[str, str]  # the digests of the set's other files, by path
+    problems: dict[str, str]  # a digest of all that bears on each marked cell, by grade id
+
+    @classmethod
+    def of(cls, blank: NotebookNode, files: Mapping[str, str]) -> Self:
+        """`blank` is a form, or a released notebook."""
+        seen = [NotebookNode(cell, source=_released_text(cell)) for cell in blank.cells]
+        problems = {}
+        for marked, places in _what_bears_on_each(blank.cells):
+            words = [word for place in places for word in visible_words(seen[place])]
+            # Answers go by their grade ids, so a problem under another's id is another problem.
+            words += [
+                str(notebooks.grade_id(seen[p])) for p in places if notebooks.is_answer(seen[p])
+            ]
+            problems[marked.metadata.nbgrader.grade_id] = digest([*words, *sorted(files.values())])
+        return cls([cell.source for cell in seen], dict(files), problems)
+
+    def beyond(self, other: Self) -> list[str]:
+        """The texts that the `other` lacks."""
+        return [self._by_words[words] for words in self._by_words.keys() - other._by_words.keys()]
+
+    @cached_property
+    def _by_words(self) -> dict[str, str]:
+        return {_spaced(text): text for text in self.texts if text.strip()}
+
+
+def _released_text(cell: NotebookNode) -> str:
+    return packed(cell.source) if notebooks.is_test(cell) else notebooks.visible(cell.source)
+
+
+def _what_bears_on_each(cells: Sequence[NotebookNode]) -> Iterator[tuple[NotebookNode, list[int]]]:
+    """Each marked cell, with the positions of those that a student needs in order to earn it.
+
+    A problem may rest on anything above it, and an erratum may be anywhere. So that is every cell
+    but other problems' tests, and the later problems that have headings of their own.
+    """
+    every = what_is_asked(cells)
+    for asked in every:
+        others = set()
+        for other in every:
+            if notebooks.is_test(cells[other.place]) and other.blank != asked.blank:
+                others.add(other.place)
+            if other.place > asked.place and other.nearest and is_heading(cells[other.nearest[0]]):
+                others.update(other.nearest)
+        others.update(
+            p for p in range(asked.place + 1, len(cells)) if notebooks.is_answer(cells[p])
+        )
+        yield cells[asked.place], [place for place in range(len(cells)) if place not in others]
+
+
+def stamp(
+    rebuilt: NotebookNode,
+    submitted: NotebookNode,
+    form: NotebookNode,
+    present: Edition,
+    released: Sequence[Edition],
+) -> None:
+    """Give each marked cell its `metadata.question`, and `metadata.asked` if it surely was.
+
+    The latter is the digest of its problem. `released` are the editions that are on record.
+    """
+    theirs = _Submission(submitted, form)
+    known = [present, *released]
+    possible = [one for one in known if not any(theirs.is_of(other, not_of=one) for other in known)]
+    unsure = theirs.problems_not_shown(known)
+    asked = questions(form)
+    for cell in filter(notebooks.is_marked, rebuilt.cells):
+        name = cell.metadata.nbgrader.grade_id
+        cell.metadata.question, problem = asked[name], present.problems[name]
+        if name not in unsure and all(problem in each.problems.values() for each in possible):
+            cell.metadata.asked = problem
+
+
+class _Submission:
+    """What a submitted notebook shows of the edition that it began as."""
+
+    def __init__(self, submitted: NotebookNode, form: NotebookNode) -> None:
+        self._cells, self._form = cells_within_limits(submitted), form
+        self._has_had = {_spaced(cell.source): True for cell in self._cells}
+        self._was_carried_over = any(map(is_notice, self._cells))  # from some earlier edition
+        try:
+            self._files = dict(submitted["metadata"]["course"]["manifest"]["files"])
+        except (KeyError, TypeError, ValueError):
+            self._files = {}
+
+    def is_of(self, edition: Edition, *, not_of: Edition) -> bool:
+        """Whether the two visibly differ, and it has the first one's version of each difference."""
+        if self._was_carried_over or edition.files not in (not_of.files, self._files):
+            return False
+        added, removed = edition.beyond(not_of), not_of.beyond(edition)
+        can_be_told = bool(added or removed) or not_of.files != edition.files
+        return can_be_told and all(map(self._had, added)) and not any(map(self._had, removed))
+
+    def problems_not_shown(self, known: Sequence[Edition]) -> set[str]:
+        """Those that an edition which is not on record may have set otherwise, or not at all.
+
+        The record is not whole if the set was released with another gradebook.
+        """
+        cells, matching = self._form.cells, Matching(self._form, self._cells)
+        names, found = list(matching.ours), set()
+        for asked in what_is_asked(cells):
+            own = [*(asked.nearest or asked.text), asked.blank, asked.place]
+            if not any(matching.versions(names[place]) for place in own if place is not None):
+                found.add(names[asked.place])
+        texts = {_spaced(text) for edition in known for text in edition.texts}
+        others = (cell for cell in self._cells if _spaced(cell.source) not in texts)
+        if any(as_released.is_untouched(c) and not notebooks.is_test(c) for c in others):
+            for marked, places in _what_bears_on_each(cells):
+                needed = (cells[place] for place in places if not notebooks.is_test(cells[place]))
+                if not all(self._had(_released_text(cell)) for cell in needed):
+                    found.add(marked.metadata.nbgrader.grade_id)
+        return found
+
+    def _had(self, text: str) -> bool:
+        """Whether a cell holds this text, or by its checksum once did."""
+        if (key := _spaced(text)) not in self._has_had:
+            self._has_had[key] = any(as_released.was_released_with(c, text) for c in self._cells)
+        return self._has_had[key]
+
+
+def _spaced(text: str) -> str:
+    return " ".join(text.split())

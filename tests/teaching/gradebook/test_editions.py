@@ -1,0 +1,234 @@
+"""Marks that were lost on a problem are final only if the student's edition set it as ours does."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from nbformat import from_dict
+from nbformat.v4 import new_code_cell, new_notebook
+from own_sets import ONE, RIGHT, TWO, Homework, answer, hidden, plain_test, problem, text, written
+from quiz import HALF_RIGHT, SOLUTION, Quiz, cells, labelled
+
+from course_lib.teaching import notebooks
+from course_lib.teaching.course import Course
+from course_lib.teaching.demo import simulate
+from course_lib.teaching.grading import as_released, their_edition
+from course_lib.teaching.grading.rebuild import rebuild
+from course_lib.teaching.grading.their_edition import Edition
+from course_lib.teaching.handing_out.notice import notice
+from course_lib.teaching.handing_out.release import handout
+
+ROOT = Path(__file__).parents[3]
+EVERY = {"first_test", "second_test", "why"}
+
+
+def blank():
+    return [
+        labelled(new_code_cell("RATE = 2"), "set_up"),
+        text("## First\nWrite `first`."),
+        answer("first", "def first(x):\n    ..."),
+        plain_test("first_test", "assert first(0) == 0\n" + hidden("assert first(1) == 2"), 1),
+        text("## Second\nSet `total`."),
+        answer("second", "..."),
+        plain_test("second_test", hidden("assert total == 55"), 1),
+        text("## Why\nSay why."),
+        labelled(text("YOUR ANSWER HERE"), "why", solution=True, points=1),
+    ]
+
+
+def changed(place, old, new):
+    source = blank()
+    source[place].source = source[place].source.replace(old, new)
+    return source
+
+
+def with_cell(place, cell):
+    source = blank()
+    source.insert(place, cell)
+    return source
+
+
+def work_on(source, has_metadata=True):
+    work = from_dict(new_notebook(cells=source))
+    for cell in work.cells:
+        cell.source = notebooks.visible(cell.source)
+        cell.metadata.released = as_released.stamp(cell.source)
+        if notebooks.is_answer(cell):
+            cell.source += "  # mine"
+        if not has_metadata:
+            cell.metadata = from_dict({})
+    return work
+
+
+def in_doubt(work, present, *earlier):
+    form = new_notebook(cells=present)
+    released = [Edition.of(new_notebook(cells=source), {}) for source in earlier]
+    rebuilt = rebuild(work, form)
+    their_edition.stamp(rebuilt, work, form, Edition.of(form, {}), released)
+    marked = filter(notebooks.is_marked, rebuilt.cells)
+    return {notebooks.grade_id(cell) for cell in marked if "asked" not in cell.metadata}
+
+
+@pytest.mark.parametrize("has_metadata", [True, False])
+@pytest.mark.parametrize(
+    ("present", "expected"),
+    [
+        (blank(), set()),
+        (changed(3, "== 2", "== 3"), set()),
+        (with_cell(4, plain_test("more", hidden("assert first(2)"), 1)), set()),
+        (changed(3, "== 0", "== 1"), {"first_test"}),
+        (changed(7, "why", "why not"), {"why"}),
+        (changed(4, "total", "ways"), {"second_test", "why"}),
+        (changed(0, "2", "3"), EVERY),
+        (with_cell(4, text("Erratum: halve it.")), EVERY),
+        (with_cell(9, text("## Erratum\nHalve the first.")), EVERY),
+        (blank()[1:], EVERY),
+    ],
+)
+def test_a_correction_bears_only_on_those_who_lacked_it(present, expected, has_metadata):
+    assert in_doubt(work_on(blank(), has_metadata), present, blank()) == expected
+    assert in_doubt(work_on(present, has_metadata), present, blank()) == set()
+
+
+def test_an_edition_that_cannot_be_told_may_be_any():
+    present = changed(5, "...", "total = ...")
+    assert in_doubt(work_on(present), present, blank()) == set()
+    assert in_doubt(work_on(present, False), present, blank()) == {"second_test", "why"}
+    (carried := work_on(present)).cells.insert(0, notice(["It changed."]))
+    assert in_doubt(carried, present, blank()) == {"second_test", "why"}
+
+
+def test_a_draft_that_they_never_had_does_not_count():
+    draft, present = changed(1, "Write", "Wrte"), changed(7, "why", "why not")
+    assert in_doubt(work_on(blank()), present, draft, blank()) == {"why"}
+
+
+def test_typing_in_one_erratum_does_not_pass_for_having_them_all():
+    present = changed(0, "2", "3")
+    present[5].source = "total = ..."
+    assert {"second_test"} <= in_doubt(work_on(changed(0, "2", "3"), False), present, blank())
+
+
+def test_with_one_edition_a_student_may_edit_and_delete_our_text():
+    work = work_on(blank(), has_metadata=False)
+    work.cells[0].source += "\nimport math"
+    del work.cells[1]
+    assert in_doubt(work, blank()) == set()
+
+
+def test_an_edition_that_is_not_on_record_is_noticed():
+    assert in_doubt(work_on(changed(4, "total", "ways")), blank()) == {"second_test", "why"}
+    assert in_doubt(work_on(blank()[:7], has_metadata=False), blank()) == {"why"}
+
+
+def test_answers_that_trade_grade_ids_answer_other_questions():
+    def asking(one, other):
+        return [*blank()[:8], written(one, 1), text("## How\nSay how."), written(other, 1)]
+
+    assert in_doubt(work_on(asking("a", "b")), asking("b", "a"), asking("a", "b")) == {"a", "b"}
+
+
+def test_a_released_notebook_is_of_its_solutions_edition():
+    form = Course(ROOT).problem_set("ps1").forms["ps1"]
+    released = notebooks.read_notebook(ROOT / "exercises/ps1/ps1.ipynb")
+    assert Edition.of(released, {}).problems == Edition.of(form, {}).problems
+
+
+def test_one_command_confirms_an_erratum_and_earlier_marking_stands(marked):
+    marked.collect({"bo_2_2_quiz.ipynb": marked.attempt(HALF_RIGHT)})
+    marked.write([text("Erratum: `x` may be negative."), *cells()])
+    marked.run("grade quiz"), marked.mark(2, student="2")
+    assert marked.total() == 4 + 5
+    assert all(f"edition of {cell!r}" in marked.total("2") for cell in ("size_test", "written"))
+    assert "Nothing in quiz awaits a marker" in marked.run("mark quiz")
+    assert "size_test now stand for: 2." in marked.run("confirm quiz")
+    assert marked.total("2") == 1 + 2
+
+
+@pytest.mark.parametrize("route", ["formgrader", "bundle", "another gradebook"])
+def test_every_route_of_release_is_on_record(quiz, route):
+    quiz.write(cells(set_up="UNIT = 2"))
+    if route == "bundle":
+        content = handout(quiz.course, "quiz")["quiz.ipynb"]
+    else:
+        assert quiz.formgrader().generate_assignment("quiz")["success"]
+        content = quiz.course.notebook("release", "quiz").read_bytes()
+        if route == "another gradebook":
+            (quiz.root / "gradebook.db").unlink()
+        else:
+            shutil.rmtree(quiz.root / "exercises")
+    work = json.loads(content)
+    for cell in work["cells"]:
+        cell["metadata"] = {}
+    quiz.write(cells())
+    (quiz := Quiz(quiz.root)).run("release quiz")
+    quiz.collect({"ann_1_1_quiz.ipynb": json.dumps(work).encode()})
+    quiz.run("grade quiz")
+    assert "another edition of 'size_test'" in quiz.total()
+
+
+def start(quiz, files):
+    (hw := Homework(quiz.root)).put(files)
+    hw.run("release hw --due '2026-01-20 23:59 UTC' --late-penalty 10")
+    return hw
+
+
+def filled(hw, stem, **answers):
+    return json.dumps(simulate.fill_in(hw.released / f"{stem}.ipynb", answers)).encode()
+
+
+def test_a_question_rewritten_in_a_new_cell_is_no_final_zero(quiz):
+    def asking(question, value):
+        test = plain_test("count_test", hidden(f"assert n == {value}"), 5)
+        count = answer("count", SOLUTION.format(f"n = {value}"))
+        return {"hw.ipynb": [*problem("double", 2, 2)[:3], text(question), count, test]}
+
+    hw = start(quiz, asking("Set `n` to the sum of 1 to 10.", 55))
+    work = filled(hw, "hw", code=RIGHT[ONE], count="n = 55")
+    hw.upload({"ann_1_1_hw.ipynb": work}, "--lms-has-due-date")
+    hw.put(asking("Set `n` to the number of orders of five books.", 120))
+    hw.run("grade hw")
+    assert "another edition of 'count_test'" in hw.total()
+
+
+def test_an_override_does_not_pass_to_another_notebooks_problem(quiz):
+    def posed(function, factor, name):
+        question, code, test = problem(function, factor, 4)[:3]
+        return [question, answer(name, code.source), plain_test(f"{name}_test", test.source, 4)]
+
+    first, other = posed("double", 2, "q1"), posed("five", 5, "q3")
+    hw = start(quiz, {"a.ipynb": first + posed("triple", 3, "q2"), "b.ipynb": other})
+    a = filled(hw, "a", q1=RIGHT[ONE], q2="def triple(x):\n    return 0")
+    b = filled(hw, "b", q3="def five(x):\n    return 5 * x")
+    hw.upload({"ann_1_1_a.ipynb": a, "ann_1_2_b.ipynb": b}, "--lms-has-due-date")
+    hw.run("grade hw"), hw.give(3, "a", "q2_test")
+    assert hw.total() == 4 + 3 + 4
+    hw.put({"a.ipynb": first, "b.ipynb": other + posed("tenfold", 10, "q2")})
+    hw.run("grade hw")
+    assert "'b/q2_test'" in hw.total()
+    hw.run("confirm hw")
+    assert "'b/q2_test'" in hw.total()
+
+
+@pytest.mark.parametrize("by_worksheet", [False, True])
+def test_a_removed_notebook_does_not_make_the_rest_late(quiz, by_worksheet):
+    both = {"a.ipynb": problem("double", 2, 10)[:3], "b.ipynb": problem("triple", 3, 10)[:3]}
+    hw = start(quiz, both)
+    a, b = filled(hw, "a", code=RIGHT[ONE]), filled(hw, "b", code=RIGHT[TWO])
+    if by_worksheet:
+        who, folder = "Ann-7", "Ann_7_assignsubmission_file"
+        header = "Identifier,Grade,Last modified (submission)"
+        (hw.root / "sheet.csv").write_text(f"{header}\n7,,2026-01-21 10:00")
+        entries = {f"{folder}/a.ipynb": a, f"{folder}/b.ipynb": b}
+        hw.upload(entries, "--worksheet sheet.csv --time-zone UTC")
+    else:
+        who, entries = "1", {"ann_1_1_a.ipynb": a, "ann_LATE_1_2_b.ipynb": b}
+        hw.upload(entries), hw.run("handed-in hw 1 '2026-01-21 10:00 UTC'")
+    hw.run("grade hw")
+    assert hw.total(who) == 18
+    (hw.source / "b.ipynb").unlink()
+    hw.run("grade hw")
+    assert "a notebook that the set no longer has" in hw.total(who)
+    hw.run(f"handed-in hw {who} '2026-01-21 10:00 UTC'")
+    assert hw.total(who) == 9
