@@ -58,6 +58,7 @@ def test_a_reworded_question_is_graded_before_it_is_marked(marked):
     page = marked.root / "marking/quiz/marker-1.html"
     returned = markers.mark(marked.course, "quiz", page, {"1": 0.5})
     marked.run(f"mark quiz --import {returned.relative_to(marked.root)}")
+    marked.run("confirm quiz written")  # she answered the earlier wording
     assert marked.total() == 4 + 3
 
 
