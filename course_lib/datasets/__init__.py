@@ -1,6 +1,6 @@
 """Small real data sets that ship with the library and need no network.
 
-Each loader returns a new NumPy structured array: index it by column name to get a column, or
+Each table comes as a new NumPy structured array: index it by column name to get a column, or
 by a mask to get rows. ``pandas.DataFrame(table)`` turns it into a data frame.
 """
 
@@ -11,7 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from course_lib.datasets.addresses import load_address_counts, load_addresses
+
 __all__ = [
+    "load_address_counts",
+    "load_addresses",
     "load_anes96",
     "load_co2",
     "load_coal",

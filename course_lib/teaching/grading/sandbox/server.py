@@ -27,7 +27,8 @@ def fork_on_request(control_fd: int, private: str, *limits: int) -> None:
     for module in ("landlock", "pyseccomp", "resource"):
         import_module(module)
     for loader in datasets.__all__:
-        getattr(datasets, loader)()
+        if "address" not in loader:  # the corpus is too large to read in case it is wanted
+            getattr(datasets, loader)()
     figures.warm_up()
     walls, control = Walls(Path(private)), socket.socket(fileno=control_fd)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if ignored, exit codes would be lost
