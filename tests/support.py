@@ -26,7 +26,7 @@ CONTAINED = not contain.unavailable()
 needs_containment = pytest.mark.skipif(
     not CONTAINED and not os.environ.get("COURSE_NO_SKIPS"), reason=f"{contain.unavailable()}"
 )
-SETS = sorted(path.parent.name for path in ROOT.glob("solutions/*/*.ipynb"))
+SETS = sorted((p.parent.name for p in ROOT.glob("solutions/*/*.ipynb")), key=lambda s: int(s[2:]))
 PAGES = re.findall(r"book/([\w/-]+)", (ROOT / "_toc.yml").read_text())
 CHAPTERS = [name for name in PAGES if name.startswith("part") and not name.endswith("self-test")]
 NOTEBOOKS = [name for name in PAGES if b"{code-cell}" in (ROOT / f"book/{name}.md").read_bytes()]

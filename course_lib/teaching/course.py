@@ -15,6 +15,7 @@ from traitlets.config.loader import PyFileConfigLoader
 from course_lib._workspace import CONFIG, courses_around
 from course_lib.errors import CourseError
 from course_lib.teaching import nbgrader_internals, times
+from course_lib.teaching.names import natural_order
 from course_lib.teaching.sets.problem_set import ProblemSet
 
 TIMESTAMP = "timestamp.txt"
@@ -74,8 +75,9 @@ class Course:
         return self.root / "downloaded" / name
 
     def sets(self) -> list[str]:
-        """The names of the problem sets."""
-        return sorted({path.parent.name for path in self.folder("source").glob("[!.]*/*.ipynb")})
+        """The names of the problem sets, with ps2 before ps10."""
+        found = {path.parent.name for path in self.folder("source").glob("[!.]*/*.ipynb")}
+        return sorted(found, key=natural_order)
 
     def require_set(self, name: str) -> None:
         if name not in self.sets():

@@ -14,6 +14,18 @@ def search_key(name: str) -> str:
     return re.sub(r"[\W_]", "", normalize("NFKD", name).casefold())
 
 
+def label_key(label: str) -> str:
+    """The same for a file or a problem, whose numbers stay apart: "ps1 (1)" is not "ps11"."""
+    return ".".join(map(search_key, re.split(r"(?<=\d)[\W_]+(?=\d)", label)))
+
+
+def natural_order(name: str) -> tuple[list[str], str]:
+    """A key that sorts names as a person would number them: ps2 before ps10."""
+    return [
+        piece.zfill(20) if piece.isdigit() else piece for piece in re.split("([0-9]+)", name)
+    ], name
+
+
 def same_person(one: str, other: str) -> bool:
     """Zips and spreadsheets mangle accents and punctuation, so only plain letters count."""
     first, second = (re.sub(r"[^a-z0-9]", "", normalize("NFC", x).lower()) for x in (one, other))

@@ -29,6 +29,7 @@ from course_lib.teaching.gradebook.marks import Mark, read_marks
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.secret import secret_file
 from course_lib.teaching.grading.questions import questions
+from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.handing_in import copy_time, let_stand_in
 from course_lib.teaching.intake.receipts import last_receipt, read_receipt
 from course_lib.teaching.intake.submitted import submitted_digest
@@ -127,6 +128,8 @@ def _grading(
     grading = Grading(file, collected, tests, cells, outdated, limits=present_limits(course))
     write_grading(gradebook, name, student, grading)
     is_complete = all(mark.score is not None for mark in marks.values())
+    if is_complete:  # it was final whatever lay beside the notebook
+        Doubts(course, gradebook, name, student).accept_the_folder()
     if receipt and is_complete and file == submitted_digest(course, name, student):
         # Work that the LMS did not flag was taken as on time, without more evidence.
         records.write(gradebook, Kind.PRESUMED_ON_TIME, name, student, content=receipt.digest)

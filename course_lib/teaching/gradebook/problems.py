@@ -7,7 +7,7 @@ from nbformat import NotebookNode
 
 from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
-from course_lib.teaching.names import search_key
+from course_lib.teaching.names import label_key
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key, split_key
 
 _NUMBERED = re.compile(r"(?P<label>(?:[^\W\d]+ ?)?(?P<number>\d+(?:\.\d+)*[a-z]?))\b(?P<rest>.*)")
@@ -68,7 +68,7 @@ def _fitting(
     found: dict[tuple[str, str], list[str]] = {}
     for key, cell in marked_cells(problem_set).items():
         stem, grade_id = split_key(problem_set.name, key)
-        if search_key(wanted) and search_key(wanted) in map(search_key, names_of(cell)):
+        if label_key(wanted) and label_key(wanted) in map(label_key, names_of(cell)):
             found.setdefault((stem, cell.metadata.heading or grade_id), []).append(key)
     return list(found.values())
 

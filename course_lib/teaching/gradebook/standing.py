@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from shlex import quote
 
@@ -32,7 +33,7 @@ from course_lib.teaching.intake.receipts import (
     read_receipt,
     sender,
 )
-from course_lib.teaching.intake.submitted import locate, passed_over
+from course_lib.teaching.intake.submitted import locate, passed_over, submitted_digest
 from course_lib.teaching.lms.upload import Upload
 from course_lib.teaching.sets.problem_set import joint_digest, split_key
 
@@ -230,12 +231,22 @@ class Standings:
         last = last_receipt(self._gradebook, self._name, student)
         if last and not (grading and last.digest in (grading.file, grading.collected)):
             raise CourseError("the notebook is missing from submitted/; collect it again")
+        if grading and not last and (other := self._owners.get(grading.file)):
+            raise CourseError(f"the notebook that was graded is now in submitted/{other}/")
         is_marked = any(mark.score is not None for mark in marks.values())
         has_automatic = any(mark.automatic is not None for mark in marks.values())
         if not grading and (has_automatic or not is_marked):
             kept = self._course.downloaded(self._name) / student
             where = f"; their files are in {kept.relative_to(self._course.root)}"
             raise CourseError(f"no notebook was handed in{where if kept.exists() else ''}")
+
+    @cached_property
+    def _owners(self) -> dict[str, str]:
+        """Whose folder holds each piece of work, by its digest. One may have been misnamed."""
+        course, name = self._course, self._name
+        students = course.students("submitted", name)
+        digests = {student: submitted_digest(course, name, student) for student in students}
+        return {digest: student for student, digest in digests.items() if digest}
 
     def _as_they_count(
         self, student: str, marks: dict[str, Mark], grading: Grading | None

@@ -46,10 +46,12 @@ def copy_blanks(home: Path) -> dict[Path, dict[str, bytes]]:
     Returns the blanks of each notebook that may need correcting.
     """
     from course_lib.teaching.handing_out import given
+    from course_lib.teaching.names import natural_order
     from course_lib.teaching.sets.manifest import last_given
 
     remaining = {}
-    for name in sorted({path.parent.name for path in home.glob("handouts/*/*/*.ipynb")}):
+    names = {path.parent.name for path in home.glob("handouts/*/*/*.ipynb")}
+    for name in sorted(names, key=natural_order):
         folder = home / "exercises" / name
         editions = {at: given.Edition.of(name, each) for at, each in _handouts(home, name).items()}
         if not editions:

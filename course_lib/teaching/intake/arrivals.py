@@ -13,7 +13,7 @@ from course_lib.teaching.grading.handed_in import cells_within_limits
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.lms.download import Entry, open_download
 from course_lib.teaching.lms.upload import Upload
-from course_lib.teaching.names import search_key
+from course_lib.teaching.names import label_key
 from course_lib.teaching.sets.problem_set import ProblemSet
 from course_lib.teaching.sets.recognising import is_named_for
 
@@ -104,7 +104,7 @@ class Unpacker:
         for path in self._given:
             ours = PurePosixPath(path)
             is_numbered = is_named_for(ours.stem, f"{theirs.stem}.ipynb")
-            is_respelled = search_key(ours.stem) == search_key(theirs.stem)
+            is_respelled = label_key(ours.stem) == label_key(theirs.stem)
             if ours.suffix == theirs.suffix and (is_numbered or is_respelled):
                 return path
         return ""

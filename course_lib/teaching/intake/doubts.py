@@ -5,6 +5,7 @@ None is stored: they follow from the student's history, less what the instructor
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from datetime import datetime
 
 from nbgrader.api import Gradebook
 
@@ -22,10 +23,12 @@ from course_lib.teaching.intake.history import (
     Shown,
     WorksheetRow,
 )
+from course_lib.teaching.intake.other_files import doubts_about_folder
 from course_lib.teaching.intake.receipts import Receipt, latest_receipt, write_receipt
 from course_lib.teaching.intake.rows import state_subject
 from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.intake.uploads import Doubt, doubts_about_uploads
+from course_lib.teaching.intake.worksheet import unclaimed_extension
 from course_lib.teaching.sets.problem_set import joint_digest
 
 _GROUP = "group"
@@ -63,7 +66,9 @@ class Doubts:
     @property
     def advice(self) -> str:
         name, student = self._whose
-        return f"Look in downloaded/{name}/{student}/, then run `course accept`."
+        if self._receipt or self._history.of(Download):
+            return f"Look in downloaded/{name}/{student}/, then run `course accept`."
+        return f"Look in submitted/{student}/{name}/, then run `course accept`."
 
     @property
     def accepted_of_work(self) -> frozenset[str]:
@@ -116,6 +121,11 @@ class Doubts:
         handing_in.stamp_listed_time(*self._where)
         return missing
 
+    def accept_the_folder(self) -> None:
+        """Let the notebooks stand, whatever lies beside them. The caller commits."""
+        if subjects := [doubt.subject for doubt in self._about_the_folder()]:
+            self._history.add(Accepted(times.now().isoformat(), self._work, subjects))
+
     def _take_as_later(self, later: Receipt, stems: list[str]) -> None:
         """Work that was taken by hand out of a later upload must not get the earlier one's time."""
         as_collected = {
@@ -144,6 +154,7 @@ class Doubts:
             *map(self._of_this_work, about_work),
             *self._about_groups(),
             *self._about_work_by_hand(),
+            *self._about_the_folder(),
             *self._about_the_extension(),
         ]
         accepted = self._accepted()
@@ -173,21 +184,44 @@ class Doubts:
                         "which may be the later.",
                     )
 
+    def _about_the_folder(self) -> list[Doubt]:
+        if self._receipt or not self._set:
+            return []
+        folder = self._course.set_folder("submitted", *self._whose)
+        return doubts_about_folder(folder, self._present, self._set)
+
     def _about_the_extension(self) -> Iterator[Doubt]:
-        if not self._history.of(WorksheetRow):
+        has_rows = bool(self._history.of(WorksheetRow))
+        if self._receipt and not has_rows:
             return
         name, _ = self._whose
         due = next((a.duedate for a in self._gradebook.assignments if a.name == name), None)
         submission = self._course.submission(self._gradebook, *self._whose)
         if not due or (submission and terms.is_extended_by_hand(self._gradebook, submission)):
             return
+        handed_in = handing_in.time_handed_in(*self._where)
+        if not has_rows:
+            if handed_in and handed_in > due:
+                yield from self._about_an_unclaimed_extension(due)
+            return
         yield from self._rows.doubts_about_extension(due)
+        if not handed_in or handed_in > due:
+            yield from self._rows.doubts_about_due_date(due)
         listed = max(self._rows.extension or due, due)
         if submission and terms.deadline(self._gradebook, submission) != listed:
             yield Doubt(  # as when an older gradebook is restored
                 f"deadline {listed}",
                 f"The gradebook lacks the worksheet's deadline, {times.show(listed)}; "
                 "collect with --worksheet again.",
+            )
+
+    def _about_an_unclaimed_extension(self, due: datetime) -> Iterator[Doubt]:
+        until = unclaimed_extension(self._gradebook, *self._whose)
+        if until and until > due:
+            yield Doubt(
+                f"unclaimed {until}",
+                f"A worksheet has an extension until {times.show(until)}, which counts for work "
+                "that was put in by hand only if you enter it with `course extend`.",
             )
 
     def _about_a_time_of_unknown_origin(self) -> Iterator[Doubt]:

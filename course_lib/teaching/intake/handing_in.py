@@ -1,6 +1,7 @@
 """When work was handed in: as the instructor or timestamp.txt says, or else the worksheets."""
 
 from collections.abc import Set
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -34,7 +35,8 @@ def worksheet_rows(course: Course, gradebook: Gradebook, name: str, student: str
 def entered_time(course: Course, gradebook: Gradebook, name: str, student: str) -> datetime | None:
     """The time that someone gave, with `course handed-in`, in timestamp.txt or through nbgrader.
 
-    A timestamp.txt that holds a time which has since been corrected is from a backup.
+    A timestamp.txt that goes back to an earlier value may be from a backup. So it cannot undo
+    `course handed-in`; and against another timestamp.txt, the time is unknown.
     """
     stamped, record = (
         course.timestamp(name, student),
@@ -47,8 +49,10 @@ def entered_time(course: Course, gradebook: Gradebook, name: str, student: str) 
     if record:
         recorded = datetime.fromisoformat(record["time"])
         present = sorted(submitted_digests(course, name, student).values())
-        if stamped == recorded or set(present) <= set(record["files"]):
+        if stamped == recorded:
             return recorded
+        if set(present) <= set(record["files"]):
+            return None if stamped and record.get("copied") else recorded
         # The notebooks may have been restored along with their time.
         return stamped if stamped and Stamped(stamped.isoformat(), present) in stamps else None
     submission = course.submission(gradebook, name, student)
@@ -63,6 +67,8 @@ def enter_time(
     if not path.parent.is_dir():
         raise CourseError(f"no notebook of {name} has been collected from {student}")
     require_past(gradebook, name, when)
+    with suppress(CourseError):  # an unreadable time is simply replaced
+        copy_time(course, gradebook, name, student)  # to know it, if the exchange brings it back
     _record(course, gradebook, name, student, utc, by_hand=True)
     gradebook.db.commit()
     _write_stamp(path, utc)
@@ -123,7 +129,7 @@ def copy_time(
     when = entered_time(course, gradebook, name, student)
     record = records.read(gradebook, Kind.TIME, name, student)
     if when and not (record and record["time"] == when.isoformat()):
-        _record(course, gradebook, name, student, when, by_hand)
+        _record(course, gradebook, name, student, when, by_hand, copied=True)
     elif submission := course.submission(gradebook, name, student):
         submission.timestamp = time_handed_in(course, gradebook, name, student)
 
@@ -180,11 +186,13 @@ def _record(
     student: str,
     utc: datetime,
     by_hand: bool | None,
+    copied: bool = False,
 ) -> None:
     digests = submitted_digests(course, name, student)
     content = {
         "time": utc.isoformat(),
         "by_hand": by_hand,
+        "copied": copied,  # from timestamp.txt, and not given with `course handed-in`
         "file": joint_digest(digests),
         "files": sorted(digests.values()),
     }

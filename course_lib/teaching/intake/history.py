@@ -76,8 +76,9 @@ class WorksheetRow:
     until: str | None  # the end of an extension; None if it cannot be read
     state: str  # a sentence, if the work does not count as handed in
     gives_time: bool
-    zone: str = field(compare=False)
+    zone: str
     collected: str = field(compare=False)
+    may_be_due_date: bool = False  # `until` may be the LMS's ordinary due date, and no extension
 
 
 @dataclass(frozen=True)

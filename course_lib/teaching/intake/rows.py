@@ -5,7 +5,8 @@ worksheet is usually as old as the download that it comes with.
 """
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from dataclasses import replace
+from datetime import UTC, datetime, tzinfo
 
 from course_lib.teaching import times
 from course_lib.teaching.intake import attempts
@@ -20,7 +21,10 @@ class Rows:
     def __init__(self, history: History, receipt: Receipt | None, zone: str | None) -> None:
         self._history = history
         self._rows, self._receipt = history.of(WorksheetRow), receipt
-        self._zone = times.read_zone(zone or self._rows[-1].zone) if self._rows else UTC
+        self._zone: tzinfo = UTC
+        if self._rows:
+            zone = zone or self._rows[-1].zone
+            self._zone, self._rows = times.read_zone(zone), _in_one_zone(self._rows, zone)
         #: The downloads that hold the work as it now is, by key; and those from before it.
         self._current: dict[str, Download] = {}
         self._earlier: dict[str, Download] = {}
@@ -110,6 +114,18 @@ class Rows:
                     "`course extend`.",
                 )
 
+    def doubts_about_due_date(self, due: datetime) -> Iterator[Doubt]:
+        """A deadline that others share may be an extension, or may be a slip in one due date."""
+        if not (until := self.extension) or until <= due:
+            return
+        rows = [row for row in self._rows if row.until and self._utc(row.until) == until]
+        if all(row.may_be_due_date for row in rows):
+            yield Doubt(
+                f"due date {until}",
+                f"The worksheet's earliest due date, {times.show(until)}, is later than the "
+                "course's. It will be the deadline, unless you run `course extend`.",
+            )
+
     def _is_overtaken(self, row: WorksheetRow, receipt: Receipt) -> bool:
         """Whether the work has been handed in since the row said that it was not."""
         handed_in = [other for other in self._rows if other.modified and not other.state]
@@ -147,6 +163,36 @@ class Rows:
 
     def _utc(self, clock: str) -> datetime:
         return times.earliest(_time(clock), self._zone)
+
+
+def _in_one_zone(rows: list[WorksheetRow], zone: str) -> list[WorksheetRow]:
+    """The rows as a worksheet in this zone would show them.
+
+    Two teachers may download in different zones. But if the very same time comes again with
+    another zone, that corrects the first.
+    """
+    zones = {
+        clock: row.zone
+        for row in sorted(rows, key=lambda row: row.zone == zone)
+        for clock in (row.modified, row.until)
+    }
+
+    def converted(clock: str) -> str:
+        if not clock or zones[clock] == zone:
+            return clock
+        when = _time(clock).replace(tzinfo=times.read_zone(zones[clock]))
+        return when.astimezone(times.read_zone(zone)).replace(tzinfo=None).isoformat()
+
+    moved = (
+        replace(
+            row,
+            modified=converted(row.modified),
+            until=row.until and converted(row.until),
+            zone=zone,
+        )
+        for row in rows
+    )
+    return list(dict.fromkeys(moved))
 
 
 def state_subject(state: str, when: str) -> str:

@@ -5,6 +5,7 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.intake.receipts import label, sender
+from course_lib.teaching.lms.vendors import vendor_of
 from course_lib.teaching.names import search_key
 
 
@@ -20,6 +21,11 @@ def find_student(course: Course, gradebook: Gradebook, name: str, wanted: str) -
         upload = sender(course, gradebook, name, student)
         known[student] = [student, *([upload.id, upload.name] if upload else [])]
         labels[student] = label(student, upload)
+    if wanted not in present and _is_id_for_another_set(course, gradebook, name, wanted):
+        raise CourseError(
+            f"the LMS gives a student another id for each set, and {wanted!r} is not one of "
+            f"{name}'s; collect {name} first, and give an id from submitted/"
+        )
     if wanted in known:
         return wanted
     fitting = [who for who, names in known.items() if search_key(wanted) in map(search_key, names)]
@@ -33,3 +39,10 @@ def find_student(course: Course, gradebook: Gradebook, name: str, wanted: str) -
             f"there is no student {wanted!r}; collect {name} first, and give an id from submitted/"
         )
     return fitting[0]
+
+
+def _is_id_for_another_set(course: Course, gradebook: Gradebook, name: str, student: str) -> bool:
+    if sender(course, gradebook, name, student):
+        return False
+    uploads = (sender(course, gradebook, each.name, student) for each in gradebook.assignments)
+    return any(upload and not vendor_of(upload).ids_last_all_term for upload in uploads)

@@ -69,7 +69,8 @@ class Worksheet:
             whose = Kind.EARLY_ROWS, self.name, f"{self.roster.lms} {number}"
             kept = records.read(self.gradebook, *whose) or []
             if all(WorksheetRow(**each["row"]) != fact for each in kept):
-                kept.append({"name": self.roster.name(row), "row": asdict(fact)})
+                ids = [number, *sorted(self.roster.other_ids_of(row))]
+                kept.append({"name": self.roster.name(row), "ids": ids, "row": asdict(fact)})
                 records.write(self.gradebook, *whose, content=kept)
         self.gradebook.db.commit()
 
@@ -93,6 +94,7 @@ class Worksheet:
             gives_time=not fault,
             zone=_zone_name(self.zone),
             collected=times.now().isoformat(),
+            may_be_due_date=bool(until) and self.roster.may_be_due_date(row),
         )
         return fact, fault
 
@@ -109,6 +111,22 @@ def claim_early_rows(
         _add_rows(
             course, gradebook, name, student, [WorksheetRow(**each["row"]) for each in theirs]
         )
+
+
+def unclaimed_extension(gradebook: Gradebook, name: str, student: str) -> datetime | None:
+    """The longest, in UTC, that a worksheet gives someone whose folder was made by hand."""
+    rows = [
+        WorksheetRow(**each["row"])
+        for key in records.students_with(gradebook, Kind.EARLY_ROWS, name)
+        for each in records.read(gradebook, Kind.EARLY_ROWS, name, key)
+        if student.casefold() in each.get("ids", [])
+    ]
+    ends = [
+        times.earliest(datetime.fromisoformat(row.until), times.read_zone(row.zone))
+        for row in rows
+        if row.until
+    ]
+    return max(ends, default=None)
 
 
 def _add_rows(

@@ -134,11 +134,11 @@ class Canvas(Vendor):
 
 
 def _names(title: str, assignment: str) -> bool:
-    """Whether a title such as "Problem Set 1: MAP" is that of "ps1", and "ps10" is not."""
+    """Whether a title such as "Problem Set 1: MAP" is that of "ps1". "PS10" and "PS1b" are not."""
 
     def words(text: str) -> str:
         text = re.sub(r"\b(problem ?set|pset)", "ps", title_key(text))
-        found = re.findall(r"[^\W\d_]+|[0-9]+(?:\.[0-9]+)*", text)
+        found = re.findall(r"[^\W\d_]+|[0-9]+(?:\.[0-9]+)*(?:[a-z]\b)?", text)
         return f" {' '.join(word.lstrip('0') for word in found)} "
 
     return words(assignment) in words(title)

@@ -86,12 +86,15 @@ class Worksheet(Roster):
         """As in Moodle, an extension comes before an overridden due date."""
         if found := _EXTENSION.search(self.cell(row, "Status")):
             return found[1].split(" - ")[0].strip(" -")
-        due = self.cell(row, "Due date").strip("-")
-        return "" if due == self._ordinary_due_date else due
+        return self.cell(row, "Due date").strip("-")
+
+    def may_be_due_date(self, row: Row) -> bool:
+        is_granted = _EXTENSION.search(self.cell(row, "Status"))
+        return not is_granted and self.extension(row) == self._earliest_due_date
 
     @cached_property
-    def _ordinary_due_date(self) -> str:
-        """Once anyone has an override, every row has a due date. Of several, take the earliest."""
+    def _earliest_due_date(self) -> str:
+        """Once anyone has an override, every row has a due date. This too may be an override."""
         dates = {self.cell(row, "Due date").strip("-") for row in self.students} - {""}
         if len(dates) < 2:
             return ""

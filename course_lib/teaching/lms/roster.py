@@ -33,14 +33,16 @@ class Roster(ABC):
         self.sheet = sheet
         self.students = [row for row in sheet.rows if self.id(row)]
         self._by_id, self._by_other = defaultdict(list), defaultdict(list)
-        others = [*map(sheet.column, self.other_ids)]
         for row in self.students:
             self._by_id[self.id(row).lstrip("0")].append(row)  # spreadsheets drop the zeros
-            for other in {row[column].casefold() for column in others} - {""}:
+            for other in self.other_ids_of(row):
                 self._by_other[other].append(row)
 
     def cell(self, row: Row, title: str) -> str:
         return row[self.sheet.column(title)]
+
+    def other_ids_of(self, row: Row) -> set[str]:
+        return {self.cell(row, title).casefold() for title in self.other_ids} - {""}
 
     def find(self, student: str, upload: Upload | None) -> Row:
         """A student's row, or a `CourseError` that says why there is none."""
@@ -79,6 +81,10 @@ class Roster(ABC):
         The file does not know the course's due date, so this need not be later than that.
         """
         return ""
+
+    def may_be_due_date(self, row: Row) -> bool:
+        """Whether the row's `extension` may only be the LMS's ordinary due date."""
+        return False
 
     @staticmethod
     @abstractmethod

@@ -60,20 +60,25 @@ def _about_extension(
         "with `course collect --worksheet` or `course extend`."
     )
     is_longer = until and deadline and times.earliest(until, zone) > deadline
-    if is_longer and student.extended:
+    may_be_due_date = roster.may_be_due_date(row)
+    if is_longer and (student.extended or may_be_due_date):
         yield Doubt(
             f"extension until {until}, and not {deadline}",
             f"{reason} To keep the course's shorter one, run `course accept`.",
         )
-    elif is_longer or _is_unknown_extension(until, roster.modified(row), student):
+    elif not may_be_due_date and (
+        is_longer or _is_unknown_extension(until, roster.modified(row), student)
+    ):
         yield Doubt("", reason)
 
 
 def _is_changed(modified: datetime, zone: tzinfo | None, student: Standing) -> bool:
-    if not student.receipt or not student.receipt.is_out_of_date(modified, zone):
+    handed_in, changed = student.lateness.handed_in, times.earliest(modified, zone)
+    if not student.receipt:  # it was put in place by hand
+        return bool(handed_in and handed_in < changed <= times.now())
+    if not student.receipt.is_out_of_date(modified, zone):
         return False
-    handed_in = student.lateness.handed_in  # the instructor may have entered this very change
-    return not handed_in or times.earliest(modified, zone) > handed_in
+    return not handed_in or changed > handed_in  # the instructor may have entered this very change
 
 
 def _is_unknown_extension(

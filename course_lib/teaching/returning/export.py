@@ -17,6 +17,7 @@ from course_lib.teaching.gradebook.waivers import maximum
 from course_lib.teaching.listing import counted, listing
 from course_lib.teaching.lms.sheet import new_csv
 from course_lib.teaching.lms.vendors import read_roster
+from course_lib.teaching.names import natural_order
 
 _NBGRADER_COLUMNS = """
     assignment duedate timestamp student_id last_name first_name email
@@ -110,7 +111,8 @@ class FinalMarks(ExportPlugin):
             for person in gradebook.students
         }
         rows: list[Sequence[object]] = [_NBGRADER_COLUMNS.split()]
-        for assignment in (a for a in gradebook.assignments if a.name in sets or not sets):
+        assignments = sorted(gradebook.assignments, key=lambda each: natural_order(each.name))
+        for assignment in (a for a in assignments if a.name in sets or not sets):
             name, out_of = assignment.name, maximum(gradebook, assignment.name)
             found = {each.student: each for each in Standings(course, gradebook, name)}
             for who in (w for w in sorted({*people, *found}) if w in students or not students):

@@ -9,6 +9,7 @@ from nbformat import NotebookNode
 
 from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
+from course_lib.teaching.names import natural_order
 
 _WORD_FOR_A_COPY = r"copy ?\d*|checkpoint|backup|bak|old|orig(inal)?|draft|solutions?|answers"
 
@@ -23,12 +24,8 @@ class Members:
 
 def notebook_files(folder: Path) -> list[Path]:
     """In the order in which a person would number them: 2 before 10."""
-
-    def order(path: Path) -> list[str]:
-        pieces = re.split(r"([0-9]+)", path.stem)
-        return [*(piece.zfill(20) if piece.isdigit() else piece for piece in pieces), path.stem]
-
-    return sorted((path for path in folder.glob("[!.]*.ipynb") if path.is_file()), key=order)
+    found = (path for path in folder.glob("[!.]*.ipynb") if path.is_file())
+    return sorted(found, key=lambda path: natural_order(path.stem))
 
 
 def members(name: str, contents: Mapping[str, bytes]) -> Members:

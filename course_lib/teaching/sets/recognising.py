@@ -11,7 +11,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
 from course_lib.teaching.grading.handed_in import cells_within_limits
 from course_lib.teaching.grading.matching import Matching
-from course_lib.teaching.names import search_key
+from course_lib.teaching.names import label_key
 
 _COPY_NUMBER = r"[ _-]+\d{1,3}| ?\(\d{1,3}\)"
 
@@ -48,7 +48,7 @@ class Recogniser:
         if fitting := [stem for stem in self._forms if is_named_for(stem, filename)]:
             return max(fitting, key=lambda stem: (len(stem), filename.startswith(stem)))
         # An LMS may change spaces, accents and punctuation.
-        alike = [s for s in self._forms if search_key(f"{s}.ipynb") == search_key(filename)]
+        alike = [s for s in self._forms if label_key(f"{s}.ipynb") == label_key(filename)]
         return alike[0] if len(alike) == 1 else None
 
     def _score(self, content: bytes) -> dict[str, int]:

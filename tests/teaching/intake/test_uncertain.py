@@ -1,5 +1,6 @@
 """Where the order of uploads, their time or their sender is uncertain, the mark is held."""
 
+import shutil
 from zipfile import ZipFile
 
 import pytest
@@ -133,3 +134,45 @@ def test_a_waiver_lifts_a_doubt_about_that_answer_alone(quiz):
     assert "may be in 'why.jpg'" in quiz.total()
     quiz.run("waive quiz written --drop")
     assert quiz.total() == 4
+
+
+def test_each_worksheet_is_read_in_its_own_zone(quiz):
+    """Two teachers, whose profiles are five hours apart, download the same work."""
+    quiz.run(TERMS)
+    work = {FILE: quiz.attempt(written="")}
+    quiz.collect(work, worksheet(quiz, "2025-01-10 11:00", zone="Europe/London"), dated=at(11))
+    quiz.collect(work, worksheet(quiz, "2025-01-10 06:00", zone="America/Toronto"), dated=at(12))
+    quiz.run("grade quiz")
+    assert quiz.total(ANN) == 4
+    quiz.collect(work, worksheet(quiz, "2025-01-10 06:00", zone="-08:00"), dated=at(12))
+    assert quiz.total(ANN) != 4
+
+
+def test_the_earliest_due_date_in_a_worksheet_may_be_an_override(quiz):
+    """It is when each of two classes has its own."""
+    quiz.run(TERMS)
+    (quiz.root / "sheet.csv").write_text(
+        "Identifier,Status,Grade,Last modified (submission),Due date\n"
+        "7,Submitted,,2025-01-11 09:00,2025-01-12 12:00\n"
+        "8,Submitted,,2025-01-11 09:00,2025-01-13 12:00\n"
+        "9,Submitted,,2025-01-10 09:00,2025-01-12 12:00\n"
+    )
+    work = {FILE.replace("7", number): quiz.attempt(written="") for number in "789"}
+    quiz.collect(work, dated=at(14)), quiz.run("grade quiz")
+    quiz.run("handed-in quiz 7 '2025-01-11 09:00 UTC'")
+    assert filled_in(quiz) == []
+    quiz.collect(work, "--worksheet sheet.csv --time-zone UTC", dated=at(14))
+    assert "later than the course's" in str(quiz.total(ANN))
+    assert filled_in(quiz) == ["4", "4"]
+    quiz.run("accept quiz 7")
+    assert quiz.total(ANN) == 4
+    quiz.run("extend quiz 7 --days 0")
+    assert quiz.total(ANN) == 3.6
+
+
+def test_an_extension_is_not_given_to_the_id_that_a_student_had_in_another_set(quiz, capsys):
+    quiz.collect({FILE: quiz.attempt()}), quiz.run("grade quiz")
+    shutil.copytree(quiz.root / "solutions/quiz", quiz.root / "solutions/next")
+    quiz.run(TERMS.replace("quiz", "next"))
+    quiz.run(f"extend next {ANN} --days 2", 2)
+    assert "another id for each set" in capsys.readouterr().err

@@ -51,4 +51,5 @@ def test_an_extension_is_read_from_the_status(worksheet, ending):
 
 def test_an_overridden_due_date_is_an_extension_even_if_most_have_it(worksheet):
     roster = worksheet(*(("Submitted for grading", due) for due in (LATER, DUE, LATER, LATEST, "")))
-    assert [*map(roster.extension, roster.students)] == [LATER, "", LATER, LATEST, ""]
+    assert [*map(roster.extension, roster.students)] == [LATER, DUE, LATER, LATEST, ""]
+    assert [*map(roster.may_be_due_date, roster.students)] == [False, True, False, False, False]

@@ -10,13 +10,13 @@ from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.basis import Basis, hold
 from course_lib.teaching.gradebook.flags import Flag, raised_flags, store_flag
-from course_lib.teaching.gradebook.markers import read_markings, write_markings
+from course_lib.teaching.gradebook.markers import Marking, read_markings, write_markings
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.listing import counted, listing
 from course_lib.teaching.returning.marking.answers import Answer, answers_of, disagreements
 from course_lib.teaching.returning.marking.keys import Keys, Sent
-from course_lib.teaching.returning.marking.merging import enter, merged
+from course_lib.teaching.returning.marking.merging import enter, merged, withdrawn
 from course_lib.teaching.returning.marking.page import remove_page_of_disagreements, write_page
 from course_lib.teaching.returning.marking.returned import Returned, read_returned
 from course_lib.teaching.returning.marking.writing import page_of_disagreements
@@ -117,11 +117,14 @@ class _Importer:
             stored = read_markings(self._gradebook, self._name, student)
             for cell in cells:
                 stored[cell] = answers[cell].marking
-                if not stored[cell].is_disputed:
+                if stored[cell].is_disputed:
+                    continue
+                given_on = self._given_on.get((student, cell))
+                if given_on or not stored[cell].assessments:
                     stored[cell] = enter(answers[cell], stored[cell])
                     answers[cell] = replace(answers[cell], marking=stored[cell])
+                if given_on and stored[cell].assessments:
                     self.told.entered += 1
-                    given_on = self._given_on[student, cell]
                     if not given_on.is_still(answers[cell].basis):  # the page had another question
                         hold(self._gradebook, self._name, student, answers[cell].grade, given_on)
             write_markings(self._gradebook, self._name, student, stored)
@@ -157,6 +160,8 @@ class _Importer:
             self._flagged.append(sent)
         try:
             answer = self._present_answer(sent)
+            if new.score is None and not answer.marking.is_disputed:
+                self._change(sent, withdrawn(answer.marking, new))
             _check(mark, answer)
             _require_no_held_rival(mark, sent, answer)
         except CourseError as error:
@@ -167,11 +172,16 @@ class _Importer:
             return
         marking = merged(answer.marking, new)
         if marking is not answer.marking:
-            self.students[sent.student][sent.cell] = replace(answer, marking=marking)
-            self._changed.setdefault(sent.student, set()).add(sent.cell)
+            self._change(sent, marking)
             self._given_on[sent.student, sent.cell] = sent.basis
         elif not marking.is_disputed:
             self.told.known += 1
+
+    def _change(self, sent: Sent, marking: Marking) -> None:
+        answer = self.students[sent.student][sent.cell]
+        if marking != answer.marking:
+            self.students[sent.student][sent.cell] = replace(answer, marking=marking)
+            self._changed.setdefault(sent.student, set()).add(sent.cell)
 
     def _present_answer(self, sent: Sent) -> Answer:
         standing = self._whose.get(sent.student)
@@ -210,7 +220,8 @@ def _check(mark: Returned, answer: Answer) -> None:
         raise CourseError(f"a mark must be from 0 to {answer.basis.points:g}")
     if score is not None or history[-1] in marking.seen:
         return
-    if marking.score is not None and any(a.history[-1] in history for a in marking.assessments):
-        raise CourseError(f"the gradebook keeps {marking.score:g} until there is another")
+    is_own = all(known.history[-1] in history for known in marking.assessments)
+    if marking.score is not None and is_own and not marking.is_disputed:
+        raise CourseError(f"had {marking.score:g} before, which no longer counts")
     if mark.assessment.comment and not mark.flagged and marking.score is None:
         raise CourseError("has written a comment, which is entered only with a mark")

@@ -24,6 +24,14 @@ def merged(marking: Marking, new: Assessment) -> Marking:
     return replace(marking, assessments=[*others, new], seen=seen)
 
 
+def withdrawn(marking: Marking, cleared: Assessment) -> Marking:
+    """A marker has cleared their mark. No version that they had seen counts, whenever it comes."""
+    *earlier, _ = cleared.history
+    standing = [known for known in marking.assessments if known.history[-1] not in earlier]
+    seen = list(dict.fromkeys([*marking.seen, *earlier]))
+    return replace(marking, assessments=standing, seen=seen)
+
+
 def _with_name(marking: Marking, new: Assessment) -> Marking:
     """A marker may give their name only after they have sent some marks."""
     for i, known in enumerate(marking.assessments):
@@ -38,6 +46,11 @@ def _with_name(marking: Marking, new: Assessment) -> Marking:
 
 def enter(answer: Answer, marking: Marking) -> Marking:
     """Store the agreed mark as formgrader would. Returns the marking to keep with it."""
+    if not marking.assessments:
+        if marking.score is not None:
+            answer.grade.manual_score = None
+            answer.grade.needs_manual_grade = answer.grade.auto_score is None
+        return replace(marking, score=None)
     score = marking.assessments[0].score
     imported = _joined([assessment.comment for assessment in marking.assessments])
     answer.comment.manual_comment = _comment(answer, marking, imported) or None

@@ -165,8 +165,21 @@ def test_flags_cleared_marks_and_lone_comments_are_told(team):
     flagged = team.entry("Apples", None) | {"flagged": True}
     marks = team.entry("Dates", None, after=first), team.entry("Cherries", None, "Hm."), flagged
     said = team.take(team.save("Ann", *marks), status=1)
-    assert "gives no mark, but the gradebook keeps 2" in said and "written a comment" in said
+    assert "gives no mark, but had 2 before" in said and "written a comment" in said
+    assert "Awaits a mark" in team.total(DATES)
     assert "look at:\n  51001 alphaann, written: by Ann." in said
+
+
+def test_a_cleared_mark_does_not_count_whichever_file_comes_first(team):
+    dates, cherries = team.entry("Dates", 2), team.entry("Cherries", 3)
+    cleared = team.entry("Dates", None, after=dates)
+    one = team.save("one", dates, team.entry("Cherries", None, after=cherries))
+    other = team.save("other", cleared, cherries)
+    assert "Entered 0 marks" in team.take(one, other)
+    team.take(other, one)
+    assert team.stored(DATES) == team.stored(CHERRIES) == (None, None)
+    team.take(team.save("again", team.entry("Dates", 5, after=cleared)), other, one)
+    assert team.total(DATES) == 9
 
 
 def test_a_flag_lasts_until_it_is_withdrawn_or_lowered_in_formgrader(team):
