@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from course_lib import kernels as kernels
+    from course_lib.approximate.laplace import LaplaceApproximation as LaplaceApproximation
+    from course_lib.approximate.laplace import laplace_approximation as laplace_approximation
     from course_lib.approximate.warning import ConvergenceWarning as ConvergenceWarning
     from course_lib.bayesopt.acquisition import expected_improvement as expected_improvement
     from course_lib.bayesopt.acquisition import log_expected_improvement as log_expected_improvement
@@ -180,6 +182,7 @@ _NAMES: dict[str, list[str]] = {
     "sampling.weights": ["effective_size_of_weights", "normalize_weights", "resample"],
     "sampling.adaptive.chains": ["Chains"],
     "sampling.adaptive.sample": ["sample"],
+    "approximate.laplace": ["LaplaceApproximation", "laplace_approximation"],
     "approximate.warning": ["ConvergenceWarning"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
