@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from course_lib._numerics.inputs import Array
-from course_lib.sampling.adaptive.hamiltonian import N_SUBSTEPS, HamiltonianSampler
+from course_lib.sampling.adaptive.hamiltonian import LARGE_ERROR, N_SUBSTEPS, HamiltonianSampler
 from course_lib.sampling.adaptive.samplers import Iteration, where
 from course_lib.sampling.hamiltonian import DIVERGENCE, integrate
 from course_lib.sampling.target import Target
@@ -61,7 +61,8 @@ class CheesSampler(HamiltonianSampler):
 
         end = self._leapfrog(start, step_size, n_steps)
         is_reversible = np.ones(len(momenta), dtype=bool)
-        if not self.is_tuning and (again := ~_is_accurate(start, end)).any():
+        again = ~_is_accurate(start, end) & (not self.is_tuning)
+        if again.any():
             careful = self._leapfrog(
                 start.rows(again), step_size / N_SUBSTEPS, n_steps * N_SUBSTEPS
             )
@@ -72,7 +73,7 @@ class CheesSampler(HamiltonianSampler):
                 field[again] = values
 
         energy_error = end.energies - start.energies
-        divergent = ~(energy_error < DIVERGENCE)
+        divergent = ~(energy_error < DIVERGENCE) | (again & (abs(energy_error) > LARGE_ERROR))
         acceptance = np.where(is_reversible & ~divergent, np.exp(-np.maximum(energy_error, 0)), 0)
         if self.is_tuning:
             self._tuner.update(acceptance.mean())

@@ -16,6 +16,8 @@ from course_lib.sampling.target import Target
 
 #: Each step of a move that is made again is divided into this many.
 N_SUBSTEPS = 4
+#: If its energy error is still beyond this, it counts as divergent.
+LARGE_ERROR = 4.0
 
 
 class HamiltonianSampler(Sampler):

@@ -3,12 +3,10 @@
 import numpy as np
 
 from course_lib._numerics.inputs import Array
-from course_lib.sampling.adaptive.hamiltonian import N_SUBSTEPS, HamiltonianSampler
+from course_lib.sampling.adaptive.hamiltonian import LARGE_ERROR, N_SUBSTEPS, HamiltonianSampler
 from course_lib.sampling.adaptive.samplers import Iteration
 from course_lib.sampling.hamiltonian import energy
 from course_lib.sampling.nuts import State, Trajectory
-
-_LARGE_ERROR = 4.0  # in the energy, over one step
 
 
 class NutsSampler(HamiltonianSampler):
@@ -67,4 +65,4 @@ def _would_step_back(new: State, one_step_back: State) -> bool:
 
 def _is_accurate(before: State, after: State) -> bool:
     error = energy(after.log_p, after.momentum) - energy(before.log_p, before.momentum)
-    return abs(error) < _LARGE_ERROR
+    return abs(error) < LARGE_ERROR

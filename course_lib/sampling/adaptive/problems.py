@@ -55,7 +55,8 @@ def of_convergence(found: Convergence, names: Sequence[str], has_gradient: bool)
             f"The chains disagree on {_listed(names, disagree)}: R-hat is up to "
             f"{found.rhat.max():.3f}, and should be at most {LARGEST_RHAT}. Look at a trace plot. "
             "If the chains are in different modes, try tempered_smc; if they drift, check that "
-            "the posterior is proper; otherwise raise n_draws."
+            "the posterior is proper; if they stick, as in a hierarchical model, try a non-centred "
+            "parameterisation; otherwise raise n_draws."
         )
     if (too_few := found.effective_size < FEWEST_EFFECTIVE_DRAWS).any():
         remedy = "reparameterise the model" if has_gradient else "give a gradient"
