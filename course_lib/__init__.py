@@ -41,6 +41,12 @@ if TYPE_CHECKING:
     from course_lib.gp.process import GaussianProcess as GaussianProcess
     from course_lib.hierarchical.means import HierarchicalNormal as HierarchicalNormal
     from course_lib.hierarchical.rates import HierarchicalBetaBinomial as HierarchicalBetaBinomial
+    from course_lib.nonparametric.processes import chinese_restaurant as chinese_restaurant
+    from course_lib.nonparametric.processes import expected_tables as expected_tables
+    from course_lib.nonparametric.processes import (
+        partition_log_probability as partition_log_probability,
+    )
+    from course_lib.nonparametric.processes import stick_breaking as stick_breaking
     from course_lib.regression.bases import polynomial_basis as polynomial_basis
     from course_lib.regression.bases import radial_basis as radial_basis
     from course_lib.regression.bayesian import BayesianLinearRegression as BayesianLinearRegression
@@ -146,6 +152,12 @@ _NAMES: dict[str, list[str]] = {
         "logistic_regression",
     ],
     "regression.selection": ["inclusion_probabilities"],
+    "nonparametric.processes": [
+        "stick_breaking",
+        "chinese_restaurant",
+        "expected_tables",
+        "partition_log_probability",
+    ],
     "sampling.abc.adjustment": ["regression_adjust"],
     "sampling.abc.rejection": ["rejection_abc"],
     "sampling.abc.result": ["ABCSample"],
