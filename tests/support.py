@@ -19,6 +19,7 @@ import course_lib
 from course_lib.teaching import notebooks
 from course_lib.teaching.demo import simulate
 from course_lib.teaching.grading.sandbox import contain
+from course_lib.teaching.names import natural_order
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = Path(os.environ.get("COURSE_REFERENCE", ROOT.parent / "shared/reference"))
@@ -26,7 +27,7 @@ CONTAINED = not contain.unavailable()
 needs_containment = pytest.mark.skipif(
     not CONTAINED and not os.environ.get("COURSE_NO_SKIPS"), reason=f"{contain.unavailable()}"
 )
-SETS = sorted((p.parent.name for p in ROOT.glob("solutions/*/*.ipynb")), key=lambda s: int(s[2:]))
+SETS = sorted((path.parent.name for path in ROOT.glob("solutions/*/*.ipynb")), key=natural_order)
 PAGES = re.findall(r"book/([\w/-]+)", (ROOT / "_toc.yml").read_text())
 CHAPTERS = [name for name in PAGES if name.startswith("part") and not name.endswith("self-test")]
 NOTEBOOKS = [name for name in PAGES if b"{code-cell}" in (ROOT / f"book/{name}.md").read_bytes()]
