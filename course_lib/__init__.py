@@ -9,8 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from course_lib import kernels as kernels
+    from course_lib.approximate.black_box import VariationalGaussian as VariationalGaussian
+    from course_lib.approximate.black_box import black_box_vi as black_box_vi
     from course_lib.approximate.laplace import LaplaceApproximation as LaplaceApproximation
     from course_lib.approximate.laplace import laplace_approximation as laplace_approximation
+    from course_lib.approximate.topics import TopicModel as TopicModel
+    from course_lib.approximate.topics import topic_model as topic_model
     from course_lib.approximate.warning import ConvergenceWarning as ConvergenceWarning
     from course_lib.bayesopt.acquisition import expected_improvement as expected_improvement
     from course_lib.bayesopt.acquisition import log_expected_improvement as log_expected_improvement
@@ -195,6 +199,8 @@ _NAMES: dict[str, list[str]] = {
     "sampling.adaptive.chains": ["Chains"],
     "sampling.adaptive.sample": ["sample"],
     "approximate.laplace": ["LaplaceApproximation", "laplace_approximation"],
+    "approximate.black_box": ["VariationalGaussian", "black_box_vi"],
+    "approximate.topics": ["TopicModel", "topic_model"],
     "approximate.warning": ["ConvergenceWarning"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
