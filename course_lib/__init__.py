@@ -13,6 +13,11 @@ if TYPE_CHECKING:
     from course_lib.approximate.black_box import black_box_vi as black_box_vi
     from course_lib.approximate.laplace import LaplaceApproximation as LaplaceApproximation
     from course_lib.approximate.laplace import laplace_approximation as laplace_approximation
+    from course_lib.approximate.mixture.fit import variational_mixture as variational_mixture
+    from course_lib.approximate.mixture.prior import NormalWishart as NormalWishart
+    from course_lib.approximate.mixture.result import VariationalMixture as VariationalMixture
+    from course_lib.approximate.normal import VariationalNormal as VariationalNormal
+    from course_lib.approximate.normal import variational_normal as variational_normal
     from course_lib.approximate.topics import TopicModel as TopicModel
     from course_lib.approximate.topics import topic_model as topic_model
     from course_lib.approximate.warning import ConvergenceWarning as ConvergenceWarning
@@ -201,6 +206,10 @@ _NAMES: dict[str, list[str]] = {
     "approximate.laplace": ["LaplaceApproximation", "laplace_approximation"],
     "approximate.black_box": ["VariationalGaussian", "black_box_vi"],
     "approximate.topics": ["TopicModel", "topic_model"],
+    "approximate.normal": ["VariationalNormal", "variational_normal"],
+    "approximate.mixture.fit": ["variational_mixture"],
+    "approximate.mixture.result": ["VariationalMixture"],
+    "approximate.mixture.prior": ["NormalWishart"],
     "approximate.warning": ["ConvergenceWarning"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}

@@ -167,7 +167,8 @@ def _refine(target: Target, x: Array, steps: Array, has_gradient: bool) -> tuple
     wide_slope, wide_hessian = _derivatives(target, x, 2 * steps, has_gradient)
     height = target.log_density(x)
     bends = [_bend(target, x, height, step) for step in steps.T]
-    if not np.allclose([np.diag(wide_hessian) / 4, bends], np.diag(hessian), rtol=0.1, atol=0):
+    others = np.array([np.diag(wide_hessian) / 4, bends])
+    if not np.allclose(others, np.diag(hessian), rtol=0.1, atol=0):
         raise _NoMode(_NOT_QUADRATIC)
     # Richardson extrapolation: doubling the steps makes that error four times as large.
     slope, hessian = (4 * slope - wide_slope / 2) / 3, (4 * hessian - wide_hessian / 4) / 3
