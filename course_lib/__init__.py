@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from course_lib import kernels as kernels
     from course_lib.approximate.black_box import VariationalGaussian as VariationalGaussian
     from course_lib.approximate.black_box import black_box_vi as black_box_vi
+    from course_lib.approximate.classifier import (
+        GaussianProcessClassifier as GaussianProcessClassifier,
+    )
     from course_lib.approximate.laplace import LaplaceApproximation as LaplaceApproximation
     from course_lib.approximate.laplace import laplace_approximation as laplace_approximation
     from course_lib.approximate.mixture.fit import variational_mixture as variational_mixture
@@ -18,6 +21,9 @@ if TYPE_CHECKING:
     from course_lib.approximate.mixture.result import VariationalMixture as VariationalMixture
     from course_lib.approximate.normal import VariationalNormal as VariationalNormal
     from course_lib.approximate.normal import variational_normal as variational_normal
+    from course_lib.approximate.ratings import Ratings as Ratings
+    from course_lib.approximate.ratings import filter_ratings as filter_ratings
+    from course_lib.approximate.ratings import rate_players as rate_players
     from course_lib.approximate.topics import TopicModel as TopicModel
     from course_lib.approximate.topics import topic_model as topic_model
     from course_lib.approximate.warning import ConvergenceWarning as ConvergenceWarning
@@ -203,6 +209,8 @@ _NAMES: dict[str, list[str]] = {
     "sampling.weights": ["effective_size_of_weights", "normalize_weights", "resample"],
     "sampling.adaptive.chains": ["Chains"],
     "sampling.adaptive.sample": ["sample"],
+    "approximate.classifier": ["GaussianProcessClassifier"],
+    "approximate.ratings": ["Ratings", "filter_ratings", "rate_players"],
     "approximate.laplace": ["LaplaceApproximation", "laplace_approximation"],
     "approximate.black_box": ["VariationalGaussian", "black_box_vi"],
     "approximate.topics": ["TopicModel", "topic_model"],
