@@ -35,8 +35,8 @@ def variational_mixture(
     """Cluster the rows of X with at most `n_components` Gaussians, switching spare ones off.
 
     Coordinate ascent finds only a local optimum. So it is run from several starts, and components
-    are deleted and split while that raises the ELBO. Beyond 2,000 points, the starts are compared
-    on a random subset.
+    are deleted and split while that raises the ELBO. With thousands of points, the starts are
+    compared on a random subset.
 
     Parameters
     ----------
@@ -56,7 +56,7 @@ def variational_mixture(
     start : array_like of shape (n, n_components), optional
         Responsibilities from which to run plain coordinate ascent, with no search.
     n_starts : int
-        The number of starts. The first has a single component, and the rest are random.
+        The number of starts. The second has a single component, and the rest are random.
     tolerance : float
         Stop when a sweep raises the ELBO by less than this for each point.
     max_iterations : int
@@ -103,8 +103,7 @@ def variational_mixture(
         if start is not None:
             r = _checked_start(start, (len(X), n_components)).T
         else:
-            found = search(ascent, model, n_starts, generator)
-            model, r = found.model, found.r
+            model, r = search(ascent, model, n_starts, generator)
             if concentration > _SPARSE:
                 r = _padded(r, n_components)
         state, elbos, converged = ascent.run(model, r, tolerance, max_iterations)

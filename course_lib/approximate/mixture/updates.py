@@ -15,8 +15,8 @@ from scipy.special import digamma, gammaln
 
 from course_lib._numerics.inputs import Array
 
-NEGLIGIBLE = 1e-15  # a responsibility
-_BLOCK = 60_000  # numbers that fit in the processor's cache
+_NEGLIGIBLE = 1e-13  # a responsibility
+_BLOCK = 40_000  # numbers
 
 
 class Model(NamedTuple):
@@ -65,12 +65,11 @@ class Factors:
         stacked = self.whiteners.reshape(k * d, d)
         centres = (self.whiteners @ self.means[:, :, None]).reshape(k * d, 1)
         distances = np.empty((k, n))
-        width = max(100, _BLOCK // max(k * d, 1))
-        for first in range(0, n, width):
-            whitened = stacked @ X[:, first : first + width]
+        for block in _blocks(n, k * d):
+            whitened = stacked @ X[:, block]
             whitened -= centres
             whitened = whitened.reshape(k, d, whitened.shape[1])
-            distances[:, first : first + width] = np.einsum("kdn,kdn->kn", whitened, whitened)
+            distances[:, block] = np.einsum("kdn,kdn->kn", whitened, whitened)
         return distances
 
 
@@ -79,11 +78,16 @@ def statistics(X: Array, r: Array, rounding: Array) -> Statistics:
     sizes = r.sum(axis=1)
     averages = r @ X.T / np.maximum(sizes, 1e-300)[:, None]
     scatters = sizes[:, None, None] * np.diag(rounding)
-    for k, weights in enumerate(r):
-        (members,) = (weights > NEGLIGIBLE).nonzero()
-        departures = X.take(members, axis=1)
-        departures -= averages[k, :, None]
-        scatters[k] += (departures * weights[members]) @ departures.T
+    for block in _blocks(X.shape[1], len(X)):
+        points = np.ascontiguousarray(X[:, block])
+        for k, weights in enumerate(r[:, block]):
+            (members,) = (weights > _NEGLIGIBLE).nonzero()
+            if len(members) < len(weights) / 2:
+                departures = points.take(members, axis=1) - averages[k, :, None]
+                weights = weights[members]
+            else:
+                departures = points - averages[k, :, None]
+            scatters[k] += (departures * weights) @ departures.T
     return Statistics(sizes, averages, scatters)
 
 
@@ -142,3 +146,9 @@ def log_gamma_ratio(nu: Array, nu_0: Array | float, d: int) -> Array:
     j = np.arange(d)
     above, below = np.subtract.outer(nu, j), np.subtract.outer(nu_0, j)
     return (gammaln(above / 2) - gammaln(below / 2)).sum(axis=-1)
+
+
+def _blocks(n: int, numbers_per_point: int) -> list[slice]:
+    """Runs of points that are small enough to be worked on in the cache."""
+    width = max(100, _BLOCK // max(numbers_per_point, 1))
+    return [slice(first, first + width) for first in range(0, n, width)]
