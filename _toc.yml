@@ -42,6 +42,10 @@ parts:
       - file: book/part4/sequential
       - file: book/part4/reversible-jump
       - file: book/part4/abc
+  - caption: "Part V: approximations, and models that grow"
+    numbered: 2
+    chapters:
+      - file: book/part5/variational
   - caption: Reference
     chapters:
       - file: book/reference/gaussians
