@@ -17,6 +17,7 @@ from course_lib.approximate.mixture.updates import Model, update_responsibilitie
 Indices = NDArray[np.intp]
 
 _SUBSET = 2000  # the fewest points on which the starts are compared
+_GROWTH = 5  # from one subset to the next
 _FEWEST_ROWS = 15  # With fewer distinct points, the copies of each may be a cluster.
 _MOST_CENTRES = 30  # at a start; splits can add more
 _MAX_ROUNDS = 30
@@ -38,14 +39,20 @@ def search(
             return best.model, update_responsibilities(ascent.X, best.q, model.rounding)
 
     d, n = ascent.X.shape
-    size = max(_SUBSET, 300 * d)
+    size = max(_SUBSET, 200 * d)
     if n <= size:
         best = _best_of_starts(ascent, model, n_starts, rng)
         return best.model, best.r
-    subset = replace(ascent, X=ascent.X.take(rng.choice(n, size, replace=False), axis=1))
+    order = rng.permutation(n)
+    subset = replace(ascent, X=ascent.X.take(order[:size], axis=1))
     best = _best_of_starts(subset, model, n_starts, rng)
+    # More data may show clusters that were too small or too close. Each split that a middling
+    # subset can find saves many sweeps of the whole.
+    while (size := _GROWTH * size) < n / 2 and len(best.r) < model.n_components:
+        subset = replace(ascent, X=ascent.X.take(order[:size], axis=1))
+        r = update_responsibilities(subset.X, best.q, model.rounding)
+        best = _settle(subset, *_split_further(subset, best.model, r))
     r = update_responsibilities(ascent.X, best.q, model.rounding)
-    # The whole data may show clusters that were too small or too close for the subset.
     return _split_further(ascent, best.model, r)
 
 
