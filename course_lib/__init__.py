@@ -56,6 +56,14 @@ if TYPE_CHECKING:
     from course_lib.gp.process import GaussianProcess as GaussianProcess
     from course_lib.hierarchical.means import HierarchicalNormal as HierarchicalNormal
     from course_lib.hierarchical.rates import HierarchicalBetaBinomial as HierarchicalBetaBinomial
+    from course_lib.nonparametric.buffet import buffet_log_probability as buffet_log_probability
+    from course_lib.nonparametric.buffet import expected_dishes as expected_dishes
+    from course_lib.nonparametric.buffet import indian_buffet as indian_buffet
+    from course_lib.nonparametric.franchise import (
+        chinese_restaurant_franchise as chinese_restaurant_franchise,
+    )
+    from course_lib.nonparametric.latent_features import LatentFeatures as LatentFeatures
+    from course_lib.nonparametric.latent_features import latent_features as latent_features
     from course_lib.nonparametric.processes import chinese_restaurant as chinese_restaurant
     from course_lib.nonparametric.processes import expected_tables as expected_tables
     from course_lib.nonparametric.processes import (
@@ -167,6 +175,9 @@ _NAMES: dict[str, list[str]] = {
         "logistic_regression",
     ],
     "regression.selection": ["inclusion_probabilities"],
+    "nonparametric.buffet": ["buffet_log_probability", "expected_dishes", "indian_buffet"],
+    "nonparametric.franchise": ["chinese_restaurant_franchise"],
+    "nonparametric.latent_features": ["LatentFeatures", "latent_features"],
     "nonparametric.processes": [
         "stick_breaking",
         "chinese_restaurant",
