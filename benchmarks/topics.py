@@ -67,13 +67,12 @@ def compare_fits(train: sparse.csr_array, test: Array, given: Array) -> None:
 def compare_growth(counts: sparse.csr_array) -> None:
     """Time and memory, with the corpus once and ten times over."""
     tenfold = sparse.vstack([counts] * 10, format="csr")
-    print("\nOne pass; memory is the peak beyond the counts themselves")
-    print(f"{'':14}{'documents':>10}{'seconds':>9}{'MB':>7}")
-    for name, method in [("scikit-learn", theirs), ("topic_model", ours)]:
-        for corpus in (counts, tenfold):
-            call = partial(method, corpus, 1, 0)
-            (seconds,) = best_times(call, rounds=1, clock=time.process_time)
-            print(f"{name:14}{corpus.shape[0]:10,}{seconds:9.2f}{peak_megabytes(call):7.1f}")
+    print("\nOne pass of topic_model; memory is the peak beyond the counts themselves")
+    print(f"{'documents':>10}{'seconds':>9}{'MB':>7}")
+    for corpus in (counts, tenfold):
+        call = partial(ours, corpus, 1, 0)
+        (seconds,) = best_times(call, rounds=1, clock=time.process_time)
+        print(f"{corpus.shape[0]:10,}{seconds:9.2f}{peak_megabytes(call):7.1f}")
 
 
 def main() -> None:

@@ -28,6 +28,7 @@ from course_lib.sampling.target import Function, Target
 
 _MOST_PARAMETERS = 1000
 _CHECKING_DRAWS = 10_000
+_NEARLY_EQUAL = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,8 @@ class VariationalGaussian:
         constants, the ELBO is a lower bound on the log marginal likelihood.
     pareto_k : float
         k̂ of the importance weights p / q. Above 0.7, q is too narrow somewhere. A low value cannot
-        rule out a mode that q never visits.
+        rule out a mode that q never visits. If none of the n = 10,000 weights is ten times their
+        mean, no tail is fitted, and it is the k for which the largest is nᵏ times the mean.
     converged : bool
         Whether the maximum was found, which does not say that it is a good approximation.
     problems : list of str
@@ -149,7 +151,7 @@ def black_box_vi(
         log_weights = _log_weights(target, q, rng)
         is_inside = bool(np.isfinite(log_weights).all())
         elbo_error = log_weights.std() / np.sqrt(len(log_weights)) if is_inside else np.inf
-    k = pareto_k(log_weights) if np.isfinite(log_weights).any() else np.inf
+    k = _tail_shape(log_weights)
 
     problems = _problems(is_level, change, tolerance, is_inside, k, family)
     if problems:
@@ -171,6 +173,16 @@ def _log_weights(target: Target, q: Gaussian, rng: np.random.Generator) -> Array
     noise = rng.standard_normal((_CHECKING_DRAWS, len(q.mean)))
     log_q = -np.sum(noise**2 + np.log(2 * np.pi), axis=1) / 2 - np.log(np.diag(q.root)).sum()
     return in_blocks(target.log_densities, q.draws(noise)) - log_q
+
+
+def _tail_shape(log_weights: Array) -> float:
+    """k̂ ignores the tail's scale, so it can be huge for weights that hardly differ."""
+    if not np.isfinite(log_weights).any():
+        return np.inf
+    largest = 1 / np.mean(np.exp(log_weights - log_weights.max()))  # as a multiple of the mean
+    if largest < _NEARLY_EQUAL:
+        return float(np.log(largest) / np.log(len(log_weights)))
+    return pareto_k(log_weights)
 
 
 def _problems(

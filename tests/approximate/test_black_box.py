@@ -94,6 +94,12 @@ def test_k_hat_rejects_a_diagonal_fit_to_correlated_parameters():
     assert all(("Pareto k" in "".join(fit.problems)) == (fit.pareto_k > 0.7) for fit in fits)
 
 
+def test_k_hat_accepts_a_posterior_that_is_very_nearly_gaussian():
+    # A Pareto tail fitted to these almost equal weights would have a large shape.
+    fit = quietly(lambda x: 1000 * (x - np.exp(x)), 1, 0, vectorized=True)
+    assert fit.pareto_k < 0.3 and fit.problems == []
+
+
 def test_it_says_when_the_draws_were_too_few():
     options = {"vectorized": True, "tolerance": 1e-7, "max_draws": 256}
     fit = quietly(lambda x: -np.sum(x**4, axis=1), [1, 1], 0, **options)
