@@ -46,6 +46,7 @@ parts:
     numbered: 2
     chapters:
       - file: book/part5/variational
+      - file: book/part5/stochastic
   - caption: Reference
     chapters:
       - file: book/reference/gaussians
