@@ -42,6 +42,7 @@ parts:
       - file: book/part4/sequential
       - file: book/part4/reversible-jump
       - file: book/part4/abc
+  - chapters: [{file: book/part4/self-test}]
   - caption: "Part V: approximations, and models that grow"
     numbered: 2
     chapters:
