@@ -67,8 +67,8 @@ def prior_precisions(n_features: int, ratio: float, prior: Prior) -> Array:
 
 def factor_and_solve(matrix: Array, right: Array) -> tuple[Array, Array]:
     """The Cholesky factor and the solution. SciPy's checks would cost more than these do."""
-    if right.size == 0:
-        return np.linalg.cholesky(matrix), right
+    if right.size == 0:  # LAPACK needs at least one column
+        return factor_and_solve(matrix, matrix)[0], right
     factor, solution, failed = dposv(matrix, right)
     if failed:
         raise np.linalg.LinAlgError("the weights' posterior precision is singular")
