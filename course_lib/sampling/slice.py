@@ -14,7 +14,7 @@ from course_lib.sampling.chain import Chain
 from course_lib.sampling.target import Function, Target
 
 # Neal's limit on the interval, in widths. It leaves the draws exact, and no target can hang them.
-_MOST_WIDTHS = 50
+MOST_WIDTHS = 50
 _MOST_SHRINKS = 200
 
 
@@ -62,7 +62,7 @@ def slice_sample(
             draws[i] = x
     if n_draws >= 20 and unbounded.max() > 0.99 * n_draws:
         raise ValueError(
-            f"no interval of {_MOST_WIDTHS} widths held the slice of parameter "
+            f"no interval of {MOST_WIDTHS} widths held the slice of parameter "
             f"{unbounded.argmax()}: either log_density is improper, or width is far too small"
         )
     return Chain(draws, np.ones(n_draws), target.n_evaluations, np.zeros(n_draws, dtype=bool))
@@ -74,6 +74,7 @@ def slice_step(
     log_p: float,
     axis: Array,
     rng: np.random.Generator,
+    most_widths: int = MOST_WIDTHS,
 ) -> tuple[Array, float, bool]:
     """One update along the line x + t · axis, where the axis is one width long.
 
@@ -84,8 +85,8 @@ def slice_step(
     # Step out, from an interval placed at random, with the steps shared at random between its ends.
     left = -rng.random()
     right = left + 1
-    steps_left = int(_MOST_WIDTHS * rng.random())
-    steps_right = _MOST_WIDTHS - 1 - steps_left
+    steps_left = int(most_widths * rng.random())
+    steps_right = most_widths - 1 - steps_left
     while steps_left > 0 and log_density(x + left * axis) >= height:
         left, steps_left = left - 1, steps_left - 1
     while steps_right > 0 and log_density(x + right * axis) >= height:

@@ -14,7 +14,7 @@ Function = Callable[[Array], Any]
 
 # What `math.exp(1000)`, `math.log(-1)` and a failed Cholesky factorisation raise.
 _NUMERICAL_ERRORS = (ArithmeticError, ValueError)
-_FURTHEST = 1e50
+_FURTHEST = 1e25  # from the start, as a multiple of its size if that is over 1
 
 
 class Target:
@@ -83,9 +83,10 @@ class Target:
     def check_is_proper(self, points: Array) -> None:
         """Stop a chain that is running off to infinity."""
         reach = np.abs(np.atleast_2d(points) - self.start).max(axis=0)
+        reach /= np.maximum(abs(self.start), 1)
         if not (reach < _FURTHEST).all():
             raise ValueError(
-                f"the chain ran beyond {_FURTHEST:g} in parameter {np.argmax(reach)}, so "
+                f"the chain ran off to infinity in parameter {np.argmax(reach)}, so "
                 "log_density seems improper: it must fall away in every direction. Check its "
                 "sign, and give every parameter a proper prior"
             )

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from course_lib._numerics.inputs import Array
 from course_lib.sampling.adaptive.metric import Metric, unit_metric
-from course_lib.sampling.slice import slice_step
+from course_lib.sampling.slice import MOST_WIDTHS, slice_step
 from course_lib.sampling.target import Target
 
 
@@ -55,10 +55,13 @@ class SliceSampler(Sampler):
 
     def step(self, now: Iteration) -> Iteration:
         axes = self._WIDTH * self.metric.to_parameters(np.eye(now.positions.shape[1]))
+        # A chain that is still low down has a vast slice. One leap across it could land where
+        # rounding has made nonsense of the log density, as in a difference of two huge numbers.
+        most = 2 if self.is_tuning else MOST_WIDTHS
         positions, log_densities = [], []
         for x, log_p in zip(now.positions, now.log_densities):
             for axis in axes:
-                x, log_p, _ = slice_step(self.target.log_density, x, log_p, axis, self.rng)
+                x, log_p, _ = slice_step(self.target.log_density, x, log_p, axis, self.rng, most)
             positions.append(x)
             log_densities.append(log_p)
         return Iteration(np.array(positions), np.array(log_densities), None, now.divergent)

@@ -40,7 +40,9 @@ def first_positions(sampler: Sampler, n_chains: int) -> Iteration:
 def warm_up(run: Run) -> None:
     """Tune the run's sampler, and discard the iterations that it takes."""
     n_chains, d = run.now.positions.shape
-    short = int(np.clip(2 * d / n_chains, 15, 150))
+    # With no gradient, the chains must spread out before they show the posterior's shape.
+    needed = 4 * d if run.now.gradients is None else 2 * d / n_chains
+    short = int(np.clip(needed, 15, 150))
 
     for _ in range(_MOST_SHORT_WINDOWS):
         _climb(run)

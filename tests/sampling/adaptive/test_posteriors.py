@@ -6,6 +6,7 @@ from scipy import special, stats
 from support import reference
 
 import course_lib as cl
+from course_lib.datasets import load_rat_tumours
 
 METHODS = ["slice", "nuts", "chees"]
 
@@ -119,6 +120,21 @@ def test_a_uniform_target_from_its_corner_without_a_gradient():
     chains = cl.sample(lambda x: 0 if ((x >= 0) & (x <= 1)).all() else -np.inf, [0, 0, 0], rng=0)
     assert chains.problems == []
     assert_moments(chains.draws, 0.5, stats.uniform.std())
+
+
+@pytest.mark.filterwarnings("ignore::course_lib.SamplingWarning")  # so few draws
+@pytest.mark.parametrize("seed", range(4))
+def test_warm_up_does_not_leap_to_where_rounding_spoils_the_density(seed):
+    """The rat tumours, as usually written. Beyond a log count of 33 this is noise, and huge."""
+    rats = load_rat_tumours()
+    y, n = rats["tumours"], rats["rats"]
+
+    def log_density(x):
+        a, b = special.expit([x[0], -x[0]]) * np.exp(x[1])
+        log_likelihood = special.betaln(a + y, b + n - y) - special.betaln(a, b)
+        return log_likelihood.sum() + np.log(a * b) - 2.5 * x[1]
+
+    assert np.median(cl.sample(log_density, [0, 0], seed, n_draws=20).draws[..., 1]) < 5
 
 
 def test_more_parameters_than_a_dense_metric_is_kept_for():
