@@ -48,6 +48,7 @@ parts:
     chapters:
       - file: book/part5/variational
       - file: book/part5/stochastic
+      - file: book/part5/expectation-propagation
       - file: book/part5/latent-features
   - caption: Reference
     chapters:

@@ -2,7 +2,7 @@
 
 Both run at their defaults, with the same fixed kernel. GPy stops at a looser tolerance than ours.
 Our time depends on the kernel matrix's numerical rank, which is low with one input and full with
-ten, so there are three cases.
+ten, so there are two cases. Most of GPy's time goes on a rank-one update for each site.
 """
 
 import time
@@ -17,7 +17,7 @@ from course_lib._numerics.inputs import Array
 
 N = 1000
 VARIANCE = 4.0
-LENGTHSCALES = {1: 1.0, 2: 1.0, 10: 3.0}  # by the number of inputs
+LENGTHSCALES = {1: 1.0, 10: 3.0}  # by the number of inputs
 
 
 def ours(X: Array, y: Array) -> tuple[float, Array]:

@@ -1,4 +1,4 @@
-"""Expectation propagation for probit factors: the book's sections 23.4 to 23.6.
+"""Expectation propagation for probit factors: the book's section 23.4.
 
 The weights have the prior w ~ N(0, I), and observation i has the likelihood Φ(fᵢ), where fᵢ = aᵢᵀw
 and aᵢ is a row of the matrix A. Ratings and Gaussian-process classification both take this form.
