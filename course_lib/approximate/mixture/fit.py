@@ -18,6 +18,8 @@ from course_lib.approximate.warning import ConvergenceWarning
 
 # Below this concentration, an empty component's responsibilities are about e⁻²⁰ at most.
 _SPARSE = 0.05
+# With fewer points, the learnt prior can drift for thousands of sweeps and gain almost nothing.
+_FEWEST_POINTS = 100
 
 
 def variational_mixture(
@@ -58,7 +60,7 @@ def variational_mixture(
     n_starts : int
         The number of starts. The second has a single component, and the rest are random.
     tolerance : float
-        Stop when a sweep raises the ELBO by less than this for each point.
+        Stop when a sweep raises the ELBO by less than this for each point, counting at least 100.
     max_iterations : int
         The most sweeps of the final ascent. Stopping there gives a `ConvergenceWarning`.
 
@@ -76,7 +78,7 @@ def variational_mixture(
     n_components = inputs.count(n_components, "n_components", least=1, most=1000)
     concentration = inputs.positive(concentration, "concentration")
     n_starts = inputs.count(n_starts, "n_starts", least=1, most=10_000)
-    tolerance = inputs.positive(tolerance, "tolerance")
+    tolerance = inputs.positive(tolerance, "tolerance") * max(1, _FEWEST_POINTS / len(X))
     max_iterations = inputs.count(max_iterations, "max_iterations", least=1)
     generator = np.random.default_rng(rng)
 
