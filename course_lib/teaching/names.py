@@ -14,6 +14,12 @@ def search_key(name: str) -> str:
     return re.sub(r"[\W_]", "", normalize("NFKD", name).casefold())
 
 
+def id_key(text: str) -> str:
+    """An id or an e-mail address, without the case, the "#" or the zeros that may come and go."""
+    text = text.strip().removeprefix("#").casefold()
+    return re.sub(r"^0+(?=[0-9]+$)", "", text)
+
+
 def label_key(label: str) -> str:
     """The same for a file or a problem, whose numbers stay apart: "ps1 (1)" is not "ps11"."""
     return ".".join(map(search_key, re.split(r"(?<=\d)[\W_]+(?=\d)", label)))

@@ -16,6 +16,7 @@ class Kind(StrEnum):
     # Of the course
     FORMAT = "format"
     SECRET = "secret"
+    SHARED_NAMES = "shared names"
     # Of a set
     PENALTY = "penalty"
     LATE_FLAGS = "late flags"
@@ -28,6 +29,7 @@ class Kind(StrEnum):
     EARLY_ROWS = "early rows"
     # Of a student and a set
     RECEIPT = "receipt"
+    IDENTITY = "identity"
     HISTORY = "history"
     TIME = "time"
     PRESUMED_ON_TIME = "presumed on time"

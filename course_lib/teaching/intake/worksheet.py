@@ -10,6 +10,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records, terms
+from course_lib.teaching.gradebook.people import remember_row, remember_shared_names
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake import handing_in
 from course_lib.teaching.intake.history import History, WorksheetRow, download_key
@@ -55,12 +56,14 @@ class Worksheet:
             row = self.roster.find(student, upload)
         except CourseError as error:
             return str(error)
+        remember_row(self.gradebook, self.name, student, self.roster, row)
         fact, fault = self._read(row, dated, download)
         _add_rows(self.course, self.gradebook, self.name, student, [fact])
         return fault
 
     def keep_early_rows(self, senders: list[Upload], dated: str) -> None:
         """Keep the rows of all but the `senders`, until work of theirs is collected."""
+        remember_shared_names(self.gradebook, self.roster)
         known = {upload.id.lstrip("0") for upload in senders}
         for row in self.roster.students:
             if (number := self.roster.id(row).lstrip("0")) in known:

@@ -26,6 +26,8 @@ class Vendor(Layout):
     roster: type[Roster]
     #: Whether a student has one id for all assignments. It then names their folder.
     ids_last_all_term: bool
+    #: If that is not known, whether they may. The downloads then show it.
+    ids_may_last = False
     #: Whether work is known to be on time if its `Upload` is not `late`.
     flags_late_work: bool
     #: Whether an `Upload` has a name such as "leeann", by which nobody should be addressed.

@@ -42,6 +42,7 @@ _EXTENSION = re.compile(r"(?is)Extension granted until:(.*)")
 class Worksheet(Roster):
     lms, kind, telling_columns = _NAME, "grading worksheet", "Identifier, Grade"
     other_ids = ("Identifier", "Email address", "ID number", "Username")
+    passing_ids = ("Identifier",)
     time_column = "Last modified (submission)"
     if_nobody_fits = "is it another assignment's worksheet?"
     how_to_upload = (

@@ -20,6 +20,8 @@ class Roster(ABC):
     telling_columns: str
     #: Columns that may hold the id of a student whose folder was made by hand.
     other_ids: tuple[str, ...]
+    #: Those of them that hold for one assignment only.
+    passing_ids: tuple[str, ...] = ()
     #: The column that says when work was handed in, if there is one.
     time_column = ""
     #: What to ask if no row fits any student.
@@ -43,6 +45,16 @@ class Roster(ABC):
 
     def other_ids_of(self, row: Row) -> set[str]:
         return {self.cell(row, title).casefold() for title in self.other_ids} - {""}
+
+    def lasting_ids(self, row: Row) -> dict[str, str]:
+        """By column, the ids that are this student's alone, and the same for every assignment."""
+        ids = {title: self.cell(row, title) for title in self.other_ids}
+        return {
+            title: value
+            for title, value in ids.items()
+            if title not in self.passing_ids and len(self._by_other.get(value.casefold(), [])) == 1
+            if any(map(str.isalnum, value))
+        }
 
     def find(self, student: str, upload: Upload | None) -> Row:
         """A student's row, or a `CourseError` that says why there is none."""

@@ -1,0 +1,210 @@
+"""Who is one person across the sets, although an LMS may give them another id for each.
+
+Lasting ids, such as e-mail addresses, decide. A name decides only if nothing shows it to be shared.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import combinations
+
+from nbgrader.api import Gradebook
+
+from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.intake.receipts import sender
+from course_lib.teaching.lms.roster import Roster
+from course_lib.teaching.lms.sheet import Row
+from course_lib.teaching.lms.upload import Upload
+from course_lib.teaching.lms.vendors import vendor_of
+from course_lib.teaching.names import id_key, natural_order, search_key
+
+#: The kinds of id that the instructor chose, and that may be of any of the LMS's kinds.
+_GIVEN, _FOLDER = "given", "folder"
+
+
+@dataclass(eq=False)
+class Person:
+    students: dict[str, str]  # their id in each set for which they handed something in
+    names: list[str]  # the fullest and latest last
+    ids: set[tuple[str, str]]  # each lasting id, after its kind
+    #: Whether only a name connects some of their sets.
+    is_matched_by_name: bool = False
+    #: Others of the same name, who may or may not be this person.
+    may_be: list["Person"] = field(default_factory=list, repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.names[-1] if self.names else ""
+
+    @property
+    def given_ids(self) -> set[str]:
+        """Those from `course identify`."""
+        return {value for kind, value in self.ids if kind == _GIVEN}
+
+    def has_id(self, wanted: str) -> bool:
+        """Whether this is a lasting id of theirs, or their id in a set."""
+        known = [*self.students.values(), *(value for _, value in self.ids)]
+        return id_key(wanted) in map(id_key, known)
+
+    def has_name(self, wanted: str) -> bool:
+        return bool(search_key(wanted)) and search_key(wanted) in map(search_key, self.names)
+
+    def differs_from(self, other: "Person") -> bool:
+        """Whether both handed in one set, or they have different ids of one kind."""
+        if self.students.keys() & other.students.keys():
+            return True
+        kinds = {kind for kind, _ in self.ids} & {kind for kind, _ in other.ids}
+        agreeing = {kind for kind, _ in self.ids & other.ids}
+        return bool(kinds - agreeing)
+
+
+class People:
+    """Everyone who has handed anything in. Reading them changes nothing.
+
+    This reads every set, so make it once, and not for each student.
+    """
+
+    def __init__(self, course: Course, gradebook: Gradebook) -> None:
+        sets = {*course.sets(), *(each.name for each in gradebook.assignments)}
+        uploads = {
+            (name, student): sender(course, gradebook, name, student)
+            for name in sorted(sets, key=natural_order)
+            for student in students_of(course, gradebook, name)
+        }
+        lasting = _lms_with_lasting_ids(filter(None, uploads.values()))
+        self._shared_names = set(records.read(gradebook, Kind.SHARED_NAMES) or [])
+        self._people = {
+            whose: _in_one_set(gradebook, *whose, upload, lasting)
+            for whose, upload in uploads.items()
+        }
+        self._join_by_ids()
+        self._join_by_names()
+
+    def __iter__(self) -> Iterator[Person]:
+        return iter(dict.fromkeys(self._people.values()))
+
+    def of(self, name: str, student: str) -> Person | None:
+        """The person who has the id `student` in the set `name`, if they handed that in."""
+        return self._people.get((name, student))
+
+    def matching(self, wanted: str) -> list[Person]:
+        """Those with this id; or if there are none, those with this name."""
+        by_id = [person for person in self if person.has_id(wanted)]
+        return by_id or [person for person in self if person.has_name(wanted)]
+
+    def is_shared(self, name: str) -> bool:
+        """Whether several people have this name, even if only one has handed anything in."""
+        return search_key(name) in self._shared_names or sum(p.has_name(name) for p in self) > 1
+
+    def _join_by_ids(self) -> None:
+        same_kind, any_kind = defaultdict(list), defaultdict(list)
+        chosen = set()
+        for whose, person in self._people.items():
+            any_kind[id_key(whose[1])].append(whose)
+            for kind, value in sorted(person.ids):
+                same_kind[kind, value].append(whose)
+                any_kind[value].append(whose)
+                if kind in (_GIVEN, _FOLDER):
+                    chosen.add(value)
+        for holders in [*same_kind.values(), *(any_kind[value] for value in sorted(chosen))]:
+            people = list(dict.fromkeys(self._people[whose] for whose in holders))
+            sets = [name for person in people for name in person.students]
+            if len(sets) == len(set(sets)):  # nobody has two marks for one set
+                self._join(people)
+
+    def _join_by_names(self) -> None:
+        holders = defaultdict(list)
+        for whose, person in self._people.items():
+            for key in sorted(set(map(search_key, person.names)) - {""}):
+                holders[key].append(whose)
+        namesakes = []
+        for key, theirs in holders.items():
+            people = list(dict.fromkeys(self._people[whose] for whose in theirs))
+            pairs = combinations(people, 2)
+            if key in self._shared_names or any(one.differs_from(other) for one, other in pairs):
+                namesakes.append(theirs)
+            elif len(people) > 1:
+                self._join(people).is_matched_by_name = True
+        for theirs in namesakes:
+            people = list(dict.fromkeys(self._people[whose] for whose in theirs))
+            for one, other in combinations(people, 2):
+                if not one.differs_from(other):
+                    one.may_be.append(other)
+                    other.may_be.append(one)
+
+    def _join(self, people: list[Person]) -> Person:
+        first, *others = people
+        for other in others:
+            first.students |= other.students
+            first.names += other.names
+            first.ids |= other.ids
+            first.is_matched_by_name |= other.is_matched_by_name
+            self._people |= dict.fromkeys(other.students.items(), first)
+        return first
+
+
+def students_of(course: Course, gradebook: Gradebook, name: str) -> list[str]:
+    """The ids of all who have handed anything in for a set."""
+    graded = (each.submissions for each in gradebook.assignments if each.name == name)
+    students = {
+        *course.students("submitted", name),
+        *(folder.name for folder in course.downloaded(name).glob("[!.]*/")),
+        *(submission.student_id for submissions in graded for submission in submissions),
+        *records.students_with(gradebook, Kind.RECEIPT, name),
+    }
+    return sorted(students)
+
+
+def remember_shared_names(gradebook: Gradebook, roster: Roster) -> None:
+    """Keep the names that the LMS's file has more than once. The caller commits."""
+    names = Counter(search_key(roster.name(row)) for row in roster.students)
+    shared = {key for key, count in names.items() if count > 1}
+    shared.update(records.read(gradebook, Kind.SHARED_NAMES) or [])
+    records.write(gradebook, Kind.SHARED_NAMES, content=sorted(shared))
+
+
+def remember_row(gradebook: Gradebook, name: str, student: str, roster: Roster, row: Row) -> None:
+    """Keep who the LMS's file says that a student of a set is. The caller commits."""
+    known = records.read(gradebook, Kind.IDENTITY, name, student) or {}
+    content = {"name": roster.name(row), "ids": known.get("ids", {}) | roster.lasting_ids(row)}
+    records.write(gradebook, Kind.IDENTITY, name, student, content=content)
+
+
+def identify(gradebook: Gradebook, name: str, student: str, lasting_id: str) -> None:
+    """Record an id that the instructor gives for a student of a set, in place of any before."""
+    content = {"ids": {_GIVEN: lasting_id}}
+    records.write(gradebook, Kind.IDENTITY, name, student, content=content)
+    gradebook.db.commit()
+
+
+def _in_one_set(
+    gradebook: Gradebook, name: str, student: str, upload: Upload | None, lasting: set[str]
+) -> Person:
+    known = records.read(gradebook, Kind.IDENTITY, name, student) or {}
+    ids = dict(known.get("ids", {}))
+    if not upload:
+        ids[_FOLDER] = student
+    elif upload.lms in lasting:
+        ids[upload.lms] = upload.id
+    names = [upload.name if upload else "", known.get("name", "")]
+    keys = {(kind, id_key(value)) for kind, value in ids.items()}
+    return Person({name: student}, list(filter(None, names)), keys)
+
+
+def _lms_with_lasting_ids(uploads: Iterable[Upload]) -> set[str]:
+    """Where ids only may last, they do if most names that recur keep their id."""
+    lasting = set()
+    ids: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for upload in uploads:
+        if vendor_of(upload).ids_last_all_term:
+            lasting.add(upload.lms)
+        elif vendor_of(upload).ids_may_last:
+            ids[upload.lms][search_key(upload.name)].append(upload.id)
+    for lms, by_name in ids.items():
+        recurring = [theirs for theirs in by_name.values() if len(theirs) > 1]
+        kept = [theirs for theirs in recurring if min(Counter(theirs).values()) > 1]
+        if 2 * len(kept) > len(recurring):
+            lasting.add(lms)
+    return lasting
