@@ -88,16 +88,18 @@ def consensus_partition(draws: ArrayLike) -> Labels:
 
 
 def disagreement(draws: NDArray[Any]) -> float:
-    """How far the halves of some chains differ about which points belong together.
+    """How far some chains differ about which points belong together.
 
-    `draws` has shape (chains, draws, n). Each half of each chain gives co-clustering probabilities
-    for up to 300 of the points. We take the largest sum of squared differences between two halves,
-    as a share of the sum of the probabilities.
+    `draws` has shape (chains, draws, n). We find the co-clustering probabilities of up to 300
+    points from each chain, from all their first halves, and from all their second halves. The
+    result is the largest sum of squared differences between two of these matrices, as a share of
+    the sum of the probabilities.
     """
     # Always the same points, and not evenly spaced ones, since the rows may repeat a pattern.
     points = np.random.default_rng(0).permutation(draws.shape[2])[:300]
-    halves = [half for chain in draws[:, :, points] for half in np.array_split(chain, 2)]
-    matrices = [co_clustering(_evenly_spaced(half, 100)) for half in halves]
+    chains = draws[:, :, points]
+    parts = [*chains, *np.array_split(chains, 2, axis=1)]
+    matrices = [co_clustering(_evenly_spaced(_rows(part), 200)) for part in parts]
     largest = max(np.sum((a - b) ** 2) for a, b in combinations(matrices, 2))
     return float(largest / np.mean([matrix.sum() for matrix in matrices]))
 

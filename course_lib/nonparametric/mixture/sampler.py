@@ -15,11 +15,8 @@ from course_lib._numerics.inputs import Array
 from course_lib.approximate.warning import ConvergenceWarning
 from course_lib.nonparametric.mixture import moves
 from course_lib.nonparametric.mixture.prior import ClusterPrior, with_points
-from course_lib.nonparametric.mixture.start import (
-    default_prior,
-    greedy_partition,
-    informative_columns,
-)
+from course_lib.nonparametric.mixture.start import greedy_partition
+from course_lib.nonparametric.mixture.default_prior import default_prior, informative_columns
 from course_lib.nonparametric.partitions import consensus_partition, disagreement
 from course_lib.nonparametric.processes import Labels, Seed, as_labels
 
@@ -41,7 +38,7 @@ class DirichletProcessMixture:
     draws: NDArray[np.int32] = field(repr=False)
     #: The concentration α at each draw, shape (chains, draws).
     concentrations: Array = field(repr=False)
-    #: How far the chains' halves differ about which points belong together. Aim for under 0.1.
+    #: How far the chains differ about which points belong together. Aim for under 0.1.
     disagreement: float
     #: Whether they agree well enough to trust `labels`. The numbers of tiny clusters mix more
     #: slowly, so give `cluster_counts` to :func:`rhat` before you report its distribution.
@@ -64,7 +61,7 @@ def dirichlet_process_mixture(
     *,
     concentration: float | None = None,
     prior: ClusterPrior | None = None,
-    n_draws: int = 200,
+    n_draws: int = 250,
     n_warmup: int = 50,
     n_chains: int = 4,
     start: ArrayLike | None = None,
