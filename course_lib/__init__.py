@@ -64,6 +64,17 @@ if TYPE_CHECKING:
     )
     from course_lib.nonparametric.latent_features import LatentFeatures as LatentFeatures
     from course_lib.nonparametric.latent_features import latent_features as latent_features
+    from course_lib.nonparametric.mixture.sampler import (
+        DirichletProcessMixture as DirichletProcessMixture,
+    )
+    from course_lib.nonparametric.mixture.sampler import (
+        dirichlet_process_mixture as dirichlet_process_mixture,
+    )
+    from course_lib.nonparametric.partitions import co_clustering as co_clustering
+    from course_lib.nonparametric.partitions import consensus_partition as consensus_partition
+    from course_lib.nonparametric.partitions import (
+        variation_of_information as variation_of_information,
+    )
     from course_lib.nonparametric.processes import chinese_restaurant as chinese_restaurant
     from course_lib.nonparametric.processes import expected_tables as expected_tables
     from course_lib.nonparametric.processes import (
@@ -135,12 +146,6 @@ if TYPE_CHECKING:
     from course_lib.sampling.weights import effective_size_of_weights as effective_size_of_weights
     from course_lib.sampling.weights import normalize_weights as normalize_weights
     from course_lib.sampling.weights import resample as resample
-    from course_lib.nonparametric.mixture.sampler import dirichlet_process_mixture as dirichlet_process_mixture
-    from course_lib.nonparametric.mixture.sampler import DirichletProcessMixture as DirichletProcessMixture
-    from course_lib.nonparametric.mixture.prior import ClusterPrior as ClusterPrior
-    from course_lib.nonparametric.partitions import co_clustering as co_clustering
-    from course_lib.nonparametric.partitions import consensus_partition as consensus_partition
-    from course_lib.nonparametric.partitions import variation_of_information as variation_of_information
 
 __version__ = "0.2.0"
 
@@ -190,9 +195,12 @@ _NAMES: dict[str, list[str]] = {
         "expected_tables",
         "partition_log_probability",
     ],
-    "nonparametric.mixture.sampler": ['dirichlet_process_mixture', 'DirichletProcessMixture'],
-    "nonparametric.mixture.prior": ['ClusterPrior'],
-    "nonparametric.partitions": ['co_clustering', 'consensus_partition', 'variation_of_information'],
+    "nonparametric.mixture.sampler": ["dirichlet_process_mixture", "DirichletProcessMixture"],
+    "nonparametric.partitions": [
+        "co_clustering",
+        "consensus_partition",
+        "variation_of_information",
+    ],
     "sampling.abc.adjustment": ["regression_adjust"],
     "sampling.abc.rejection": ["rejection_abc"],
     "sampling.abc.result": ["ABCSample"],

@@ -58,7 +58,8 @@ def consensus_partition(draws: ArrayLike) -> Labels:
 
     Of 30 evenly spaced draws it takes the one nearest to the rest, by variation of information.
     Then each point moves to the cluster in which most draws put it. That removes the small
-    clusters that come and go, of which any single draw has a few.
+    clusters that come and go, of which any single draw has a few. A point stays alone only if
+    95% of the draws agree.
 
     Parameters
     ----------
@@ -83,6 +84,10 @@ def consensus_partition(draws: ArrayLike) -> Labels:
         np.add.at(overlap, (labels, central), 1)
         # Each cluster votes for the central one with which it shares most points.
         votes[np.arange(len(labels)), overlap.argmax(axis=1)[labels]] += 1
+    chosen = votes.argmax(axis=1)
+    alone = np.bincount(chosen)[chosen] == 1
+    stray = alone & (votes.max(axis=1) < 0.95 * votes.sum(axis=1))
+    votes[stray, chosen[stray]] = 0
     winners = as_labels(votes.argmax(axis=1), "draws")
     return np.argsort(np.argsort(-np.bincount(winners), kind="stable"))[winners]
 

@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from course_lib._numerics import inputs
+from course_lib._numerics import inputs, standardising
 from course_lib._numerics.inputs import Array
-from course_lib.approximate.mixture import _columns
 from course_lib.approximate.mixture._search import search
 from course_lib.approximate.mixture.ascent import Ascent
 from course_lib.approximate.mixture.prior import NormalWishart
@@ -82,9 +81,9 @@ def variational_mixture(
     max_iterations = inputs.count(max_iterations, "max_iterations", least=1)
     generator = np.random.default_rng(rng)
 
-    Z, centre, scale = _columns.standardise(X)
+    Z, centre, scale = standardising.standardise(X)
     if prior is None:
-        columns = _columns.informative(Z)
+        columns = standardising.informative(Z)
         ascent, model = _with_default_prior(Z[columns], n_components, concentration)
     else:
         if not isinstance(prior, NormalWishart) or len(prior.mean) != len(Z):
@@ -130,7 +129,7 @@ def variational_mixture(
 def _with_default_prior(Z: Array, n_components: int, concentration: float) -> tuple[Ascent, Model]:
     """The ascent that learns the prior, and a first guess at that prior."""
     d = len(Z)
-    rounding, least_variances = _columns.granularity(Z)
+    rounding, least_variances = standardising.granularity(Z)
     model = Model(n_components, concentration, np.zeros(d), 0.1, d + 2, np.eye(d), rounding)
     return Ascent(Z, least_variances if d else None), model
 

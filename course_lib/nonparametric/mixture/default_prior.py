@@ -8,8 +8,10 @@ import numpy as np
 from numpy.random import Generator
 
 from course_lib._numerics.inputs import Array
+from course_lib._numerics.standardising import informative, standardise
+from course_lib.approximate.mixture.prior import NormalWishart
+from course_lib.nonparametric.mixture.model import with_points
 from course_lib.nonparametric.mixture.moves import log_cluster_factors
-from course_lib.nonparametric.mixture.prior import ClusterPrior, with_points
 from course_lib.nonparametric.mixture.start import greedy_partition
 from course_lib.nonparametric.processes import Labels
 
@@ -29,21 +31,11 @@ def informative_columns(X: Array) -> Array:
     Such a column says nothing about the clusters, but the likelihood would grow as a cluster's
     variance along it shrank, which favours large clusters.
     """
-    X = X / np.maximum(abs(X).max(axis=0), np.finfo(float).tiny)  # so that squares cannot overflow
-    X = X[:, np.ptp(X, axis=0) > 8 * np.finfo(float).eps]
-    X = (X - X.mean(axis=0)) / X.std(axis=0)
-    # Among a few distinct points, columns are related by necessity, and those are kept.
-    if len(np.unique(X, axis=0)) <= X.shape[1]:
-        return X
-    kept: list[int] = []
-    for j in range(X.shape[1]):
-        residual = X[:, j] - X[:, kept] @ np.linalg.lstsq(X[:, kept], X[:, j])[0]
-        if residual.std() > 1e-6:
-            kept.append(j)
-    return X[:, kept]
+    columns, _, _ = standardise(X)
+    return columns[informative(columns)].T
 
 
-def default_prior(X: Array, rng: Generator) -> ClusterPrior:
+def default_prior(X: Array, rng: Generator) -> NormalWishart:
     """The prior for standardised X, of shape (n, d)."""
     # If every row is repeated, the pilot sees each once, and the prior is repeated to match.
     distinct, counts = np.unique(X, axis=0, return_counts=True)
@@ -67,12 +59,13 @@ def default_prior(X: Array, rng: Generator) -> ClusterPrior:
     return _expecting(best, copies)
 
 
-def _expecting(covariance: Array, copies: int = 1) -> ClusterPrior:
+def _expecting(covariance: Array, copies: int = 1) -> NormalWishart:
     """The prior whose clusters have this mean covariance, and centres spread well past the data."""
     d = len(covariance)
     count = np.diag(covariance).min() / 100
-    weight = (2 * d + 2) * copies
-    return ClusterPrior(np.zeros(d), count, weight, (weight - d - 1) * covariance)
+    # With many columns a cluster's own covariance is costly, so it is held near the shared one.
+    weight = max(2 * d + 2, d**2 / 4) * copies
+    return NormalWishart(np.zeros(d), count, weight, (weight - d - 1) * covariance)
 
 
 def _within_clusters(X: Array, labels: Labels, guess: Array) -> Array:

@@ -12,11 +12,12 @@ from numpy.typing import ArrayLike, NDArray
 from course_lib._numerics import inputs
 from course_lib._numerics.cluster_moments import ClusterMoments
 from course_lib._numerics.inputs import Array
+from course_lib.approximate.mixture.prior import NormalWishart
 from course_lib.approximate.warning import ConvergenceWarning
 from course_lib.nonparametric.mixture import moves
-from course_lib.nonparametric.mixture.prior import ClusterPrior, with_points
-from course_lib.nonparametric.mixture.start import greedy_partition
 from course_lib.nonparametric.mixture.default_prior import default_prior, informative_columns
+from course_lib.nonparametric.mixture.model import with_points
+from course_lib.nonparametric.mixture.start import greedy_partition
 from course_lib.nonparametric.partitions import consensus_partition, disagreement
 from course_lib.nonparametric.processes import Labels, Seed, as_labels
 
@@ -60,7 +61,7 @@ def dirichlet_process_mixture(
     rng: Seed = None,
     *,
     concentration: float | None = None,
-    prior: ClusterPrior | None = None,
+    prior: NormalWishart | None = None,
     n_draws: int = 250,
     n_warmup: int = 50,
     n_chains: int = 4,
@@ -82,7 +83,7 @@ def dirichlet_process_mixture(
     rng : seed or Generator
     concentration : float, optional
         α, at most 500. By default it is learnt, under the prior Gamma(1, 1).
-    prior : ClusterPrior, optional
+    prior : NormalWishart, optional
         In the units of X. The default is set from the data (empirical Bayes): it expects clusters
         of the shape that a pilot search finds, whatever each column's units and origin. It ignores
         a column that is constant, or a linear function of earlier ones.
@@ -108,8 +109,8 @@ def dirichlet_process_mixture(
             raise ValueError(f"concentration must be at most {MOST_CONCENTRATION}")
     if start is not None and len(start := as_labels(start, "start")) != len(X):
         raise ValueError(f"start has {len(start)} labels but X has {len(X)} rows")
-    if not isinstance(prior, ClusterPrior | None):
-        raise ValueError(f"prior must be a ClusterPrior, not {type(prior).__name__}")
+    if not isinstance(prior, NormalWishart | None):
+        raise ValueError(f"prior must be a NormalWishart, not {type(prior).__name__}")
     rng = np.random.default_rng(rng)
 
     if prior is None:
