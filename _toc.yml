@@ -49,6 +49,7 @@ parts:
       - file: book/part5/variational
       - file: book/part5/stochastic
       - file: book/part5/expectation-propagation
+      - file: book/part5/dirichlet-process
       - file: book/part5/latent-features
   - caption: Reference
     chapters:

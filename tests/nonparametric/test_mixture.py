@@ -39,16 +39,6 @@ def test_the_defaults_find_unequal_clusters():
         blobs([[1, 2]], 30, spread=0),
         blobs([[1, 2]], 1),
     ],
-        "one",
-        "column",
-        "elongated",
-        "sixteen",
-        "repeated",
-        "rounded",
-        "three-points",
-        "identical",
-        "one-point",
-    ],
 )
 def test_evident_clusters_are_found(X, truth):
     labels = cl.dirichlet_process_mixture(X, 1, **QUICK).labels
@@ -66,7 +56,9 @@ def test_units_origins_and_redundant_columns_change_nothing():
 def test_a_chain_that_has_not_converged_says_so():
     X, _ = blobs([[0, 0]], 300)
     with pytest.warns(cl.ConvergenceWarning, match="not converged") as caught:
-        fit = cl.dirichlet_process_mixture(X, 0, start=range(300), n_warmup=0, n_draws=20)
+        fit = cl.dirichlet_process_mixture(
+            X, 0, concentration=1, start=range(300), n_warmup=0, n_draws=20
+        )
     assert not fit.converged and len(caught) == 1
     with pytest.warns(cl.ConvergenceWarning, match="too few"):
         assert not cl.dirichlet_process_mixture(X, 0, n_warmup=0, n_draws=2).converged
