@@ -107,8 +107,9 @@ def dirichlet_process_mixture(
         concentration = inputs.positive(concentration, "concentration")
         if concentration > MOST_CONCENTRATION:
             raise ValueError(f"concentration must be at most {MOST_CONCENTRATION}")
-    if start is not None and len(start := as_labels(start, "start")) != len(X):
-        raise ValueError(f"start has {len(start)} labels but X has {len(X)} rows")
+    first = None if start is None else as_labels(start, "start")
+    if first is not None and len(first) != len(X):
+        raise ValueError(f"start has {len(first)} labels but X has {len(X)} rows")
     if not isinstance(prior, NormalWishart | None):
         raise ValueError(f"prior must be a NormalWishart, not {type(prior).__name__}")
     rng = np.random.default_rng(rng)
@@ -124,7 +125,7 @@ def dirichlet_process_mixture(
     concentrations = np.empty((n_chains, n_draws))
     for chain in range(n_chains):
         alpha = 1.0 if concentration is None else concentration
-        labels = greedy_partition(model, alpha, rng) if start is None else start
+        labels = greedy_partition(model, alpha, rng) if first is None else first
         for step in range(-n_warmup, n_draws):
             labels = iterate(model, labels, alpha, rng)
             if concentration is None:
