@@ -29,7 +29,7 @@ def test_the_defaults_find_unequal_clusters():
     [
         blobs([[0, 0]], 300),
         blobs([[0] * 15], 100),
-        blobs(8 * np.eye(3, 30), 100),
+        blobs(np.random.default_rng(1).normal(0, 2, (3, 30)), 100),
         blobs([0, 12, 1000], 60),
         blobs([[0, 0], [0, 3], [0, 6]], 80, spread=[10, 0.25]),
         blobs([[10 * i, 10 * j] for i in range(4) for j in range(4)], 25),

@@ -74,7 +74,8 @@ def dirichlet_process_mixture(
     ``converged=False`` and a :class:`ConvergenceWarning` says so.
 
     The clusters are Gaussian, so a skewed or curved group is covered by several, and a column with
-    only a few distinct values may get a cluster for each.
+    only a few distinct values may get a cluster for each. Small clusters that lie close together
+    may be merged if the others are far wider; pass a `prior` then.
 
     Parameters
     ----------
