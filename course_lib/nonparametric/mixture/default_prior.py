@@ -62,9 +62,8 @@ def default_prior(X: Array, rng: Generator) -> NormalWishart:
 def _expecting(covariance: Array, copies: int = 1) -> NormalWishart:
     """The prior whose clusters have this mean covariance, and centres spread well past the data."""
     d = len(covariance)
-    # A wide prior on the centres deters stray clusters. Its cost is paid once for each column,
-    # so beyond four columns it narrows, to keep the total the same.
-    count = np.diag(covariance).min() / 100 ** min(1, 4 / d)
+    # A wide prior on the centres deters stray clusters.
+    count = np.diag(covariance).min() / 100
     # With many columns a cluster's own covariance is costly, so it is held near the shared one.
     weight = max(2 * d + 2, d**2 / 4) * copies
     return NormalWishart(np.zeros(d), count, weight, (weight - d - 1) * covariance)
