@@ -5,6 +5,7 @@ parts:
     chapters:
       - file: book/notation
       - file: book/reference/refresher
+      - file: book/schedule
       - file: book/lecture-map
       - file: book/problem-sets
   - caption: "Part I: Bayesian learning"
