@@ -110,7 +110,6 @@ def test_the_joint_distribution(broken, monkeypatch):
         return alpha, labels.max(), np.bincount(labels).max(), x[labels == labels[0]].std()
 
     p = joint_distribution_p_value(
-        draw_prior, simulate, step, 0, statistics=statistics, n_chains=60, n_steps=10
+        draw_prior, simulate, step, 0, statistics=statistics, n_chains=60, n_steps=20
     )
-    print(p)
     assert (p < LEVEL) == broken
