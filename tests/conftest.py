@@ -5,6 +5,7 @@ import shutil
 import pytest
 from filelock import FileLock
 from hypothesis import settings
+from sqlalchemy import Engine, event
 from support import CONTAINED, ROOT, unavailable
 
 from course_lib.cli import main
@@ -23,6 +24,13 @@ SHARED += [
     "book_with_terms",
     "sample",
 ]
+
+
+@event.listens_for(Engine, "connect")
+def do_not_wait_for_the_disk(connection, _):
+    """No test's gradebook has to survive a power cut."""
+    connection.execute("PRAGMA synchronous = OFF")
+
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
