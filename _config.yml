@@ -43,4 +43,6 @@ sphinx:
     autodoc_member_order: bysource
     napoleon_use_param: false
     napoleon_use_rtype: false
+    # Or else each word of an attribute's type is looked up as a class.
+    napoleon_custom_sections: [[Attributes, params_style]]
     nitpick_ignore: [["py:exc", ValueError], ["py:class", ValueError]]

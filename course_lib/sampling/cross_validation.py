@@ -51,12 +51,12 @@ class LeaveOneOut:
 
     @property
     def effective_parameters(self) -> float:
-        """How much better the model scores on observations that it has seen: p_loo."""
+        """How much better the model scores on observations that it has seen, called p_loo."""
         return float(self.in_sample.sum() - self.elpd)
 
     @property
     def largest_safe_k(self) -> float:
-        """The limit on k̂: 0.7, or less if there are under about 2,200 draws."""
+        """The limit on k̂, which is 0.7, or less if there are under about 2,200 draws."""
         return pareto_k_limit(self.n_draws)
 
     @property

@@ -1,6 +1,6 @@
 """Maps from free coordinates u to constrained parameters x, with their Jacobians (chapter 16).
 
-The density of u is p(x(u)) |det dx/du|. A sampler can then move anywhere in u.
+The density of u is p(x(u)) abs(det dx/du). A sampler can then move anywhere in u.
 """
 
 from abc import ABC, abstractmethod
@@ -53,7 +53,7 @@ class Transform(ABC):
         return self._unconstrain(_points(inputs.numbers(x, "x"), "x", self.size))
 
     def log_jacobian(self, u: ArrayLike) -> Any:
-        """log |det dx/du|, one number for each point."""
+        """log abs(det dx/du), one number for each point."""
         return self._log_jacobian(_points(inputs.numbers(u, "u"), "u", self.free_size))
 
     def wrap_log_density(self, log_density: Function) -> Function:
