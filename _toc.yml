@@ -5,6 +5,7 @@ parts:
     chapters:
       - file: book/notation
       - file: book/reference/refresher
+      - file: book/schedule
       - file: book/lecture-map
       - file: book/problem-sets
   - caption: "Part I: Bayesian learning"
@@ -49,6 +50,7 @@ parts:
       - file: book/part5/variational
       - file: book/part5/stochastic
       - file: book/part5/expectation-propagation
+      - file: book/part5/dirichlet-process
       - file: book/part5/latent-features
   - caption: Reference
     chapters:
