@@ -29,6 +29,10 @@ def add_to(commands: Commands) -> None:
     add = commands.add_on_a_set(_accept, "1004 1007").add_argument
     add("students", metavar="STUDENT", nargs="+", help="ids or names")
 
+    add = commands.add_on_a_set(_identify, "Ann-Lee-11 alee2").add_argument
+    add("student", metavar="STUDENT", help="an id or a name, as `course collect` shows them")
+    add("id", metavar="ID", help="their student number, username or e-mail address in the LMS")
+
     example = '1004 "2027-01-22 09:15 America/Toronto"'
     add = commands.add_on_a_set(_handed_in, example).add_argument
     add("student", metavar="STUDENT", help="an id or a name, as `course collect` shows them")
@@ -47,11 +51,16 @@ def _collect(arguments: Arguments) -> int:
     from course_lib.teaching.times import read_zone
 
     course, worksheet, zone = this_course(), arguments.worksheet, arguments.time_zone
-    if bool(worksheet) != bool(zone):
+    if worksheet and not zone:
         raise CourseError("--worksheet and --time-zone go together, as its times name no zone")
     times = (worksheet, read_zone(zone)) if worksheet else None
     collected = collect(
-        course, arguments.set, arguments.zip, times, lms_has_due_date=arguments.lms_has_due_date
+        course,
+        arguments.set,
+        arguments.zip,
+        times,
+        lms_has_due_date=arguments.lms_has_due_date,
+        zone=read_zone(zone) if zone and not worksheet else None,
     )
     print(collected)
     return 1 if collected.refused else 0
@@ -73,6 +82,20 @@ def _accept(arguments: Arguments) -> int:
                 print(f"The notebooks of {student} in submitted/ are those to mark for {name}.")
             for stem in missing:
                 print(f"  {stem}.ipynb was not handed in, and counts 0.")
+    return 0
+
+
+def _identify(arguments: Arguments) -> int:
+    """Say who a student is, when their name is shared or has changed."""
+    from course_lib.teaching.gradebook.opening import open_gradebook
+    from course_lib.teaching.gradebook.people import identify
+    from course_lib.teaching.intake.students import find_student
+
+    course, name = this_course(), arguments.set
+    with open_gradebook(course) as gradebook:
+        student = find_student(course, gradebook, name, arguments.student)
+        identify(course, gradebook, name, student, arguments.id)
+    print(f"{student} of {name} is {arguments.id}. Export again to use that.")
     return 0
 
 

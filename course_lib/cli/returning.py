@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from course_lib.cli.parsing import NO_SANDBOX, Arguments, Commands, this_course
+from course_lib.cli.parsing import NO_SANDBOX, Arguments, Commands, set_name, this_course
 from course_lib.errors import CourseError
 
 
@@ -25,7 +25,11 @@ def add_to(commands: Commands) -> None:
     add = commands.add_on_a_set(_solutions, "--output ps1-solutions.html").add_argument
     add("--output", metavar="FILE", type=Path, required=True, help="the page to write")
 
-    add = commands.add_on_a_set(_export, "--into lms.csv --output marks.csv").add_argument
+    export = commands.add(_export, "ps1 --into lms.csv --output marks.csv")
+    add = export.add_mutually_exclusive_group(required=True).add_argument
+    add("set", metavar="SET", nargs="?", type=set_name, help="the problem set")
+    add("--all", action="store_true", help="one table for the term, with a row for each person")
+    add = export.add_argument
     add("--output", metavar="FILE", type=Path, required=True, help="the CSV to write")
     add("--into", metavar="CSV", type=Path, help=f"the CSV file of marks from {supported()}")
     add("--column", help="the title or the id of the LMS's column, if it is not named for the set")
@@ -70,13 +74,18 @@ def _solutions(arguments: Arguments) -> int:
 
 
 def _export(arguments: Arguments) -> int:
-    """Write the marks as CSV, or fill them into the LMS's own. Unfinished marks stay blank."""
+    """Write final marks as CSV, of a set or of the term (--all), or into the LMS's own file."""
     from course_lib.teaching.returning.export import export
     from course_lib.teaching.returning.fill_in import fill_in
+    from course_lib.teaching.returning.term_table import export_term
 
     course, name, output = this_course(), arguments.set, arguments.output
     choices = dict(column=arguments.column, rescale=arguments.rescale)
-    if arguments.into:
+    if arguments.all and (arguments.into or any(choices.values())):
+        raise CourseError("--into, --column and --rescale take one set at a time, and not --all")
+    if arguments.all:
+        print(export_term(course, output))
+    elif arguments.into:
         print(fill_in(course, name, arguments.into, output, **choices))
     elif any(choices.values()):
         raise CourseError("--column and --rescale apply to the LMS's file: name it with --into")

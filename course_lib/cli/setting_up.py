@@ -8,7 +8,10 @@ from course_lib.cli.parsing import Arguments, Commands, between, this_course
 def add_to(commands: Commands) -> None:
     add = commands.add(_init, "my-course").add_argument
     add("folder", metavar="DIR", type=Path, help="made if it does not exist")
-    commands.add(_demo)
+    from course_lib.teaching.lms.simulated import DEFAULT, SIMULATED
+
+    add = commands.add(_demo).add_argument
+    add("--lms", choices=SIMULATED, type=str.lower, default=DEFAULT, help="the LMS to simulate")
     build = commands.add(_build)
     build.add_argument("--pdf", action="store_true", help="also print it to _build/book.pdf")
     reseed = commands.add(_reseed, "optimisation --seeds 20")
@@ -38,7 +41,7 @@ def _demo(arguments: Arguments) -> int:
     from course_lib.teaching.demo.term import run_class
 
     course = this_course()
-    made = {"the book": build_book(course.root), **run_class(course)}
+    made = {"the book": build_book(course.root), **run_class(course, lms=arguments.lms)}
     print("\nOpen these:")
     for what, path in made.items():
         print(f"  {what:<18} {path.as_uri()}")

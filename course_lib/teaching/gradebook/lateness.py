@@ -145,6 +145,8 @@ class Deadline:
         how = "`course handed-in`"
         if vendor and vendor.roster.time_column:
             how = f"`course collect --worksheet` or {how}"
+        elif vendor and vendor.gives_times:
+            how = f"`course collect {self._name} ZIP --time-zone ZONE` or {how}"
         return None, f"{unknown}: enter it with {how}."
 
     def _would_be_penalised(self, submission: SubmittedAssignment) -> bool:

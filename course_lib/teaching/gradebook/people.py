@@ -10,6 +10,7 @@ from itertools import combinations
 
 from nbgrader.api import Gradebook
 
+from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.records import Kind
@@ -29,6 +30,8 @@ class Person:
     students: dict[str, str]  # their id in each set for which they handed something in
     names: list[str]  # the fullest and latest last
     ids: set[tuple[str, str]]  # each lasting id, after its kind
+    #: Those in the LMS's files of marks, by column, as they were last spelled.
+    listed_ids: dict[str, str] = field(default_factory=dict)
     #: Whether only a name connects some of their sets.
     is_matched_by_name: bool = False
     #: Others of the same name, who may or may not be this person.
@@ -96,7 +99,7 @@ class People:
 
     def is_shared(self, name: str) -> bool:
         """Whether several people have this name, even if only one has handed anything in."""
-        return search_key(name) in self._shared_names or sum(p.has_name(name) for p in self) > 1
+        return search_key(name) in self._shared_names
 
     def _join_by_ids(self) -> None:
         same_kind, any_kind = defaultdict(list), defaultdict(list)
@@ -122,8 +125,9 @@ class People:
         namesakes = []
         for key, theirs in holders.items():
             people = list(dict.fromkeys(self._people[whose] for whose in theirs))
-            pairs = combinations(people, 2)
-            if key in self._shared_names or any(one.differs_from(other) for one, other in pairs):
+            if any(one.differs_from(other) for one, other in combinations(people, 2)):
+                self._shared_names.add(key)
+            if key in self._shared_names:
                 namesakes.append(theirs)
             elif len(people) > 1:
                 self._join(people).is_matched_by_name = True
@@ -140,6 +144,7 @@ class People:
             first.students |= other.students
             first.names += other.names
             first.ids |= other.ids
+            first.listed_ids |= other.listed_ids
             first.is_matched_by_name |= other.is_matched_by_name
             self._people |= dict.fromkeys(other.students.items(), first)
         return first
@@ -159,7 +164,8 @@ def students_of(course: Course, gradebook: Gradebook, name: str) -> list[str]:
 
 def remember_shared_names(gradebook: Gradebook, roster: Roster) -> None:
     """Keep the names that the LMS's file has more than once. The caller commits."""
-    names = Counter(search_key(roster.name(row)) for row in roster.students)
+    by_id = {roster.id(row): search_key(roster.name(row)) for row in roster.students}
+    names = Counter(filter(None, by_id.values()))
     shared = {key for key, count in names.items() if count > 1}
     shared.update(records.read(gradebook, Kind.SHARED_NAMES) or [])
     records.write(gradebook, Kind.SHARED_NAMES, content=sorted(shared))
@@ -172,8 +178,14 @@ def remember_row(gradebook: Gradebook, name: str, student: str, roster: Roster, 
     records.write(gradebook, Kind.IDENTITY, name, student, content=content)
 
 
-def identify(gradebook: Gradebook, name: str, student: str, lasting_id: str) -> None:
+def identify(
+    course: Course, gradebook: Gradebook, name: str, student: str, lasting_id: str
+) -> None:
     """Record an id that the instructor gives for a student of a set, in place of any before."""
+    if not search_key(lasting_id):
+        raise CourseError(f"{lasting_id!r} is not a student number, username or e-mail address")
+    if student not in students_of(course, gradebook, name):
+        raise CourseError(f"nothing of {name} has been collected from {student}")
     content = {"ids": {_GIVEN: lasting_id}}
     records.write(gradebook, Kind.IDENTITY, name, student, content=content)
     gradebook.db.commit()
@@ -190,7 +202,8 @@ def _in_one_set(
         ids[upload.lms] = upload.id
     names = [upload.name if upload else "", known.get("name", "")]
     keys = {(kind, id_key(value)) for kind, value in ids.items()}
-    return Person({name: student}, list(filter(None, names)), keys)
+    listed = {kind: value for kind, value in known.get("ids", {}).items() if kind != _GIVEN}
+    return Person({name: student}, list(filter(None, names)), keys, listed)
 
 
 def _lms_with_lasting_ids(uploads: Iterable[Upload]) -> set[str]:

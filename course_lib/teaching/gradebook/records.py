@@ -23,7 +23,7 @@ class Kind(StrEnum):
     EDITIONS = "editions"
     TRIED = "tried"
     WAIVERS = "waivers"
-    ZONE = "zone"  # of its worksheet; and of the course, for the last worksheet of all
+    ZONE = "zone"  # of the LMS's times; and of the course, for the last that was given
     MARKING_PAGES = "marking pages"
     # Of a set, and the LMS's id of someone who had handed nothing in
     EARLY_ROWS = "early rows"
@@ -32,6 +32,7 @@ class Kind(StrEnum):
     IDENTITY = "identity"
     HISTORY = "history"
     TIME = "time"
+    CLOCKS = "clocks"
     PRESUMED_ON_TIME = "presumed on time"
     STANDS_IN = "stands in"
     CONFIRMED = "confirmed"

@@ -14,14 +14,13 @@ from nbgrader.api import Grade, Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import Basis, Grading, read_grading, set_bases
 from course_lib.teaching.gradebook.confirming import Corrections
 from course_lib.teaching.gradebook.lateness import Deadline, Lateness
 from course_lib.teaching.gradebook.limits import changed_limits, present_limits
 from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import Mark, Waiver, grades_of, read_marks
-from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.gradebook.people import students_of
 from course_lib.teaching.gradebook.waivers import changed_since_waived, read_waivers, waived
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.intake.doubts import Doubts
@@ -116,13 +115,7 @@ class Standings:
 
     def __iter__(self) -> Iterator[Standing]:
         """Everyone who has handed anything in."""
-        students = {
-            *self._course.students("submitted", self._name),
-            *(folder.name for folder in self._course.downloaded(self._name).glob("[!.]*/")),
-            *(submission.student_id for submission in self._assignment.submissions),
-            *records.students_with(self._gradebook, Kind.RECEIPT, self._name),
-        }
-        return map(self.of, sorted(students))
+        return map(self.of, students_of(self._course, self._gradebook, self._name))
 
     def of(self, student: str) -> Standing:
         course, gradebook, name = self._course, self._gradebook, self._name

@@ -16,8 +16,9 @@ from course_lib.teaching.gradebook.lateness import doubt_about_flags, how_to_tru
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.arrivals import Arrival, Unpacker
+from course_lib.teaching.intake.clocks import known_times
 from course_lib.teaching.intake.doubts import Doubts
-from course_lib.teaching.intake.handing_in import time_handed_in
+from course_lib.teaching.intake.handing_in import enter_clocks, stamp_listed_time, time_handed_in
 from course_lib.teaching.intake.history import History, MayBeAGroup, download_key
 from course_lib.teaching.intake.placing import Placing
 from course_lib.teaching.intake.receipts import Receipt, label, last_receipt, sender
@@ -25,6 +26,7 @@ from course_lib.teaching.intake.worksheet import (
     Worksheet,
     claim_early_rows,
     follow_rows,
+    known_zone,
     remember_zone,
 )
 from course_lib.teaching.listing import listing
@@ -60,8 +62,12 @@ def collect(
     worksheet: tuple[Path, tzinfo] | None = None,
     *,
     lms_has_due_date: bool = False,
+    zone: tzinfo | None = None,
 ) -> Collected:
-    """Place each student's latest attempt. The LMS's `worksheet`, in its zone, gives the times."""
+    """Place each student's latest attempt. The LMS's `worksheet`, in its zone, gives the times.
+
+    If the download itself gives them, they are in `zone`, or else in the last that was given.
+    """
     course.require_set(name)
     result = Collected()
     with (
@@ -72,6 +78,13 @@ def collect(
         if not (entries := _worth_reading(everything, result)):
             raise _nothing_to_collect(download, name, result)
         vendor, sheet = _choose_vendor(download, entries), None
+        entries = [
+            e for e in entries if vendor.fits(e.parts) or e.parts[-1] not in vendor.own_files
+        ]
+        if zone and not vendor.gives_times:
+            raise CourseError(
+                f"{vendor.name}'s download has no times, so --worksheet and --time-zone go together"
+            )
         if worksheet:
             gradebook.update_or_create_assignment(name)  # which is to hold the extensions
             roster = read_worksheet(worksheet[0], vendor)
@@ -93,6 +106,8 @@ def collect(
         collector.look_for_groups(students)
         for student, arrivals in sorted(students.items()):
             collector.receive(student, arrivals, dated)
+        if vendor.gives_times:
+            collector.enter_times(students, zone)
         collector.review()
         collector.ask_for_times()
     return result
@@ -245,6 +260,31 @@ class _Collector:
                     remark = f"The worksheet gives no time: {fault}."
                     self._result.notes.append((label(student, upload), remark))
         sheet.keep_early_rows(list(self._concerned.values()), dated)
+
+    def enter_times(self, students: dict[str, list[Arrival]], given: tzinfo | None) -> None:
+        """Only a zone that is `given` changes a time that has been read before."""
+        gradebook, name, notes = self._gradebook, self._name, self._result.notes
+        if not (zone := given or known_zone(gradebook, name)):
+            remark = (
+                f"{self._vendor.name}'s times name no zone. Collect again with --time-zone, such "
+                "as America/Toronto; until then, a mark is held if a late penalty could apply."
+            )
+            notes.append(("everyone", remark))
+            return
+        if given:
+            remember_zone(gradebook, name, given)
+        else:
+            notes.append(
+                ("everyone", f"New times were read in {zone}, the last --time-zone given.")
+            )
+        for student, arrivals in sorted(students.items()):
+            shown = {file.upload.clock for file in arrivals}
+            if not given:
+                shown -= known_times(gradebook, name, student).keys()
+            for fault in enter_clocks(gradebook, name, student, shown, zone):
+                remark = f"An attempt has no time, so use `course handed-in` if it counts: {fault}."
+                notes.append((label(student, arrivals[0].upload), remark))
+            stamp_listed_time(self._course, gradebook, name, student)
 
     def review(self) -> None:
         """Say what now follows from each student's whole history."""

@@ -1,8 +1,8 @@
-"""When work was handed in: as the instructor or timestamp.txt says, or else the worksheets."""
+"""When work was handed in: as the instructor or timestamp.txt says, or else the LMS."""
 
 from collections.abc import Set
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
 from nbgrader.api import Gradebook
@@ -12,6 +12,7 @@ from course_lib.teaching import files, times
 from course_lib.teaching.course import TIMESTAMP, Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.intake import clocks
 from course_lib.teaching.intake.history import History, PutInByHand, Stamped
 from course_lib.teaching.intake.receipts import Receipt, is_superseded, latest_receipt
 from course_lib.teaching.intake.rows import Rows
@@ -24,7 +25,15 @@ def time_handed_in(
 ) -> datetime | None:
     """In UTC, if it is known. The time of an earlier file is not that of the present one."""
     where = course, gradebook, name, student
-    return entered_time(*where) or worksheet_rows(*where).time
+    return entered_time(*where) or _listed_time(*where)
+
+
+def _listed_time(course: Course, gradebook: Gradebook, name: str, student: str) -> datetime | None:
+    """The time that the LMS gives, in the download or in its worksheets."""
+    work = latest_receipt(course, gradebook, name, student)
+    if work and work.upload.clock:
+        return clocks.time_of_work(gradebook, name, student, work)
+    return worksheet_rows(course, gradebook, name, student).time
 
 
 def worksheet_rows(course: Course, gradebook: Gradebook, name: str, student: str) -> Rows:
@@ -81,12 +90,30 @@ def require_past(gradebook: Gradebook, name: str, when: datetime) -> None:
             raise CourseError(f"{times.show(times.stored(when))} is still in the future")
 
 
+def enter_clocks(
+    gradebook: Gradebook, name: str, student: str, shown: Set[str], zone: tzinfo
+) -> list[str]:
+    """Read the times that are `shown` in a student's download. Returns why any cannot be."""
+    faults = []
+    for clock in sorted(shown):
+        try:
+            when = clocks.read_clock(clock, zone)
+            require_past(gradebook, name, when)
+        except CourseError as error:
+            clocks.remember_time(gradebook, name, student, clock, None)
+            faults.append(str(error))
+        else:
+            clocks.remember_time(gradebook, name, student, clock, when)
+    gradebook.db.commit()
+    return faults
+
+
 def stamp_listed_time(course: Course, gradebook: Gradebook, name: str, student: str) -> None:
-    """Put the worksheets' time where nbgrader looks for it, unless another was entered."""
+    """Put the LMS's time where nbgrader looks for it, unless another was entered."""
     where, path = (course, gradebook, name, student), _path(course, name, student)
     if entered_time(*where) or not path.parent.is_dir():
         return
-    history, when = History(*where), worksheet_rows(*where).time
+    history, when = History(*where), _listed_time(*where)
     if submission := course.submission(gradebook, name, student):
         submission.timestamp = when
     if when:

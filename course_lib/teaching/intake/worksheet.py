@@ -22,7 +22,7 @@ from course_lib.teaching.names import same_person
 
 
 def remember_zone(gradebook: Gradebook, name: str, zone: tzinfo) -> None:
-    """Note the zone of a set's worksheet. It serves too for sets that have had none."""
+    """Note the zone of the LMS's times for a set. It serves too for sets that have had none."""
     for scope in (name, ""):
         records.write(gradebook, Kind.ZONE, scope, content=_zone_name(zone))
     gradebook.db.commit()

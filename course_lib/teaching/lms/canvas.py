@@ -46,31 +46,12 @@ class Gradebook(Roster):
 
     def mark_column(self, assignment: str, chosen: str | None) -> int:
         header = self.sheet.header
-        columns = {
-            i: found
+        titles = {
+            i: list(found.groups())
             for i in range(len(header.cells))
             if (found := re.fullmatch(r"(?s)(.*) \(([0-9]+)\)", header[i]))
         }
-        if chosen:
-            fitting = [
-                i
-                for i, c in columns.items()
-                if title_key(chosen) in map(title_key, [c[0], *c.groups()])
-            ]
-        else:
-            fitting = [i for i, c in columns.items() if _names(c[1], assignment)]
-        if len(fitting) == 1:
-            return fitting[0]
-        wanted, listed = (
-            chosen or assignment,
-            ", ".join(repr(header[i]) for i in fitting or columns),
-        )
-        if not columns:
-            raise CourseError(f"{self.sheet.path} has no assignment's column, such as 'ps1 (123)'")
-        fault = "several columns" if fitting else "no column"
-        raise CourseError(
-            f"{self.sheet.path} has {fault} for {wanted}; choose with --column among {listed}"
-        )
+        return self.choose_column(titles, assignment, chosen, example="ps1 (123)")
 
     def maxima(self, column: int) -> set[str]:
         rows = (row for row in self.sheet.rows if "points possible" in map(title_key, row.cells))
@@ -131,14 +112,3 @@ class Canvas(Vendor):
     def returned_name(self, upload: Upload, file: str) -> str:
         name = re.sub(r"[\W\d_]", "", upload.name) or "student"
         return f"{name}_{upload.id}_{upload.attachment}_{file}"
-
-
-def _names(title: str, assignment: str) -> bool:
-    """Whether a title such as "Problem Set 1: MAP" is that of "ps1". "PS10" and "PS1b" are not."""
-
-    def words(text: str) -> str:
-        text = re.sub(r"\b(problem ?set|pset)", "ps", title_key(text))
-        found = re.findall(r"[^\W\d_]+|[0-9]+(?:\.[0-9]+)*(?:[a-z]\b)?", text)
-        return f" {' '.join(word.lstrip('0') for word in found)} "
-
-    return words(assignment) in words(title)

@@ -30,6 +30,10 @@ class Vendor(Layout):
     ids_may_last = False
     #: Whether work is known to be on time if its `Upload` is not `late`.
     flags_late_work: bool
+    #: Whether each `Upload` has a `clock`.
+    gives_times = False
+    #: The files that it adds to a download, and that are no student's.
+    own_files: tuple[str, ...] = ()
     #: Whether an `Upload` has a name such as "leeann", by which nobody should be addressed.
     runs_names_together = False
     #: Whether a returned file is given the name of the student's own, and so must be a notebook.

@@ -1,5 +1,6 @@
 """An LMS's CSV file of marks, as a table of students."""
 
+import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from datetime import datetime
@@ -8,6 +9,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import times
 from course_lib.teaching.lms.sheet import Row, Sheet
 from course_lib.teaching.lms.upload import Upload
+from course_lib.teaching.names import title_key
 
 
 class Roster(ABC):
@@ -30,6 +32,10 @@ class Roster(ABC):
     how_to_upload: str
     #: Whether the LMS imports a mark that is above the assignment's maximum.
     takes_extra_credit = True
+    #: If not, what it does with one.
+    with_extra_credit = "would skip"
+    #: Whether the download has none of the file's ids, so that only a name leads to a row.
+    is_matched_by_name = False
 
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet
@@ -73,6 +79,26 @@ class Roster(ABC):
         if not rows:
             raise CourseError("has no row in the file")
         return rows[0]
+
+    def choose_column(
+        self, titles: dict[int, list[str]], assignment: str, chosen: str | None, example: str
+    ) -> int:
+        """`titles` has the title of each assignment's column, and then any other name for it."""
+        header, path = self.sheet.header, self.sheet.path
+        if not titles:
+            raise CourseError(f"{path} has no assignment's column, such as {example!r}")
+        if chosen:
+            names = {i: map(title_key, [header[i], *titles[i]]) for i in titles}
+            fitting = [i for i in titles if title_key(chosen) in names[i]]
+        else:
+            fitting = [i for i in titles if _names(titles[i][0], assignment)]
+        if len(fitting) == 1:
+            return fitting[0]
+        fault = "several columns" if fitting else "no column"
+        listed = ", ".join(repr(header[i]) for i in fitting or titles)
+        raise CourseError(
+            f"{path} has {fault} for {chosen or assignment}; choose with --column among {listed}"
+        )
 
     @property
     def objection(self) -> str:
@@ -124,3 +150,14 @@ class Roster(ABC):
     @abstractmethod
     def for_import(self, column: int, marks: list[tuple[Row, str]]) -> list[list[str]]:
         """The table that gives the LMS these marks, and nothing that could undo a later change."""
+
+
+def _names(title: str, assignment: str) -> bool:
+    """Whether a title such as "Problem Set 1: MAP" is that of "ps1". "PS10" and "PS1b" are not."""
+
+    def words(text: str) -> str:
+        text = re.sub(r"\b(problem ?set|pset)", "ps", title_key(text))
+        found = re.findall(r"[^\W\d_]+|[0-9]+(?:\.[0-9]+)*(?:[a-z]\b)?", text)
+        return f" {' '.join(word.lstrip('0') for word in found)} "
+
+    return words(assignment) in words(title)

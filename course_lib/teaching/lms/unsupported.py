@@ -16,6 +16,4 @@ class _Unsupported(Layout):
 UNSUPPORTED = (
     # PS 1_alee_attempt_2027-01-20-23-41-07_ps1.ipynb
     _Unsupported("Blackboard", r"_attempt_[0-9]{4}(-[0-9]{2}){5}"),
-    # 397063-2557369 - Ann Lee - Jan 20, 2027 1141 PM/ps1.ipynb
-    _Unsupported("Brightspace", r"^[0-9]+-[0-9]+ - .+ - "),
 )

@@ -13,3 +13,5 @@ class Upload:
     file: str
     attachment: str = ""  # a number that rises with each upload, if the vendor gives one
     late: bool = False  # if the vendor flags late work
+    clock: str = ""  # when it was handed in, in ISO form and with no zone, if the vendor says
+    prefix: str = ""  # the start of its path in the download, if feedback must repeat that

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from course_lib.errors import CourseError
-from course_lib.teaching.lms import canvas, moodle
+from course_lib.teaching.lms import brightspace, canvas, moodle
 from course_lib.teaching.lms.interface import Layout, Vendor
 from course_lib.teaching.lms.roster import Roster
 from course_lib.teaching.lms.sheet import Sheet
@@ -13,12 +13,13 @@ from course_lib.teaching.lms.unsupported import UNSUPPORTED
 from course_lib.teaching.lms.upload import Upload
 from course_lib.teaching.names import same_person
 
-VENDORS: list[Vendor] = [canvas.Canvas(), moodle.Moodle()]
+VENDORS: list[Vendor] = [canvas.Canvas(), moodle.Moodle(), brightspace.Brightspace()]
 
 
 def supported() -> str:
     """The vendors' names, for a message."""
-    return " or ".join(vendor.name for vendor in VENDORS)
+    *others, last = (vendor.name for vendor in VENDORS)
+    return f"{', '.join(others)} or {last}"
 
 
 def vendor_of(upload: Upload) -> Vendor:
@@ -112,6 +113,8 @@ def read_roster(path: Path) -> Roster:
 def read_worksheet(path: Path, vendor: Vendor) -> Roster:
     """The CSV file that says when each file of a download from `vendor` was handed in."""
     wanted = vendor.roster
+    if vendor.gives_times:
+        raise CourseError(f"{vendor.name}'s download has the times, so leave out --worksheet")
     if not wanted.time_column:
         raise CourseError(
             f"{vendor.name} gives no worksheet of times; enter them with `course handed-in`"

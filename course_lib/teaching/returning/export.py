@@ -56,8 +56,7 @@ class Exported:
 
 def export(course: Course, name: str, output: Path) -> Exported:
     """Write a row for each student, and a column for each problem."""
-    if _is_from_an_lms(output):
-        raise CourseError(f"{output} is from the LMS, and would be lost; to fill it in, use --into")
+    require_not_from_an_lms(output)
     students, out_of = read_standings(course, name, output)
     titles = columns(course.problem_set(name))
     cells, problems = list(titles), list(titles.values())
@@ -77,6 +76,11 @@ def export(course: Course, name: str, output: Path) -> Exported:
             exported.count(student)
     files.write(output, new_csv(rows).encode("utf-8", errors="replace"))
     return exported
+
+
+def require_not_from_an_lms(output: Path) -> None:
+    if _is_from_an_lms(output):
+        raise CourseError(f"{output} is from the LMS, and would be lost; to fill it in, use --into")
 
 
 def _is_from_an_lms(path: Path) -> bool:

@@ -1,14 +1,17 @@
 """Final marks as a file for the LMS to import, made from the LMS's own CSV file."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from shlex import quote
 
 from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.marks import Waiver
 from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.gradebook.people import People, remember_row, remember_shared_names
 from course_lib.teaching.gradebook.standing import Standing
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.uploads import Doubt
@@ -16,6 +19,7 @@ from course_lib.teaching.intake.worksheet import known_zone
 from course_lib.teaching.lms.roster import Roster
 from course_lib.teaching.lms.sheet import Row, figure, number, plain_csv
 from course_lib.teaching.lms.vendors import read_roster
+from course_lib.teaching.names import search_key
 from course_lib.teaching.returning.contradictions import contradictions
 from course_lib.teaching.returning.export import Exported, read_standings
 
@@ -47,11 +51,14 @@ def fill_in(
     students, out_of = read_standings(course, name, output)
     with open_gradebook(course) as gradebook:
         zone = known_zone(gradebook, name)
+        remember_shared_names(gradebook, roster)
+        gradebook.db.commit()
+        people = People(course, gradebook) if roster.is_matched_by_name else None
     place = roster.mark_column(name, column)
     waivers = {mark.waiver for student in students for mark in student.marks.values()}
     scale = _scale(roster, place, out_of, rescale, Waiver.DROPPED in waivers)
     result = FilledIn(output, how_to_upload=roster.how_to_upload)
-    rows, marks = _match(roster, students, result), []
+    rows, marks = _match(roster, students, people, name, result), []
     shown: dict[str, list[str]] = {}
     for student, row in rows:
         before = row[place]
@@ -76,7 +83,17 @@ def fill_in(
             result.blank.append((f"{roster.id(row)} {roster.name(row)!r}", "No work was matched."))
     files.write(output, plain_csv(roster.for_import(place, marks)).encode())
     _note_shown(course, name, shown)
+    _note_who_is_who(course, name, roster, rows)
     return result
+
+
+def _note_who_is_who(
+    course: Course, name: str, roster: Roster, rows: list[tuple[Standing, Row]]
+) -> None:
+    with open_gradebook(course) as gradebook:
+        for student, row in rows:
+            remember_row(gradebook, name, student.student, roster, row)
+        gradebook.db.commit()
 
 
 def _note_shown(course: Course, name: str, shown: dict[str, list[str]]) -> None:
@@ -94,7 +111,8 @@ def _why_no_mark(roster: Roster, student: Standing, doubts: list[Doubt], out_of:
     total = round(student.total or 0, 2)
     if roster.takes_extra_credit or total <= round(out_of, 2):
         return ""
-    return f"{roster.lms} would skip {total:g} out of {out_of:g}; enter the mark there yourself."
+    fate = f"{roster.lms} {roster.with_extra_credit} {total:g} out of {out_of:g}"
+    return f"{fate}; enter the mark there yourself."
 
 
 def _scale(roster: Roster, column: int, out_of: float, rescale: bool, has_dropped: bool) -> float:
@@ -115,19 +133,22 @@ def _scale(roster: Roster, column: int, out_of: float, rescale: bool, has_droppe
 
 
 def _match(
-    roster: Roster, students: list[Standing], exported: Exported
+    roster: Roster, students: list[Standing], people: People | None, name: str, exported: Exported
 ) -> list[tuple[Standing, Row]]:
     """Each student who has a row to themselves, in the file's order. The others are listed."""
     rows = []
     for student in students:
         try:
-            rows.append((student, roster.find(student.student, student.upload)))
+            if people:
+                rows.append((student, _find_by_name(roster, student, people, name, exported)))
+            else:
+                rows.append((student, roster.find(student.student, student.upload)))
         except CourseError as error:
             exported.blank.append((student.label, f"The student {error}."))
     if not rows:
         hint = roster.objection or roster.if_nobody_fits
-        cause = f"; {hint}" if hint else ""
         example = "{}: {}".format(*exported.blank[0]).rstrip(".")
+        cause = f"; {hint}" if hint not in example else ""
         raise CourseError(f"no row of {roster.sheet.path} fits a student ({example}){cause}")
     rows.sort(key=lambda pair: pair[1].line)
     claims = Counter(row.line for _, row in rows)
@@ -137,3 +158,38 @@ def _match(
         if claims[row.line] > 1
     ]
     return [(student, row) for student, row in rows if claims[row.line] == 1]
+
+
+def _find_by_name(
+    roster: Roster, student: Standing, people: People, name: str, exported: Exported
+) -> Row:
+    """The row with the id from `course identify`, or else with a name that nobody else has."""
+    person, upload = people.of(name, student.student), student.upload
+    if person and person.given_ids:
+        row = _find_by_ids(roster, person.given_ids)
+        if upload and search_key(roster.name(row)) not in ("", search_key(upload.name)):
+            remark = f"By `course identify`, this is {roster.name(row)!r} in the file."
+            exported.notes.append((student.label, remark))
+        return row
+    if not upload or upload.lms != roster.lms or roster.objection:
+        return roster.find(student.student, upload)
+    advice = f"give their id with `course identify {name} {quote(student.student)} ID`"
+    try:
+        row = roster.find(student.student, upload)
+    except CourseError as error:
+        raise CourseError(f"{error}; {advice}") from error
+    if people.is_shared(upload.name):
+        raise CourseError(f"has a name that is not unique in the course; {advice}")
+    return row
+
+
+def _find_by_ids(roster: Roster, ids: set[str]) -> Row:
+    rows = {}
+    for each in ids:
+        with suppress(CourseError):
+            row = roster.find(each, None)
+            rows[row.line] = row
+    if len(rows) != 1:
+        given = " and ".join(map(repr, sorted(ids)))
+        raise CourseError(f"was identified as {given}, which is not one row of the file")
+    return rows.popitem()[1]

@@ -58,7 +58,7 @@ def test_a_name_that_tells_nothing(path, why):
     [
         (["PS_1_20231234_attempt_2027-01-20-23-41-07_ps1.ipynb"], "looks like Blackboard's"),
         (["hw_2_3_alee_attempt_2027-01-20-23-41-07_ps1.ipynb"], "looks like Blackboard's"),
-        (["397063-2557369 - Ann Lee - Jan 20, 2027 1141 PM/a_1_2_b.ipynb"], "Brightspace"),
+        (["397063-2557369 - Ann Lee - 20 janv. 2027 23 h 41/a_1_2_b.ipynb"], "has no time like"),
         (["submission_1234/ps1.ipynb", "submission_99/ps1.ipynb"], "does not say whose"),
         (["ann_2027_01_20_ps1.ipynb"], "does not say whose"),
         (["ann_1_5_ps1.ipynb", "bo_1_6_ps1.ipynb"], "would both have the id 1"),

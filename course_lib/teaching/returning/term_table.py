@@ -1,0 +1,141 @@
+"""The term's final marks as one CSV table, with a row for each person."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from nbgrader.api import Gradebook
+
+from course_lib.errors import CourseError
+from course_lib.teaching import files
+from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.gradebook.people import People, Person
+from course_lib.teaching.gradebook.standing import Standing, Standings
+from course_lib.teaching.gradebook.waivers import maximum
+from course_lib.teaching.listing import counted, listing
+from course_lib.teaching.lms.sheet import figure, new_csv
+from course_lib.teaching.names import natural_order, search_key
+from course_lib.teaching.returning.export import Exported, require_not_from_an_lms
+
+_HOW_TO_JOIN = (
+    "To join two rows, give both the same e-mail address or student number with `course identify "
+    "SET STUDENT ID`. Different ones keep them apart."
+)
+
+
+@dataclass
+class TermTable(Exported):
+    people: int = 0
+    out_of: dict[str, float | None] = field(default_factory=dict)  # by set
+    by_name: int = 0
+    maybe_split: list[tuple[str, str]] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        sets = ", ".join(
+            name if most is None else f"{name} (out of {figure(most)})"
+            for name, most in self.out_of.items()
+        )
+        text = f"The table has {counted(self.people, 'row')}, and these sets: {sets}.\n"
+        if self.by_name:
+            text += f"In {counted(self.by_name, 'row')}, only the name connects the sets.\n"
+        text += super().__str__() + listing(
+            "Separate rows that may be one person", self.maybe_split
+        )
+        return f"{text}\n\n{_HOW_TO_JOIN}" if self.maybe_split else text
+
+
+def export_term(course: Course, output: Path) -> TermTable:
+    """Write a column for each set that anyone has handed in. A total needs a mark in them all."""
+    require_not_from_an_lms(output)
+    files.require_replaceable(output, ".csv")
+    result = TermTable(output)
+    standings: dict[str, dict[str, Standing]] = {}
+    with open_gradebook(course) as gradebook:
+        people = sorted(People(course, gradebook), key=_order)
+        for name in sorted({name for each in people for name in each.students}, key=natural_order):
+            students = [each.students[name] for each in people if name in each.students]
+            standings[name], result.out_of[name] = _read_set(course, gradebook, name, students)
+    if not people:
+        raise CourseError("nothing has been handed in: run `course collect SET ZIP` first")
+    out_of = _total(list(result.out_of.values()))
+    kinds = sorted({kind for person in people for kind in person.listed_ids})
+    rows: list[Sequence[object]] = [
+        ["student", "name", *kinds, *standings, "total", "out_of", "remark"]
+    ]
+    for person in people:
+        marks, remarks = _marks(person, standings, result)
+        if others := ", ".join(map(_label, _may_also_be(person, people, len(standings)))):
+            remarks.append(f"May also be {others}.")
+            result.maybe_split.append((_label(person), f"may also be {others}."))
+        who = [_latest(person)[1], person.name, *map(person.listed_ids.get, kinds)]
+        rows.append([*who, *marks, _total(marks), out_of, " ".join(remarks)])
+    result.people, result.by_name = len(people), sum(p.is_matched_by_name for p in people)
+    files.write(output, new_csv(rows).encode("utf-8", errors="replace"))
+    return result
+
+
+def _read_set(
+    course: Course, gradebook: Gradebook, name: str, students: list[str]
+) -> tuple[dict[str, Standing], float | None]:
+    """Each student's standing, and what the set is out of. A faulty set holds up no other."""
+    try:
+        standings = Standings(course, gradebook, name)
+    except CourseError as error:
+        return {student: Standing(student, ungraded=f"{error}.") for student in students}, None
+    return {student: standings.of(student) for student in students}, maximum(gradebook, name)
+
+
+def _marks(
+    person: Person, standings: dict[str, dict[str, Standing]], result: TermTable
+) -> tuple[list[float | None], list[str]]:
+    """A mark for each set, rounded as it is shown, and the reasons for any blanks."""
+    marks: list[float | None] = []
+    remarks = []
+    for name, of_set in standings.items():
+        standing = of_set[person.students[name]] if name in person.students else None
+        if standing and standing.total is not None:
+            marks.append(round(standing.total, 2))
+            result.written += 1
+            continue
+        why = standing.held if standing else "Nothing was handed in."
+        marks.append(None)
+        remarks.append(f"{name}: {why}")
+        result.blank.append((f"{name}, {standing.label if standing else _label(person)}", why))
+    return marks, remarks
+
+
+def _total(marks: list[float | None]) -> float | None:
+    return None if None in marks else sum(filter(None, marks))
+
+
+def _may_also_be(person: Person, people: list[Person], sets: int) -> Iterator[Person]:
+    """Those who handed in only other sets, and who may be this person under another name or id."""
+    if len(person.students) == sets:
+        return
+    for other in people:
+        if person.students.keys() & other.students.keys():
+            continue
+        is_namesake = any(map(other.has_name, person.names))
+        is_alike = not person.name or not other.name or _words(person) & _words(other)
+        if is_namesake or (is_alike and not person.differs_from(other)):
+            yield other
+
+
+def _words(person: Person) -> set[str]:
+    return {search_key(word) for name in person.names for word in name.replace("-", " ").split()}
+
+
+def _latest(person: Person) -> tuple[str, str]:
+    """The last set that they handed in, and their id in it."""
+    name = max(person.students, key=natural_order)
+    return name, person.students[name]
+
+
+def _label(person: Person) -> str:
+    name, student = _latest(person)
+    return f"{student} of {name}"
+
+
+def _order(person: Person) -> tuple[object, ...]:
+    return search_key(person.name), natural_order(_latest(person)[1])

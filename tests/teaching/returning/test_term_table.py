@@ -1,0 +1,124 @@
+"""Most of these need no grading: the remarks show whose work is in which row."""
+
+import shutil
+
+import pytest
+from quiz import Quiz
+from support import table, zipped
+
+MOODLE = "{1}_{0}_assignsubmission_file/work.ipynb"
+BRIGHTSPACE = "{0}-900 - {1} - Jan 20, 2025 900 PM/work.ipynb"
+CANVAS = "{1}_{0}_5_work.ipynb"
+
+
+@pytest.fixture(scope="module")
+def two_sets(released_quiz, tmp_path_factory):
+    quiz = Quiz(shutil.copytree(released_quiz, tmp_path_factory.mktemp("term") / "course"))
+    (quiz.root / "solutions/retake").mkdir()
+    shutil.copy(quiz.course.notebook("source", "quiz"), quiz.course.notebook("source", "retake"))
+    quiz.run("release retake")
+    return quiz.root
+
+
+@pytest.fixture
+def term(two_sets, tmp_path):
+    return Quiz(shutil.copytree(two_sets, tmp_path / "course"))
+
+
+def collect(term, name, layout, students, emails=None):
+    zipped(term.root / "a.zip", {layout.format(*who): term.attempt() for who in students.items()})
+    options = ""
+    if emails:
+        lines = ["Identifier,Full name,Email address,Grade,Last modified (submission)"]
+        lines += [f"Participant {n},{students.get(n, 'Ann Lee')},{emails[n]},,-" for n in emails]
+        (term.root / "sheet.csv").write_text("\n".join(lines))
+        options = "--worksheet sheet.csv --time-zone UTC"
+    term.run(f"collect {name} a.zip {options}")
+
+
+def export(term):
+    said = term.run("export --all --output term.csv")
+    return said, {row["student"]: row for row in table(term.root / "term.csv")}
+
+
+def sets_by_row(term):
+    return {
+        student: [name for name in ("quiz", "retake") if f"{name}: Not graded" in row["remark"]]
+        for student, row in export(term)[1].items()
+    }
+
+
+def test_marks_meet_in_one_row_and_a_total_needs_them_all(term):
+    collect(term, "quiz", MOODLE, {11: "Ann Lee", 12: "Bo Li"})
+    collect(term, "retake", MOODLE, {12: "Ann Lee"})
+    term.run("grade quiz")
+    term.run("grade retake")
+    term.mark(5, student="Ann-Lee-11")
+    term.mark(1, student="Bo-Li-12")
+    said, rows = export(term)
+    assert [rows["Ann-Lee-12"][key] for key in ("quiz", "retake", "total")] == ["9", "", ""]
+    assert "retake, Ann-Lee-12: Awaits a mark" in said and "only the name connects" in said
+    with term.course.gradebook() as gradebook:
+        gradebook.find_grade("written", "retake", "retake", "Ann-Lee-12").manual_score = 2.5
+        gradebook.db.commit()
+    assert [list(row.values()) for row in export(term)[1].values()] == [
+        ["Ann-Lee-12", "Ann Lee", "9", "6.5", "15.5", "20", ""],
+        ["Bo-Li-12", "Bo Li", "5", "", "", "20", "retake: Nothing was handed in."],
+    ]
+
+
+def test_namesakes_stay_apart_and_say_so_until_they_are_identified(term):
+    collect(term, "quiz", MOODLE, {11: "Ann Lee", 12: "Ann Lee"})
+    collect(term, "retake", MOODLE, {21: "Ann Lee"})
+    said, rows = export(term)
+    assert len(rows) == 3
+    assert "Ann-Lee-21 of retake: may also be Ann-Lee-11 of quiz, Ann-Lee-12 of quiz." in said
+    term.run("identify quiz Ann-Lee-12 a@example.org")
+    term.run("identify retake Ann-Lee-21 A@example.org")
+    assert sets_by_row(term) == {"Ann-Lee-11": ["quiz"], "Ann-Lee-21": ["quiz", "retake"]}
+
+
+def test_addresses_follow_a_change_of_name_and_part_namesakes(term):
+    collect(term, "quiz", MOODLE, {11: "Ann Lee", 12: "Bo Li"}, {11: "a@x.org", 12: "b@x.org"})
+    collect(term, "retake", MOODLE, {21: "Ann Lee", 22: "Bo Wu"}, {21: "c@x.org", 22: "b@x.org"})
+    assert sets_by_row(term) == {
+        "Ann-Lee-11": ["quiz"],
+        "Ann-Lee-21": ["retake"],
+        "Bo-Wu-22": ["quiz", "retake"],
+    }
+
+
+def test_a_namesake_who_is_only_in_the_worksheet_prevents_a_match_by_name(term):
+    collect(term, "quiz", MOODLE, {11: "Ann Lee"}, {11: "a@x.org", 12: "c@x.org"})
+    collect(term, "retake", MOODLE, {21: "Ann Lee"})
+    assert sets_by_row(term) == {"Ann-Lee-11": ["quiz"], "Ann-Lee-21": ["retake"]}
+
+
+def test_a_change_of_name_is_pointed_out(term):
+    collect(term, "quiz", MOODLE, {11: "Bo Li"})
+    collect(term, "retake", MOODLE, {21: "Bo Wu"})
+    assert "Bo-Li-11 of quiz: may also be Bo-Wu-21 of retake." in export(term)[0]
+
+
+@pytest.mark.parametrize(("bo_later", "rows"), [(1, 3), (31, 2)])
+def test_numbers_that_last_for_others_part_namesakes(term, bo_later, rows):
+    others = {2: "Cy Roy", 3: "Di Fox"}
+    collect(term, "quiz", BRIGHTSPACE, {1: "Bo Li", 11: "Ann Lee"} | others)
+    later = {number + bo_later - 1: name for number, name in ({1: "Bo Li"} | others).items()}
+    collect(term, "retake", BRIGHTSPACE, later | {12: "Ann Lee"})
+    assert len(export(term)[1]) == rows + len(others)
+
+
+def test_lasting_ids_decide_whatever_the_names(term):
+    collect(term, "quiz", CANVAS, {1: "leeann", 2: "leeann"})
+    collect(term, "retake", CANVAS, {2: "wuann"})
+    assert sets_by_row(term) == {"1": ["quiz"], "2": ["quiz", "retake"]}
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [("", "nothing has been handed in"), ("--into a.csv", "one set at a time")],
+)
+def test_what_is_refused(term, capsys, options, cause):
+    term.run(f"export --all --output term.csv {options}", status=2)
+    assert cause in capsys.readouterr().err
