@@ -115,6 +115,14 @@ def test_lasting_ids_decide_whatever_the_names(term):
     assert sets_by_row(term) == {"1": ["quiz"], "2": ["quiz", "retake"]}
 
 
+def test_a_set_that_was_never_released_is_blank(term):
+    (term.root / "submitted/ann/extra").mkdir(parents=True)
+    (term.root / "solutions/retake").rename(term.root / "solutions/extra")
+    row = export(term)[1]["ann"]
+    assert (row["extra"], row["total"], row["out_of"]) == ("", "", "")
+    assert "course release extra" in row["remark"]
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [("", "nothing has been handed in"), ("--into a.csv", "one set at a time")],
