@@ -2,10 +2,10 @@
 
 import json
 import math
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
-from nbgrader.api import MissingEntry, SubmittedNotebook
+from nbgrader.api import Grade, MissingEntry, SubmittedNotebook
 from nbgrader.server_extensions.formgrader.apihandlers import GradeCollectionHandler, GradeHandler
 from tornado.web import RequestHandler
 
@@ -14,6 +14,8 @@ from course_lib.teaching import files
 from course_lib.teaching.formgrader.courses import course_of
 from course_lib.teaching.formgrader.refusals import Form, check_before_saving
 from course_lib.teaching.gradebook.basis import read_grading
+from course_lib.teaching.gradebook.confirming import Corrections
+from course_lib.teaching.gradebook.marks import key_of
 
 
 def mend() -> None:
@@ -35,7 +37,9 @@ def _version(handler: Any, notebook: SubmittedNotebook) -> str:
     course_of(handler)  # so that the gradebook has our records
     submission = notebook.assignment
     grading = read_grading(handler.gradebook, submission.name, submission.student_id)
-    cells = {cell: asdict(basis) for cell, basis in grading.cells.items()} if grading else {}
+    bases = grading.cells if grading else {}
+    # Giving a mark may change `asked`.
+    cells = {cell: asdict(replace(basis, asked="")) for cell, basis in bases.items()}
     return files.digest(json.dumps(cells, sort_keys=True).encode())
 
 
@@ -51,7 +55,16 @@ def _checked(handler: Any, grade_id: str, form: Form) -> Form:
         raise CourseError(f"{mark:g} is not between 0 and {grade.max_score:g}, for {grade.name}")
     if extra is not None and extra < 0:
         raise CourseError(f"extra credit cannot be negative, for {grade.name}")
+    if mark not in (None, grade.manual_score):
+        _note_new_mark(handler, grade)
     return form | {"manual_score": mark, "extra_credit": extra}
+
+
+def _note_new_mark(handler: Any, grade: Grade) -> None:
+    """Formgrader commits it together with the mark."""
+    name, student = grade.assignment.name, grade.assignment.student_id
+    corrections = Corrections(handler.gradebook, name, course_of(handler).set_if_present(name))
+    corrections.note_new_mark(student, key_of(grade))
 
 
 def _number(typed: Any) -> float | None:

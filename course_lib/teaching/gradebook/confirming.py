@@ -62,6 +62,15 @@ class Corrections:
     def is_for_another_question(self, cell: str, basis: Basis) -> bool:
         return bool(basis.question) and basis.question != self._questions.get(cell, basis.question)
 
+    def note_new_mark(self, student: str, cell: str) -> None:
+        """It is for the present problem, even if an earlier one was not. The caller commits."""
+        grading = read_grading(self._gradebook, self._name, student)
+        if not grading or not (basis := grading.cells.get(cell)):
+            return
+        if basis.asked and basis.asked != self._problems.get(cell, basis.asked):
+            cells = grading.cells | {cell: replace(basis, asked="")}
+            write_grading(self._gradebook, self._name, student, replace(grading, cells=cells))
+
     def confirm(self, student: str, cell: str, grade: Grade) -> bool:
         """Let a mark stand. Returns whether it was in doubt. The caller commits."""
         whose = self._name, student

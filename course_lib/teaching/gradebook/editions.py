@@ -22,11 +22,17 @@ from course_lib.teaching.sets.problem_set import ProblemSet
 def record_editions(course: Course, gradebook: Gradebook, problem_set: ProblemSet) -> None:
     """Add the present one, and the one in `exercises/`, which may be from before the record."""
     name, present = problem_set.name, problem_set.editions(problem_set.files())
-    found = list(present.items())
-    for path in notebook_files(course.set_folder("release", name)):
+    found, paths = list(present.items()), notebook_files(course.set_folder("release", name))
+    blanks = {}
+    for path in paths:
         with suppress(CourseError):
-            if edition := _as_released(path, present.get(path.stem)):
-                found.append((path.stem, edition))
+            if blank := _as_released(path, present.get(path.stem)):
+                blanks[path] = blank
+    whole = problem_set.forms | {path.stem: blank for path, blank in blanks.items()}
+    for path in blanks:
+        manifest = Manifest.in_notebook(notebooks.read_bytes(path))
+        shared = manifest.files if manifest else present[path.stem].files
+        found.append((path.stem, Edition.of_each(whole, shared)[path.stem]))
     stored = dict(records.read(gradebook, Kind.EDITIONS, name) or {})
     for stem, edition in found:
         if asdict(edition) not in stored.setdefault(stem, []):
@@ -45,14 +51,12 @@ def recorded_editions(gradebook: Gradebook, problem_set: ProblemSet) -> dict[str
     }
 
 
-def _as_released(path: Path, present: Edition | None) -> Edition | None:
+def _as_released(path: Path, present: Edition | None) -> NotebookNode | None:
     """None if the notebook was not released, or if someone has worked in it."""
-    content = notebooks.read_bytes(path)
-    cells = notebooks.parse_notebook(content, path.name).cells
+    cells = notebooks.read_notebook(path).cells
     stamped = list(filter(as_released.has_checksum, cells))
     if not present or not stamped or not all(map(as_released.is_untouched, stamped)):
         return None
     # Format 1 gave plain cells no checksum. Any other cell that has none was added by hand.
     kept = [c for c in cells if as_released.has_checksum(c) or c.source in present.texts]
-    manifest = Manifest.in_notebook(content)
-    return Edition.of(NotebookNode(cells=kept), manifest.files if manifest else present.files)
+    return NotebookNode(cells=kept)

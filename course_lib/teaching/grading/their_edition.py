@@ -1,6 +1,6 @@
 """Whether a student's edition of a notebook set each problem as the present edition does."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -14,11 +14,11 @@ from course_lib.teaching.grading.matching import Matching
 from course_lib.teaching.grading.questions import (
     digest,
     is_heading,
+    is_text,
     questions,
     visible_words,
     what_is_asked,
 )
-from course_lib.teaching.handing_out.notice import is_notice
 from course_lib.teaching.packed_checks import packed
 
 
@@ -31,8 +31,21 @@ class Edition:
     problems: dict[str, str]  # a digest of all that bears on each marked cell, by grade id
 
     @classmethod
-    def of(cls, blank: NotebookNode, files: Mapping[str, str]) -> Self:
-        """`blank` is a form, or a released notebook."""
+    def of_each(
+        cls, blanks: Mapping[str, NotebookNode], files: Mapping[str, str]
+    ) -> dict[str, Self]:
+        """Those of all the notebooks of a set, by stem."""
+        return {
+            stem: cls.of(blank, files, [blanks[other] for other in blanks if other != stem])
+            for stem, blank in blanks.items()
+        }
+
+    @classmethod
+    def of(
+        cls, blank: NotebookNode, files: Mapping[str, str], others: Iterable[NotebookNode] = ()
+    ) -> Self:
+        """`blank` is a form, or a released notebook. Its problems may rest on the `others`."""
+        beside = sorted([*files.values(), *map(_digest_of_text, others)])
         seen = [NotebookNode(cell, source=_released_text(cell)) for cell in blank.cells]
         problems = {}
         for marked, places in _what_bears_on_each(blank.cells):
@@ -41,7 +54,7 @@ class Edition:
             words += [
                 str(notebooks.grade_id(seen[p])) for p in places if notebooks.is_answer(seen[p])
             ]
-            problems[marked.metadata.nbgrader.grade_id] = digest([*words, *sorted(files.values())])
+            problems[marked.metadata.nbgrader.grade_id] = digest([*words, *beside])
         return cls([cell.source for cell in seen], dict(files), problems)
 
     def beyond(self, other: Self) -> list[str]:
@@ -51,6 +64,10 @@ class Edition:
     @cached_property
     def _by_words(self) -> dict[str, str]:
         return {_spaced(text): text for text in self.texts if text.strip()}
+
+
+def _digest_of_text(blank: NotebookNode) -> str:
+    return digest(word for cell in filter(is_text, blank.cells) for word in visible_words(cell))
 
 
 def _released_text(cell: NotebookNode) -> str:
@@ -106,7 +123,10 @@ class _Submission:
     def __init__(self, submitted: NotebookNode, form: NotebookNode) -> None:
         self._cells, self._form = cells_within_limits(submitted), form
         self._has_had = {_spaced(cell.source): True for cell in self._cells}
-        self._was_carried_over = any(map(is_notice, self._cells))  # from some earlier edition
+        # Answers that were carried over stand among the text of a later edition than their own.
+        # Only metadata shows that, so a notebook that has lost it may be such a one too.
+        has_metadata = any(map(as_released.has_checksum, self._cells))
+        self._may_be_of_any = not has_metadata or any("carried" in c.metadata for c in self._cells)
         try:
             self._files = dict(submitted["metadata"]["course"]["manifest"]["files"])
         except (KeyError, TypeError, ValueError):
@@ -114,7 +134,7 @@ class _Submission:
 
     def is_of(self, edition: Edition, *, not_of: Edition) -> bool:
         """Whether the two visibly differ, and it has the first one's version of each difference."""
-        if self._was_carried_over or edition.files not in (not_of.files, self._files):
+        if self._may_be_of_any or edition.files not in (not_of.files, self._files):
             return False
         added, removed = edition.beyond(not_of), not_of.beyond(edition)
         can_be_told = bool(added or removed) or not_of.files != edition.files
@@ -127,6 +147,8 @@ class _Submission:
         """
         cells, matching = self._form.cells, Matching(self._form, self._cells)
         names, found = list(matching.ours), set()
+        if self._files and all(self._files != edition.files for edition in known):
+            return set(names)
         for asked in what_is_asked(cells):
             own = [*(asked.nearest or asked.text), asked.blank, asked.place]
             if not any(matching.versions(names[place]) for place in own if place is not None):

@@ -64,7 +64,10 @@ def carry(
     cells = [_own(cell, next(ids)) for cell in below[TOP]]
     for name in order:
         cells += [filled[name], *(_own(cell, next(ids)) for cell in below[name])]
-    return from_dict({**new, "cells": cells})
+    carried = from_dict({**new, "cells": cells})
+    for cell in carried.cells:  # or the grader would take the answers for ones to this edition
+        cell.metadata.carried = True
+    return carried
 
 
 def _students_order(work: Work, ours: Cells) -> list[str]:

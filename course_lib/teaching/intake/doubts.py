@@ -13,6 +13,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import terms
+from course_lib.teaching.grading.questions import questions
 from course_lib.teaching.intake import attempts, handing_in
 from course_lib.teaching.intake.history import (
     Accepted,
@@ -95,7 +96,13 @@ class Doubts:
 
     def does_without(self, stem: str, work: str) -> bool:
         """Whether the `work`, a joint digest, was accepted though it lacks the notebook `stem`."""
-        return _lack(stem, work) in self._accepted()
+        return self._lacks(stem, work) <= self._accepted()
+
+    def _lacks(self, stem: str, work: str) -> set[str]:
+        """Each question is named, since one that comes later may have been answered elsewhere."""
+        form = self._set.forms.get(stem) if self._set else None
+        asked = questions(form).values() if form else []
+        return {f"{work} lacks {what}" for what in [stem, *asked]}
 
     def accept(self) -> list[str]:
         """Let the work in `submitted/` stand. Returns the notebooks that it lacks."""
@@ -104,7 +111,7 @@ class Doubts:
             raise CourseError(f"{student} has no notebook of {name} in submitted/")
         stems, present = self._course.problem_set(name).stems, joint_digest(self._present)
         missing = [stem for stem in stems if stem not in self._present]
-        lacks = {_lack(stem, present) for stem in missing} - self._accepted()
+        lacks = {lack for stem in missing for lack in self._lacks(stem, present)} - self._accepted()
         doubts, work_as_shown = self._open(), self._work
         later = [doubt.later for doubt in doubts if doubt.later and doubt.later[0].found != present]
         if later:
@@ -230,7 +237,3 @@ class Doubts:
             entered = handing_in.entered_time(*self._where)
             if entered and entered != listed:
                 yield Doubt(f"entered {listed}", handing_in.remark_on_times(entered, listed))
-
-
-def _lack(stem: str, work: str) -> str:
-    return f"{work} lacks {stem}"

@@ -97,7 +97,7 @@ class ProblemSet:
     def editions(self, set_files: SetFiles) -> dict[str, Edition]:
         """What students would now get of each notebook."""
         shared = {path: set_files.digests[path] for path in set_files.shared}
-        return {stem: Edition.of(form, shared) for stem, form in self.forms.items()}
+        return Edition.of_each(self.forms, shared)
 
     def tests_digest(self, set_files: SetFiles) -> str:
         """Changes with the points, the code and the files that it provides, but not with prose."""

@@ -8,6 +8,7 @@ from io import BytesIO
 from zipfile import ZipFile
 
 import pytest
+from nbformat.v4 import new_markdown_cell
 from PIL import Image
 from playwright.sync_api import expect
 from quiz import Quiz
@@ -153,3 +154,19 @@ def test_jupyterlab_cannot_rewrite_students_work(formgrader, visit, folder):
     model["content"]["cells"][0]["source"] = "A slip of the fingers"
     assert requests.put(address, data=model).ok != is_work
     assert (file.read_bytes() == before) == is_work
+
+
+def test_a_mark_that_is_changed_after_a_correction_waits_to_be_confirmed(formgrader, visit):
+    formgrader.collect({"new_21_99_quiz.ipynb": formgrader.attempt()}, "--lms-has-due-date")
+    formgrader.run("grade quiz")
+    source = formgrader.course.notebook("source", "quiz")
+    notebook = json.loads(before := source.read_text())
+    notebook["cells"].append(new_markdown_cell("## Erratum\nArgue for complex numbers."))
+    source.write_text(json.dumps(notebook))
+    page = marking_page(formgrader, visit, "21")
+    for mark in (2, 3):
+        with saving(page):
+            page.locator("#written").fill(str(mark)), page.locator("#written").blur()
+        assert stored(formgrader, "21") == mark
+    assert "another edition of 'written'" in formgrader.total("21")
+    source.write_text(before)

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from marking_pages import Team
 from nbformat import from_dict
 from nbformat.v4 import new_code_cell, new_notebook
 from own_sets import ONE, RIGHT, TWO, Homework, answer, hidden, plain_test, problem, text, written
@@ -16,7 +17,8 @@ from course_lib.teaching.demo import simulate
 from course_lib.teaching.grading import as_released, their_edition
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.grading.their_edition import Edition
-from course_lib.teaching.handing_out.notice import notice
+from course_lib.teaching.handing_out.corrections import correct
+from course_lib.teaching.handing_out.notice import is_notice
 from course_lib.teaching.handing_out.release import handout
 
 ROOT = Path(__file__).parents[3]
@@ -88,15 +90,14 @@ def in_doubt(work, present, *earlier):
 )
 def test_a_correction_bears_only_on_those_who_lacked_it(present, expected, has_metadata):
     assert in_doubt(work_on(blank(), has_metadata), present, blank()) == expected
-    assert in_doubt(work_on(present, has_metadata), present, blank()) == set()
+    unsure = set() if has_metadata else expected  # its answers may have been carried over
+    assert in_doubt(work_on(present, has_metadata), present, blank()) == unsure
 
 
 def test_an_edition_that_cannot_be_told_may_be_any():
     present = changed(5, "...", "total = ...")
     assert in_doubt(work_on(present), present, blank()) == set()
     assert in_doubt(work_on(present, False), present, blank()) == {"second_test", "why"}
-    (carried := work_on(present)).cells.insert(0, notice(["It changed."]))
-    assert in_doubt(carried, present, blank()) == {"second_test", "why"}
 
 
 def test_a_draft_that_they_never_had_does_not_count():
@@ -232,3 +233,82 @@ def test_a_removed_notebook_does_not_make_the_rest_late(quiz, by_worksheet):
     assert "a notebook that the set no longer has" in hw.total(who)
     hw.run(f"handed-in hw {who} '2026-01-21 10:00 UTC'")
     assert hw.total(who) == 9
+
+
+def counting(question, value):
+    test = plain_test("count_test", hidden(f"assert n == {value}"), 5)
+    return [text(question), answer("count", SOLUTION.format(f"n = {value}")), test]
+
+
+def test_a_correction_in_another_notebook_bears_on_a_problem(quiz):
+    def both(sides):
+        first = [text(f"Our die has {sides} sides."), *problem("double", 2, 2)[:3]]
+        return {"a.ipynb": first, "b.ipynb": counting("Count the die's outcomes.", sides)}
+
+    hw = start(quiz, both(6))
+    a, b = filled(hw, "a", code=RIGHT[ONE]), filled(hw, "b", count="n = 6")
+    hw.upload({"ann_1_1_a.ipynb": a, "ann_1_2_b.ipynb": b}, "--lms-has-due-date")
+    hw.put(both(8))
+    hw.run("grade hw")
+    assert "another edition of 'b/count_test'" in str(hw.total())
+    hw.run("confirm hw")
+    assert hw.total() == 2
+
+
+@pytest.mark.parametrize("has_metadata", [True, False])
+def test_carried_answers_are_of_any_edition_though_the_notice_is_deleted(quiz, has_metadata):
+    hw = start(quiz, {"hw.ipynb": [text("# Dice"), *counting("Count a cube's faces.", 6)]})
+    (mine := hw.root / "mine.ipynb").write_bytes(filled(hw, "hw", count="n = 6"))
+    old = (hw.released / "hw.ipynb").read_bytes()
+    start(hw, {"hw.ipynb": [text("# Dice"), *counting("Count a cube's corners.", 8)]})
+    assert correct(mine, {"old": old, "new": (hw.released / "hw.ipynb").read_bytes()}, "old")
+    work = notebooks.read_notebook(mine)
+    work.cells = [cell for cell in work.cells if not is_notice(cell)]
+    for cell in [] if has_metadata else work.cells:
+        cell.metadata = {}
+    hw.upload({"ann_1_1_hw.ipynb": json.dumps(work).encode()}, "--lms-has-due-date")
+    hw.run("grade hw")
+    assert "another edition of 'count_test'" in str(hw.total())
+
+
+def test_a_problem_that_moves_to_a_missing_notebook_is_no_final_zero(quiz):
+    first, second = problem("double", 2, 2)[:3], problem("triple", 3, 3)[:3]
+    moved = counting("Count a cube's faces.", 6)
+    hw = start(quiz, {"a.ipynb": first + moved, "b.ipynb": second})
+    work = filled(hw, "a", code=RIGHT[ONE], count="n = 6")
+    hw.upload({"ann_1_1_a.ipynb": work}, "--lms-has-due-date")
+    hw.run("grade hw"), hw.run("accept hw 1")
+    assert hw.total() == 2 + 5
+    hw.put({"a.ipynb": first, "b.ipynb": second + moved})
+    hw.run("grade hw")
+    assert "Not handed in: b.ipynb" in str(hw.total())
+
+
+def test_files_that_are_not_on_record_are_noticed(quiz):
+    def files(faces):
+        return {"hw.ipynb": counting("Count the faces in `die.txt`.", faces), "die.txt": str(faces)}
+
+    here = Homework.within(quiz.root, quiz.root.with_name("another copy"))
+    work = filled(start(quiz, files(6)), "hw", count="n = 6")
+    hw = start(here, files(8))
+    hw.upload({"ann_1_1_hw.ipynb": work}, "--lms-has-due-date")
+    hw.run("grade hw")
+    assert "another edition of 'count_test'" in str(hw.total())
+
+
+@pytest.mark.parametrize("is_regraded_first", [False, True])
+def test_a_mark_that_is_given_after_a_correction_is_not_an_earlier_one(quiz, is_regraded_first):
+    team = Team(quiz.root)
+    team.hand_in(1, written="Apples"), team.run("grade quiz")
+    if is_regraded_first:
+        team.mark(6)
+    team.write([text("Erratum: argue for complex numbers throughout."), *cells()])
+    if is_regraded_first:
+        team.run("grade quiz")
+    team.run("mark quiz --all")
+    team.take(team.save("Ann", team.entry("Apples", 1)))
+    assert "another edition of 'written'" in str(team.total())
+    team.run("grade quiz")
+    assert "another edition of 'written'" in str(team.total())
+    team.run("confirm quiz")
+    assert team.total() == 4 + 1

@@ -9,6 +9,7 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.basis import Basis, hold
+from course_lib.teaching.gradebook.confirming import Corrections
 from course_lib.teaching.gradebook.flags import Flag, raised_flags, store_flag
 from course_lib.teaching.gradebook.markers import Marking, read_markings, write_markings
 from course_lib.teaching.gradebook.opening import open_gradebook
@@ -84,6 +85,7 @@ class _Importer:
     def __init__(self, course: Course, gradebook: Gradebook, name: str) -> None:
         self._gradebook, self._name, self.told = gradebook, name, Imported(name)
         self._standings = Standings(course, gradebook, name)
+        self._corrections = Corrections(gradebook, name, course.problem_set(name))
         self._whose = {standing.student: standing for standing in self._standings}
         wanted = rubrics(course.problem_set(name)).values()
         self.students = {
@@ -125,6 +127,7 @@ class _Importer:
                     answers[cell] = replace(answers[cell], marking=stored[cell])
                 if given_on and stored[cell].assessments:
                     self.told.entered += 1
+                    self._corrections.note_new_mark(student, cell)
                     if not given_on.is_still(answers[cell].basis):  # the page had another question
                         hold(self._gradebook, self._name, student, answers[cell].grade, given_on)
             write_markings(self._gradebook, self._name, student, stored)
