@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from course_lib.cli.arrangements import print_arrangements
 from course_lib.cli.parsing import Arguments, Commands, this_course, up_to
 from course_lib.errors import CourseError
 
@@ -63,6 +64,7 @@ def _collect(arguments: Arguments) -> int:
         zone=read_zone(zone) if zone and not worksheet else None,
     )
     print(collected)
+    print_arrangements(course, arguments.set)
     return 1 if collected.refused else 0
 
 
@@ -118,6 +120,7 @@ def _extend(arguments: Arguments) -> int:
     """Give a student more time, in place of any earlier extension."""
     from course_lib.teaching import times
     from course_lib.teaching.gradebook.opening import open_gradebook
+    from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
     from course_lib.teaching.gradebook.terms import extend
     from course_lib.teaching.intake.students import find_student
 
@@ -125,6 +128,10 @@ def _extend(arguments: Arguments) -> int:
     until = arguments.days if arguments.until is None else times.read_zoned_time(arguments.until)
     with open_gradebook(course) as gradebook:
         student = find_student(course, gradebook, arguments.set, arguments.student)
-        deadline = extend(gradebook, arguments.set, student, until)
+        given = extend(gradebook, arguments.set, student, until)
+        due = course.assignment(gradebook, arguments.set).duedate
+        deadline = OwnDeadlines(course, gradebook, arguments.set).of(student, due)
     print(f"{student} has until {times.show(deadline)} for {arguments.set}.")
+    if deadline > given:
+        print("An accommodation, or a partner's deadline, gives more time than this extension.")
     return 0

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from course_lib.cli.arrangements import print_doubts
 from course_lib.cli.parsing import NO_SANDBOX, Arguments, Commands, between, this_course
 from course_lib.errors import CourseError
 
@@ -37,6 +38,7 @@ def _grade(arguments: Arguments) -> int:
 
     graded = grade(this_course(), arguments.set, sandbox=not arguments.no_sandbox)
     print(graded)
+    print_doubts(this_course(), arguments.set)
     if graded.awaits_a_marker:
         print(f"\nNext, mark the written answers: course mark {arguments.set}")
     else:

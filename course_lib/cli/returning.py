@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from course_lib.cli.arrangements import print_doubts
 from course_lib.cli.parsing import NO_SANDBOX, Arguments, Commands, set_name, this_course
 from course_lib.errors import CourseError
 
@@ -91,4 +92,5 @@ def _export(arguments: Arguments) -> int:
         raise CourseError("--column and --rescale apply to the LMS's file: name it with --into")
     else:
         print(export(course, name, output))
+    print_doubts(course, name)
     return 0

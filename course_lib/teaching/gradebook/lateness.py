@@ -1,7 +1,7 @@
 """Whether work is late, and the penalty. Nothing here writes to the gradebook."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from nbgrader.api import Gradebook, SubmittedAssignment
@@ -11,6 +11,7 @@ from course_lib.teaching import nbgrader_internals, times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records, terms
 from course_lib.teaching.gradebook.basis import read_grading
+from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.handing_in import is_timed, time_handed_in
 from course_lib.teaching.intake.history import Download, History
@@ -52,6 +53,7 @@ class Deadline:
     def __init__(self, course: Course, gradebook: Gradebook, name: str) -> None:
         self._course, self._gradebook, self._name = course, gradebook, name
         self._plugin = nbgrader_internals.late_plugin(course.config, course.layout, name)
+        self.own = OwnDeadlines(course, gradebook, name)
         self._is_penalty_lost = False
         if isinstance(self._plugin, DailyPenalty):
             percent = terms.penalty_percent(gradebook, name)
@@ -62,8 +64,19 @@ class Deadline:
 
     def assess(self, submission: SubmittedAssignment, score: float | None = None) -> Lateness:
         """The penalty is on `score`, which by default is nbgrader's total."""
+        student, due = submission.student_id, submission.assignment.duedate
+        lateness = self._against(due and self.own.of(student, due), submission, score)
+        if lateness.penalty:
+            for until, reason in self.own.in_doubt(student, due):
+                if (self._against(until, submission, score).penalty or 0) < lateness.penalty:
+                    return replace(lateness, penalty=None, remark=f"{lateness.remark} {reason}")
+        return lateness
+
+    def _against(
+        self, due: datetime | None, submission: SubmittedAssignment, score: float | None
+    ) -> Lateness:
         where = self._course, self._gradebook, self._name, submission.student_id
-        handed_in, due = time_handed_in(*where), terms.deadline(self._gradebook, submission)
+        handed_in = time_handed_in(*where)
         if not handed_in:
             penalty, remark = self._without_a_time(submission, read_receipt(*where), due)
         elif due and handed_in > due:

@@ -17,6 +17,10 @@ class Kind(StrEnum):
     FORMAT = "format"
     SECRET = "secret"
     SHARED_NAMES = "shared names"
+    ACCOMMODATIONS = "accommodations"
+    # Of the course, or of a set
+    CLASS_LIST = "class list"
+    PARTNERS = "partners"
     # Of a set
     PENALTY = "penalty"
     LATE_FLAGS = "late flags"
@@ -42,6 +46,7 @@ class Kind(StrEnum):
     SENT_TO_MARKERS = "sent to markers"
     MARKINGS = "markings"
     FLAGS = "flags"
+    CHOSEN = "chosen"  # their work, over their partners'
 
 
 _TABLE = Table(

@@ -51,7 +51,9 @@ class Saver:
         course, gradebook, name = self._course, self._gradebook, self._name
         earlier = read_grading(gradebook, name, student)
         if earlier and earlier.cells != outcome.cells:
-            _remove_feedback(course.set_folder("feedback", name, student))
+            team = self._deadline.own.teams.of(student)
+            for each in [member.student for member in team.members] if team else [student]:
+                remove_feedback(course.set_folder("feedback", name, each))
         receipt = last_receipt(gradebook, name, student)
         submission = self._submission(student)
         cells, outdated = _enter_marks(submission, outcome, earlier)
@@ -97,7 +99,7 @@ class Saver:
         return submission
 
 
-def _remove_feedback(folder: Path) -> None:
+def remove_feedback(folder: Path) -> None:
     """Its pages are out of date, and nbgrader writes none where the folder exists."""
     for path in folder.glob("*"):
         if path.suffix == ".html" or path.name in EXCHANGE_FILES:

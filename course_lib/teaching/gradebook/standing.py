@@ -14,13 +14,17 @@ from nbgrader.api import Grade, Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook import terms
 from course_lib.teaching.gradebook.basis import Basis, Grading, read_grading, set_bases
+from course_lib.teaching.gradebook.class_list import Member
 from course_lib.teaching.gradebook.confirming import Corrections
 from course_lib.teaching.gradebook.lateness import Deadline, Lateness
 from course_lib.teaching.gradebook.limits import changed_limits, present_limits
 from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import Mark, Waiver, grades_of, read_marks
+from course_lib.teaching.gradebook.partners import Team
 from course_lib.teaching.gradebook.people import students_of
+from course_lib.teaching.gradebook.shared_work import Counting, SharedWork
 from course_lib.teaching.gradebook.waivers import changed_since_waived, read_waivers, waived
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.intake.doubts import Doubts
@@ -53,13 +57,33 @@ class Standing:
     files: list[str] = field(default_factory=list)  # those graded, as the student named them
     missing: list[str] = field(default_factory=list)  # notebooks not handed in, nor yet accepted
     lateness: Lateness = field(default_factory=Lateness)
-    extended: bool = False
+    extended: bool = False  # for this set alone
+    member: Member | None = None  # who they are, if they have partners
+    partners: list[Member] = field(default_factory=list)
+    shared_from: str = ""  # the partner whose work the marks are for, unless it is their own
     #: The graded copies by stem, if they were asked for and are there.
     copies: dict[str, NotebookNode] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
-        return label(self.student, self.upload)
+        return self.member.label if self.member else label(self.student, self.upload)
+
+    @property
+    def name(self) -> str:
+        if self.upload:
+            return self.upload.name
+        return self.member.person.name if self.member else ""
+
+    @property
+    def author(self) -> str:
+        """The student under whose id the work and its marks are kept."""
+        return self.shared_from or self.student
+
+    @property
+    def sharing(self) -> str:
+        """A remark, if the marks are for a partner's work."""
+        authors = [each.label for each in self.partners if each.student == self.shared_from]
+        return f"Shares the mark of {authors[0]}." if authors else ""
 
     @property
     def choice(self) -> str:
@@ -112,12 +136,61 @@ class Standings:
         self._tests = self._set.tests_digest(self._set.files()) if self._set else None
         self._limits = present_limits(course)
         self._corrections = Corrections(gradebook, name, self._set)
+        self._teams, self._shared = self._deadline.own.teams, SharedWork(course, gradebook, name)
 
     def __iter__(self) -> Iterator[Standing]:
-        """Everyone who has handed anything in."""
-        return map(self.of, students_of(self._course, self._gradebook, self._name))
+        """Everyone who has handed anything in, or whose partner has."""
+        students = set(students_of(self._course, self._gradebook, self._name))
+        for team in self._teams.all:
+            if self._shared.counting(team) != Counting() and not team.doubt:
+                students.update(member.student for member in team.members)
+        return map(self.of, sorted(students))
+
+    def submissions(self) -> Iterator[Standing]:
+        """The same, but with shared work only once."""
+        for standing in self:
+            is_absent = standing.member and not standing.member.is_present
+            if not standing.shared_from and not is_absent:
+                yield standing
 
     def of(self, student: str) -> Standing:
+        """On the work that counts for them, which may be a partner's."""
+        if not (team := self._teams.of(student)):
+            return self.on_own_work(student)
+        member = next(each for each in team.members if each.student == student)
+        own, counting = self.on_own_work(student), self._shared.counting(team)
+        own = replace(own, upload=member.upload, member=member)
+        if not member.is_present and self._deadline.own.in_set.is_unlisted(member):
+            typed = " and ".join(map(repr, team.entered))
+            reason = f"One of the partners {typed} has no row in the LMS's file: enter them anew."
+            return replace(own, ungraded=reason)
+        if not counting.author:
+            if not member.is_present:
+                return replace(own, ungraded=counting.held or own.ungraded)
+            return replace(own, disputed=f"{own.disputed} {counting.held}".strip())
+        return self._as_partner(own, team, counting)
+
+    def _as_partner(self, own: Standing, team: Team, counting: Counting) -> Standing:
+        """The marks are the author's, and what the LMS has of the student stays their own."""
+        is_author = own.student == counting.author
+        work = own if is_author else self.on_own_work(counting.author)
+        score = sum(mark.score or 0 for mark in work.marks.values())
+        copies = (self._gradebook.find_submission(self._name, each) for each in counting.same)
+        timings = [work.lateness, *(self._deadline.assess(copy, score) for copy in copies)]
+        return replace(
+            work,
+            student=own.student,
+            upload=own.upload,
+            receipt=own.receipt,
+            may_be_a_group=own.may_be_a_group,
+            lateness=min(timings, key=_least_late),
+            member=own.member,
+            partners=[each for each in team.members if each is not own.member],
+            shared_from="" if is_author else counting.author,
+        )
+
+    def on_own_work(self, student: str) -> Standing:
+        """On what they handed in themselves, even if a partner's work counts in its place."""
         course, gradebook, name = self._course, self._gradebook, self._name
         upload = sender(course, gradebook, name, student)
         submission = course.submission(gradebook, name, student)
@@ -156,16 +229,16 @@ class Standings:
             files=graded_files,
             missing=self._still_missing(grading, about_file, marks) if grading else [],
             lateness=lateness,
-            extended=lateness.deadline != self._assignment.duedate,
+            extended=terms.deadline(gradebook, submission) != self._assignment.duedate,
         )
 
     def with_copies(self, standing: Standing) -> Standing:
         """Add the notebooks in `autograded/`, if they are the ones that the marks came from."""
-        grading = read_grading(self._gradebook, self._name, standing.student)
+        grading = read_grading(self._gradebook, self._name, standing.author)
         if standing.ungraded or not grading:
             return standing
         stems = self._set.stems if self._set else [n.name for n in self._assignment.notebooks]
-        folder = self._course.set_folder("autograded", self._name, standing.student)
+        folder = self._course.set_folder("autograded", self._name, standing.author)
         with suppress(CourseError):
             copies = {stem: notebooks.read_notebook(folder / f"{stem}.ipynb") for stem in stems}
             if _of_any_file(set_bases(self._name, copies)) == _of_any_file(grading.cells):
@@ -307,6 +380,11 @@ def _change_of_answer(cell: str, grade: Grade, grading: Grading) -> str:
     if not now.asked and not now.is_test and then.file in grading.files - {now.file}:
         now = replace(then, points=now.points)
     return then.change_to(now)
+
+
+def _least_late(lateness: Lateness) -> tuple[bool, float]:
+    """No penalty comes first. An unknown one comes next, since it may prove to be the least."""
+    return lateness.penalty != 0, lateness.penalty or 0
 
 
 def _of_any_file(cells: dict[str, Basis]) -> dict[str, Basis]:

@@ -113,7 +113,7 @@ def grade(
                     outcome = work.pop(student).result()
                     saver.save(student, outcome)
                 except CourseError as error:
-                    graded.add_problem(standings.of(student), str(error))
+                    graded.add_problem(standings.on_own_work(student), str(error))
                 else:
-                    graded.add(standings.of(student), outcome)
+                    graded.add(standings.on_own_work(student), outcome)
     return graded

@@ -12,6 +12,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook.class_list import remember_class_if_it_fits
 from course_lib.teaching.gradebook.lateness import doubt_about_flags, how_to_trust_flags
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.records import Kind
@@ -108,6 +109,8 @@ def collect(
             collector.receive(student, arrivals, dated)
         if vendor.gives_times:
             collector.enter_times(students, zone)
+        if sheet:
+            remember_class_if_it_fits(course, gradebook, sheet.roster, name)
         collector.review()
         collector.ask_for_times()
     return result

@@ -1,6 +1,6 @@
 """Entering a student's row of the LMS's worksheet in their history."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, tzinfo
 
@@ -118,12 +118,21 @@ def claim_early_rows(
 
 def unclaimed_extension(gradebook: Gradebook, name: str, student: str) -> datetime | None:
     """The longest, in UTC, that a worksheet gives someone whose folder was made by hand."""
-    rows = [
+    return _longest_extension(
         WorksheetRow(**each["row"])
         for key in records.students_with(gradebook, Kind.EARLY_ROWS, name)
         for each in records.read(gradebook, Kind.EARLY_ROWS, name, key)
         if student.casefold() in each.get("ids", [])
-    ]
+    )
+
+
+def early_extension(gradebook: Gradebook, name: str, who: Upload) -> datetime | None:
+    """The same for someone in the LMS who has handed nothing in."""
+    kept = records.read(gradebook, Kind.EARLY_ROWS, name, f"{who.lms} {who.id.lstrip('0')}")
+    return _longest_extension(WorksheetRow(**each["row"]) for each in kept or [])
+
+
+def _longest_extension(rows: Iterable[WorksheetRow]) -> datetime | None:
     ends = [
         times.earliest(datetime.fromisoformat(row.until), times.read_zone(row.zone))
         for row in rows

@@ -37,6 +37,9 @@ def _about_work(
     modified = roster.modified(row)
     clock = modified.replace(tzinfo=None).isoformat() if modified else ""
     accept = "To let this notebook stand, run `course accept`."
+    if student.shared_from:
+        yield from _about_a_partners_upload(roster, row, student, zone)
+        return
     # Work that was put in place by hand need never have been in the LMS.
     if (state := roster.not_submitted(row)) and (student.upload or modified):
         reason = f"{roster.lms} has it as {state}."
@@ -46,6 +49,21 @@ def _about_work(
             change_subject(clock),
             f"It was changed in {roster.lms} after it was collected: download it again, and "
             f"collect it with --worksheet. {accept}",
+        )
+
+
+def _about_a_partners_upload(
+    roster: Roster, row: Row, student: Standing, zone: tzinfo | None
+) -> Iterator[Doubt]:
+    """Their work is not what counts, but something newer of theirs might be."""
+    if not (modified := roster.modified(row)) or roster.not_submitted(row):
+        return
+    is_absent = student.member and not student.member.is_present
+    if is_absent or (student.receipt and student.receipt.is_out_of_date(modified, zone)):
+        yield Doubt(
+            "",
+            f"{student.label} has handed in work that was not collected: download it again, "
+            "and collect it with --worksheet.",
         )
 
 

@@ -46,7 +46,9 @@ class Exported:
                 (cell.removesuffix("_test"), waiver.remark) for cell, waiver in waived if waiver
             ]
         self.written += 1
-        if student.choice:
+        if student.shared_from:
+            self.notes.append((student.label, student.sharing))
+        elif student.choice:
             self.notes.append((student.label, student.choice))
         if remark := student.lateness.remark:
             if student.lateness.penalty:
@@ -66,9 +68,9 @@ def export(course: Course, name: str, output: Path) -> Exported:
     exported = Exported(output)
     for student in students:
         scores = {cell: mark.score for cell, mark in student.marks.items()}
-        who = student.student, student.upload.name if student.upload else ""
+        who = student.student, student.name
         penalty = None if student.held else student.lateness.penalty
-        remark = student.held or student.lateness.remark
+        remark = student.held or f"{student.sharing} {student.lateness.remark}".strip()
         rows.append([*who, *map(scores.get, cells), penalty, student.total, out_of, remark])
         if student.held:
             exported.blank.append((student.label, student.held))

@@ -3,7 +3,7 @@
 No hidden test reaches it, nor any output of the run that was graded.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ class Written:
     pages: list[Path] = field(default_factory=list)
     unfinished: list[tuple[str, str]] = field(default_factory=list)
     not_rerun: dict[str, list[str]] = field(default_factory=dict)  # the students, by the reason
+    by_hand: list[tuple[str, str]] = field(default_factory=list)
     missing: list[tuple[str, str]] = field(default_factory=list)
 
     def __str__(self) -> str:
@@ -40,6 +41,9 @@ class Written:
             f"Wrote {counted(len(self.pages), 'page')}, such as {self.pages[0]}"
             + listing("Written, but the mark is not final", self.unfinished)
             + listing("Written, but with no failing inputs or plots", not_rerun)
+            + listing(
+                "Written, but a partner who uploaded nothing may need it by hand", self.by_hand
+            )
             + listing("No page", self.missing)
         )
 
@@ -68,9 +72,12 @@ def write_feedback(
             written.pages.append(path)
             if student.held:
                 written.unfinished.append((student.label, student.held))
-            if fault := reruns.faults.get(student.student):
+            if fault := reruns.faults.get(student.author):
                 written.not_rerun.setdefault(fault, []).append(student.label)
-            if pack and not student.may_be_a_group:
+            has_no_place = _has_no_place(student)
+            if pack and (has_no_place or _may_be_skipped(student)):
+                written.by_hand.append((student.label, str(path.relative_to(course.root))))
+            if pack and not student.may_be_a_group and not has_no_place:
                 packed.update([_for_return(name, pages, student, exporter.online)])
     if not written.pages:
         raise CourseError(f"nothing has been graded as the set now is: run `course grade {name}`")
@@ -79,6 +86,24 @@ def write_feedback(
             for filename, text in packed.items():
                 archive.writestr(filename, text.encode(errors="replace"))
     return written
+
+
+def _has_no_place(student: Standing) -> bool:
+    """Whether they share work from an LMS, where their own id for this set is unknown."""
+    return (
+        not student.upload and bool(student.shared_from) and any(p.upload for p in student.partners)
+    )
+
+
+def _may_be_skipped(student: Standing) -> bool:
+    """An LMS that names a returned file after the student's own needs them to have one."""
+    upload = student.upload
+    return bool(
+        upload
+        and not upload.file
+        and student.shared_from
+        and vendor_of(upload).renames_returned_files
+    )
 
 
 def _came_by_exchange(folder: Path) -> bool:
@@ -98,6 +123,9 @@ def _for_return(name: str, pages: Pages, student: Standing, online: str) -> tupl
         filename, text = f"{name}-feedback.ipynb", pages.notebook(student, online or IN_JUPYTERLAB)
     else:
         filename, text = f"{name}-feedback.html", pages.html(student, online or FROM_A_FILE)
+    if upload and _may_be_skipped(student):
+        uploads = (each.upload for each in student.partners if each.student == student.author)
+        upload = replace(upload, attachment=(next(uploads) or upload).attachment)
     if upload:
         return vendor_of(upload).returned_name(upload, filename), text
     return f"{student.student}/{filename}", text
@@ -147,6 +175,6 @@ class FeedbackPage(Exporter):
             raise CourseError(f"{student.label}: {student.ungraded or no_copy(name)}")
         reruns = Reruns(course, gradebook, name)
         reruns.run([student])
-        if fault := reruns.faults.get(who):
+        if fault := reruns.faults.get(student.author):
             self.log.warning("%s gets no failing inputs or plots: %s", student.label, fault)
         return self.page_to_keep(course, name, Pages(course, gradebook, name, reruns), student)

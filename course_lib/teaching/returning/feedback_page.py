@@ -3,7 +3,7 @@
 from functools import cache, partial
 from typing import Any
 
-from nbgrader.api import Gradebook
+from nbgrader.api import Gradebook, Student
 
 from course_lib.teaching import rendering
 from course_lib.teaching.course import Course
@@ -88,18 +88,18 @@ class Pages:
     def _name_of(self, student: Standing) -> str:
         """What to call them, or "" if all that is known is a name run together, as "leeann"."""
         if not (upload := student.upload):
-            return student.student
+            return student.name or student.student
         if not vendor_of(upload).runs_names_together:
             return upload.name
-        listed = self._gradebook.find_student(student.student)
-        if listed.first_name and listed.last_name not in (None, "", upload.name):
+        listed = self._gradebook.db.get(Student, student.student)
+        if listed and listed.first_name and listed.last_name not in (None, "", upload.name):
             return f"{listed.first_name} {listed.last_name}"
         return ""
 
     def _from_markers(self, student: Standing) -> FromMarkers:
-        submission = self._gradebook.find_submission(self._name, student.student)
+        submission = self._gradebook.find_submission(self._name, student.author)
         return FromMarkers(
             grades_of(submission),
             {key: comment.manual_comment for key, comment in comments_of(submission).items()},
-            read_ticks(self._gradebook, self._name, student.student, self._rubrics),
+            read_ticks(self._gradebook, self._name, student.author, self._rubrics),
         )

@@ -1,6 +1,6 @@
 """Final marks as a file for the LMS to import, made from the LMS's own CSV file."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +9,7 @@ from shlex import quote
 from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.class_list import remember_class_if_it_fits
 from course_lib.teaching.gradebook.marks import Waiver
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.people import People, remember_row, remember_shared_names
@@ -48,26 +49,31 @@ def fill_in(
             f"the output holds only this set's final marks, so the rest of {template} would be "
             "lost; give --output another name"
         )
-    students, out_of = read_standings(course, name, output)
+    course.require_set(name)
     with open_gradebook(course) as gradebook:
         zone = known_zone(gradebook, name)
         remember_shared_names(gradebook, roster)
         gradebook.db.commit()
         people = People(course, gradebook) if roster.is_matched_by_name else None
+        remember_class_if_it_fits(course, gradebook, roster, name)
+    students, out_of = read_standings(course, name, output)
     place = roster.mark_column(name, column)
     waivers = {mark.waiver for student in students for mark in student.marks.values()}
     scale = _scale(roster, place, out_of, rescale, Waiver.DROPPED in waivers)
     result = FilledIn(output, how_to_upload=roster.how_to_upload)
     rows, marks = _match(roster, students, people, name, result), []
     shown: dict[str, list[str]] = {}
+    against: dict[str, list[Doubt]] = defaultdict(list)  # any partner's row holds a shared mark
     for student, row in rows:
-        before = row[place]
-        doubts = [] if student.held else contradictions(roster, row, student, zone)
+        if not student.held:
+            against[student.author] += contradictions(roster, row, student, zone)
+    for student, row in rows:
+        before, doubts = row[place], against[student.author]
         if why := roster.closed(row, place):
             result.blank.append((student.label, f"The student {why}."))
         elif why := _why_no_mark(roster, student, doubts, out_of):
             if subjects := [doubt.subject for doubt in doubts if doubt.subject]:
-                shown[student.student] = subjects
+                shown[student.author] = subjects
             stays = f" The file's {before!r} stays." if before else ""
             result.blank.append((student.label, why + stays))
         else:

@@ -88,7 +88,7 @@ def write_report(course: Course, name: str, output: Path | None = None) -> Path:
     files.require_replaceable(path, ".html")
     with open_gradebook(course) as gradebook:
         standings = Standings(course, gradebook, name)
-        students = list(map(standings.with_copies, standings))
+        students = list(map(standings.with_copies, standings.submissions()))
         flags = {s.student: raised_flags(gradebook, name, s.student) for s in students}
         by_hand = rubrics(course.problem_set(name))
         answers = {s.student: answers_of(gradebook, name, s, by_hand.values()) for s in students}

@@ -64,6 +64,7 @@ class Reruns:
             for stem, graded in student.copies.items()
             if is_worth_it(graded) and self.findings(student, stem) is None
         ]
+        waiting = list({self._path(*each): each for each in waiting}.values())  # once for a team
         if not waiting:
             return
         try:
@@ -71,7 +72,7 @@ class Reruns:
         except CourseError as error:
             for student, stem in waiting:
                 if self.findings(student, stem) is None:
-                    self.faults.setdefault(student.student, str(error))
+                    self.faults.setdefault(student.author, str(error))
 
     def findings(self, student: Standing, stem: str) -> Findings | None:
         with suppress(OSError, ValueError, LookupError, TypeError):
@@ -96,10 +97,10 @@ class Reruns:
                 work = [pool.submit(with_grader, _run_and_keep, *job) for job in jobs]
                 shown = tqdm(work, f"  rerunning {self._name}", unit="notebook", leave=False)
                 faults = [each.result() for each in shown]
-        self.faults |= {who.student: fault for (who, _), fault in zip(waiting, faults) if fault}
+        self.faults |= {who.author: fault for (who, _), fault in zip(waiting, faults) if fault}
 
     def _path(self, student: Standing, stem: str) -> Path:
-        return self._course.set_folder("autograded", self._name, student.student) / f".{stem}.json"
+        return self._course.set_folder("autograded", self._name, student.author) / f".{stem}.json"
 
 
 def _run_and_keep(grader: Grader, stem: str, graded: NotebookNode, path: Path) -> str:

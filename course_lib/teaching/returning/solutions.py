@@ -16,6 +16,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks, rendering, times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import terms
+from course_lib.teaching.gradebook.accommodations import read_accommodations
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.grading.preparing import Judge
 from course_lib.teaching.grading.sandbox import contain
@@ -137,6 +138,8 @@ def _when_to_hand_out(gradebook: Gradebook, name: str) -> str:
     if not (due := assignment.duedate):
         return f"{name} has no due date here. Hand them out only once everyone's work is in."
     deadlines = {s.student_id: terms.deadline(gradebook, s) or due for s in assignment.submissions}
+    for each in read_accommodations(gradebook):
+        deadlines[each.who] = max(due + timedelta(days=each.days), deadlines.get(each.who, due))
     now, last = times.now(), max([due, *deadlines.values()])
     if now < last:
         reasons = [f"{name} is due at {times.show(due)}"] if now < due else []

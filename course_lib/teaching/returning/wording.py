@@ -120,6 +120,10 @@ def about_the_mark(mark: Mark, grade: Grade) -> list[str]:
 
 
 def _about_the_files(student: Standing) -> Iterator[str]:
+    if student.shared_from:
+        yield "This mark is shared, and is for the work that your partner handed in."
+    elif student.partners:
+        yield "This mark is shared, and is for the work that you handed in."
     if len(student.files) == 1:
         yield f"The file that was graded is {student.files[0]}."
     elif student.files:

@@ -78,6 +78,8 @@ def answers_of(
     grades, comments = grades_of(submission), comments_of(submission)
     stored = read_markings(gradebook, name, standing.student)
     names = Names.of(submission.student, standing.upload)
+    partners = {key for partner in standing.partners for key in partner.spellings}
+    names = replace(names, full=names.full | partners)
     answers = {}
     for rubric in (rubric for rubric in rubrics if rubric.key in grades):
         grade, basis = grades[rubric.key], grading.cells[rubric.key]

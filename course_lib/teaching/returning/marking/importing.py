@@ -86,7 +86,13 @@ class _Importer:
         self._gradebook, self._name, self.told = gradebook, name, Imported(name)
         self._standings = Standings(course, gradebook, name)
         self._corrections = Corrections(gradebook, name, course.problem_set(name))
-        self._whose = {standing.student: standing for standing in self._standings}
+        everyone = list(self._standings)
+        self._counting = {each.author for each in everyone}
+        # A page may have gone out before its work gave way to a partner's.
+        self._whose = {
+            each.student: self._standings.on_own_work(each.student) if each.shared_from else each
+            for each in everyone
+        }
         wanted = rubrics(course.problem_set(name)).values()
         self.students = {
             student: answers_of(gradebook, name, standing, wanted)
@@ -132,11 +138,12 @@ class _Importer:
                         hold(self._gradebook, self._name, student, answers[cell].grade, given_on)
             write_markings(self._gradebook, self._name, student, stored)
         for student, answers in self.students.items():
-            self.told.awaited += sum(
-                answer.awaits_a_mark and answer.marking.score is None for answer in answers.values()
-            )
+            if student in self._counting:
+                self.told.awaited += sum(
+                    a.awaits_a_mark and a.marking.score is None for a in answers.values()
+                )
             if any(answer.marking.is_disputed for answer in answers.values()):
-                standing = self._standings.with_copies(self._standings.of(student))
+                standing = self._standings.with_copies(self._standings.on_own_work(student))
                 answers |= {cell: replace(a, standing=standing) for cell, a in answers.items()}
         self.told.disagreements = disagreements(self.students)
 

@@ -73,7 +73,7 @@ def write_pages(
     with open_gradebook(course) as gradebook:
         standings, students = Standings(course, gradebook, name), {}
         corrections = Corrections(gradebook, name, course.problem_set(name))
-        for standing in map(standings.with_copies, standings):
+        for standing in map(standings.with_copies, standings.submissions()):
             answers = answers_of(gradebook, name, standing, rubrics)
             # A mark for a question that was reworded after grading would be held on arrival.
             is_stale = any(

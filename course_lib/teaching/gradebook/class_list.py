@@ -1,0 +1,234 @@
+"""Whom an id or a name means in a set, though it may have been entered before anyone was known.
+
+The class is everyone who has handed any set in, and everyone in the LMS's files of marks.
+"""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any
+
+from nbgrader.api import Gradebook
+
+from course_lib.errors import CourseError
+from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook.people import People, Person, students_of
+from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.intake.receipts import label, sender
+from course_lib.teaching.lms.roster import Roster
+from course_lib.teaching.lms.upload import Upload
+from course_lib.teaching.lms.vendors import VENDORS, vendor_of
+from course_lib.teaching.names import id_key, printable, search_key
+
+_LONGEST = 100
+
+
+@dataclass(eq=False)
+class Member:
+    """Someone in the class, as seen from one set."""
+
+    person: Person
+    student: str = ""  # their id in the set, or the one that they would have
+    upload: Upload | None = None  # it names no file if they have handed nothing in
+    is_present: bool = False  # whether the set has anything of theirs
+    is_known: bool = True  # if not, there is only what the instructor typed
+    lists: set[str] = field(default_factory=set)  # those that have a row for them
+    spellings: set[str] = field(default_factory=set)  # of their names
+
+    @property
+    def label(self) -> str:
+        if self.is_present:
+            return label(self.student, self.upload)
+        name = self.person.name
+        if search_key(name) in search_key(self.student):
+            return self.student
+        return f"{self.student} {name}"
+
+    def differs_from(self, other: "Member") -> bool:
+        """Whether they are certainly two people."""
+        return bool(self.lists & other.lists) or self.person.differs_from(other.person)
+
+
+class ClassList:
+    """As seen from the set `name`, or with "" from none. Reading it changes nothing."""
+
+    def __init__(self, course: Course, gradebook: Gradebook, name: str = "") -> None:
+        self._course, self._gradebook, self._name = course, gradebook, name
+        self._unknown: dict[str, Member] = {}
+
+    @cached_property
+    def members(self) -> list[Member]:
+        members = list(map(self._member, self._people))
+        for scope in dict.fromkeys([self._name, ""]):
+            if stored := records.read(self._gradebook, Kind.CLASS_LIST, scope):
+                _add_rows(members, scope, stored["lms"], stored["rows"])
+        return members
+
+    def find(self, wanted: str, *, for_this_set: bool = False) -> list[Member]:
+        """All whom it may mean. If it fits nobody, that is one member who is not `is_known`.
+
+        An id that the LMS gives for one assignment counts only `for_this_set`.
+        """
+        found = [member for member in self.members if member.person.has_id(wanted)]
+        if not found and for_this_set:
+            found = [
+                member
+                for member in self.members
+                if member.upload and wanted in (member.student, member.upload.id)
+            ]
+        if len(found) == 1 and not found[0].is_present:
+            found += [
+                member
+                for member in self.members
+                if member.is_present and member.spellings & found[0].spellings
+                if not member.differs_from(found[0])
+            ]
+        spelt = spellings(wanted)
+        found = found or [member for member in self.members if member.spellings & spelt]
+        return found or [self._stranger(wanted)]
+
+    def doubt(self, wanted: str, found: list[Member]) -> str:
+        """What to say if the members `found` are not one known person, or else ""."""
+        if len(found) > 1:
+            return f"{wanted!r} could be any of {', '.join(member.label for member in found)}"
+        if found[0].is_known:
+            return ""
+        labels = {key: member.label for member in self.members for key in member.spellings}
+        near = get_close_matches(search_key(wanted), labels, n=1, cutoff=0.8)
+        return f"{wanted!r} fits nobody so far" + (f" (is it {labels[near[0]]}?)" if near else "")
+
+    def is_unlisted(self, member: Member) -> bool:
+        """Whether the LMS's file for this set has been seen, and has no row for them."""
+        is_seen = records.read(self._gradebook, Kind.CLASS_LIST, self._name)
+        return bool(is_seen) and self._name not in member.lists
+
+    def are_the_same(self, one: str, other: str) -> bool:
+        """Whether two things that the instructor typed mean one person."""
+        if id_key(one) == id_key(other):
+            return True
+        found = self.find(one, for_this_set=True)
+        return len(found) == 1 and found == self.find(other, for_this_set=True)
+
+    def require_usable(self, wanted: str) -> None:
+        """Refuse what could never mean one person."""
+        if not search_key(wanted) or len(wanted) > _LONGEST or wanted != printable(wanted):
+            raise CourseError(f"{wanted[:_LONGEST]!r} is not an id, an e-mail address or a name")
+        if len(found := self.find(wanted, for_this_set=True)) > 1:
+            raise CourseError(f"{self.doubt(wanted, found)}; give an id or an e-mail address")
+
+    @cached_property
+    def _people(self) -> People:
+        return People(self._course, self._gradebook)
+
+    def _member(self, person: Person) -> Member:
+        names = person.names or person.students.values()  # a folder may be named for its owner
+        member = Member(person, spellings={key for name in names for key in spellings(name)})
+        if student := person.students.get(self._name):
+            member.student, member.is_present = student, True
+            member.upload = sender(self._course, self._gradebook, self._name, student)
+            return member
+        name, member.student = list(person.students.items())[-1]
+        upload = sender(self._course, self._gradebook, name, member.student)
+        if upload and vendor_of(upload).ids_last_all_term:
+            member.upload = Upload(upload.lms, upload.id, upload.name, "")
+        elif upload and self._name:  # that id may be someone else's in this set
+            member.student = _as_folder(upload.name)
+        return member
+
+    def _stranger(self, wanted: str) -> Member:
+        key = min(spellings(wanted), default=wanted) if " " in wanted else id_key(wanted)
+        member = Member(Person({}, [wanted], set()), _as_folder(wanted), is_known=False)
+        return self._unknown.setdefault(key, member)
+
+
+def spellings(name: str) -> set[str]:
+    """A name with any of its words first, since "Ann Lee" may be "Lee, Ann" or "leeann"."""
+    words = [key for word in re.split(r"[\s,]+", name) if (key := search_key(word))]
+    return {"".join(words[first:] + words[:first]) for first in range(len(words))}
+
+
+def remember_class(gradebook: Gradebook, roster: Roster, name: str = "") -> None:
+    """Keep who is in the LMS's file, of the set `name` or of any. The caller commits."""
+    rows = {
+        roster.id(row): {"name": printable(roster.name(row)), "ids": roster.lasting_ids(row)}
+        for row in roster.students
+    }
+    records.write(gradebook, Kind.CLASS_LIST, content={"lms": roster.lms, "rows": rows})
+    if name:
+        earlier = records.read(gradebook, Kind.CLASS_LIST, name)
+        if earlier and earlier["lms"] == roster.lms:  # a file may hold one section of the class
+            again = list(rows.values())
+            rows = {key: row for key, row in earlier["rows"].items() if row not in again} | rows
+        records.write(gradebook, Kind.CLASS_LIST, name, content={"lms": roster.lms, "rows": rows})
+
+
+def remember_class_if_it_fits(
+    course: Course, gradebook: Gradebook, roster: Roster, name: str
+) -> None:
+    """Another assignment's file fits nobody, and its ids must not be taken for this set's."""
+    for student in students_of(course, gradebook, name):
+        with suppress(CourseError):
+            roster.find(student, sender(course, gradebook, name, student))
+            remember_class(gradebook, roster, name)
+            gradebook.db.commit()
+            return
+
+
+def _add_rows(members: list[Member], scope: str, lms: str, rows: dict[str, Any]) -> None:
+    """Join each row of a stored file to the member whose it is, or else add a member."""
+    vendor = next(vendor for vendor in VENDORS if vendor.name == lms)
+    # Whether a row's id is the one that a download of this set would show.
+    has_download_ids = vendor.ids_last_all_term or bool(scope and vendor.roster.passing_ids)
+    name_counts = Counter(key for row in rows.values() for key in spellings(row["name"]))
+    for number, row in rows.items():
+        ids = row["ids"] | ({lms: number} if vendor.ids_last_all_term else {})
+        person = Person({}, [row["name"]], {(kind, id_key(value)) for kind, value in ids.items()})
+        listed = Member(person, lists={scope}, spellings=spellings(row["name"]))
+        listed.student = _as_folder(next(iter(row["ids"].values()), row["name"]))
+        if not vendor.roster.passing_ids:
+            listed.student = _as_folder(number)
+        if has_download_ids:
+            listed.upload = Upload(lms, number, row["name"], "")
+            listed.student = vendor.student_id(listed.upload)
+        is_name_unique = all(name_counts[key] == 1 for key in listed.spellings)
+        if not (member := _owner(members, listed, is_name_unique)):
+            members.append(listed)
+            continue
+        member.person.ids |= person.ids
+        member.person.names += filter(None, person.names)
+        member.lists |= listed.lists
+        member.spellings |= listed.spellings
+        if not member.is_present and not member.upload and (listed.upload or row["ids"]):
+            member.student, member.upload = listed.student, listed.upload
+
+
+def _owner(members: list[Member], listed: Member, is_name_unique: bool) -> Member | None:
+    """The one member who has an id of the row's, or failing that its name."""
+    free = [member for member in members if not member.lists & listed.lists]
+    values = {value for _, value in listed.person.ids}
+    owners = [
+        member
+        for member in free
+        if member.person.ids & listed.person.ids
+        or values & member.person.given_ids
+        or (not member.upload and id_key(member.student) in values)  # a folder made by hand
+        or _has_same_number(member.upload, listed.upload)
+    ]
+    if len(owners) > 1:
+        owners = [member for member in owners if member.is_present]
+    if not owners and is_name_unique:
+        namesakes = (member for member in free if member.spellings & listed.spellings)
+        owners = [member for member in namesakes if not member.differs_from(listed)]
+    return owners[0] if len(owners) == 1 else None
+
+
+def _has_same_number(one: Upload | None, other: Upload | None) -> bool:
+    return bool(one and other and one.lms == other.lms and id_key(one.id) == id_key(other.id))
+
+
+def _as_folder(text: str) -> str:
+    return "-".join(re.findall(r"[\w@.+]+", text)).lstrip(".") or "student"

@@ -1,0 +1,51 @@
+"""A student's deadline for a set: the latest that they or a partner were given in any way."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from nbgrader.api import Gradebook
+
+from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook import terms
+from course_lib.teaching.gradebook.accommodations import Accommodations
+from course_lib.teaching.gradebook.class_list import ClassList, Member
+from course_lib.teaching.gradebook.partners import Teams
+from course_lib.teaching.intake.worksheet import early_extension
+
+
+class OwnDeadlines:
+    """Those of the set `name`, in UTC. Reading them changes nothing."""
+
+    def __init__(self, course: Course, gradebook: Gradebook, name: str) -> None:
+        self._gradebook, self._name = gradebook, name
+        self.in_set = ClassList(course, gradebook, name)
+        self.accommodations = Accommodations(gradebook, self.in_set, name)
+        self.teams = Teams(gradebook, self.in_set, name)
+
+    def of(self, student: str, due: datetime) -> datetime:
+        deadlines = [self._extended(student, due)]
+        for member in self._with_partners(student):
+            deadlines.append(due + timedelta(days=self.accommodations.days(member)))
+            deadlines.append(self._extended(member.student, due))
+            if member.upload and not member.upload.file:  # their worksheet's row is kept aside
+                deadlines.append(early_extension(self._gradebook, self._name, member.upload) or due)
+        return max(deadlines)
+
+    def in_doubt(self, student: str, due: datetime) -> Iterator[tuple[datetime, str]]:
+        """Each deadline that may or may not be theirs, and what to do about it."""
+        for member in self._with_partners(student):
+            for match in self.accommodations.in_doubt(member):
+                reason = f"An accommodation may be theirs: {match.doubt}."
+                until = due + timedelta(days=match.accommodation.days)
+                yield until, f"{reason} {self.accommodations.advice(match)}"
+
+    def _extended(self, student: str, due: datetime) -> datetime:
+        submission = Course.submission(self._gradebook, self._name, student)
+        return (terms.deadline(self._gradebook, submission) if submission else None) or due
+
+    def _with_partners(self, student: str) -> list[Member]:
+        if (team := self.teams.of(student)) and not team.doubt:
+            return team.members
+        if not self.accommodations:  # so the class need not be read
+            return []
+        return [each for each in self.in_set.members if each.is_present and each.student == student]

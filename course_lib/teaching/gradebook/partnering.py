@@ -1,0 +1,58 @@
+"""Changing who shares whose work, and clearing away the feedback that this puts out of date."""
+
+from nbgrader.api import Gradebook
+
+from course_lib.errors import CourseError
+from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook import partners
+from course_lib.teaching.gradebook.arrangements import Arrangements, collected_sets
+from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.saving import remove_feedback
+from course_lib.teaching.gradebook.shared_work import SharedWork
+
+
+def change_partners(
+    course: Course, gradebook: Gradebook, sets: list[str], students: list[str], *, undo: bool
+) -> list[str]:
+    """Join or part them, for some sets or else the term. Returns who loses a shared mark."""
+    before = _authors(course, gradebook)
+    change = partners.part if undo else partners.join
+    try:
+        for name in dict.fromkeys(sets or [""]):
+            change(gradebook, ClassList(course, gradebook, name), name, students)
+    except CourseError:
+        gradebook.db.rollback()
+        raise
+    gradebook.db.commit()
+    after = _authors(course, gradebook)
+    _remove_stale_feedback(course, before, after)
+    return [f"{student} in {name}" for name, student in before if (name, student) not in after]
+
+
+def choose_work(course: Course, gradebook: Gradebook, name: str, who: str) -> None:
+    """Let one partner's work count for the set `name`."""
+    in_set = ClassList(course, gradebook, name)
+    found = in_set.find(who, for_this_set=True)
+    if doubt := in_set.doubt(who, found):
+        raise CourseError(f"{doubt}; give an id from submitted/")
+    if not (team := partners.Teams(gradebook, in_set, name).of(found[0].student)):
+        raise CourseError(f"{who!r} has no partner for {name}; `course partners` lists them")
+    before = _authors(course, gradebook)
+    SharedWork(course, gradebook, name).choose(team, found[0].student)
+    _remove_stale_feedback(course, before, _authors(course, gradebook))
+
+
+def _authors(course: Course, gradebook: Gradebook) -> dict[tuple[str, str], str]:
+    return {
+        (name, student): author
+        for name in collected_sets(course, gradebook)
+        for student, author in Arrangements(course, gradebook, name).authors().items()
+    }
+
+
+def _remove_stale_feedback(
+    course: Course, before: dict[tuple[str, str], str], after: dict[tuple[str, str], str]
+) -> None:
+    for (name, student), author in before.items() ^ after.items():
+        for each in (student, author):
+            remove_feedback(course.set_folder("feedback", name, each))

@@ -1,0 +1,118 @@
+"""Whose submission counts for a team."""
+
+from dataclasses import dataclass, field, replace
+from shlex import quote
+
+from nbgrader.api import Gradebook
+
+from course_lib.errors import CourseError
+from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook.basis import read_grading
+from course_lib.teaching.gradebook.marks import grades_of
+from course_lib.teaching.gradebook.partners import Team
+from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.intake.doubts import Doubts
+from course_lib.teaching.intake.receipts import is_superseded, last_receipt
+from course_lib.teaching.intake.submitted import submitted_digest
+
+
+@dataclass(frozen=True)
+class Counting:
+    """There is an `author`, or a reason why the marks are `held`, or nothing was handed in."""
+
+    author: str = ""
+    held: str = ""
+    same: list[str] = field(default_factory=list)  # the others who handed in the same answers
+
+
+class SharedWork:
+    """That of the teams of the set `name`."""
+
+    def __init__(self, course: Course, gradebook: Gradebook, name: str) -> None:
+        self._course, self._gradebook, self._name = course, gradebook, name
+
+    def counting(self, team: Team) -> Counting:
+        if not (work := self._work(team)):
+            return Counting()
+        if team.doubt:
+            return Counting(
+                held=f"It is unclear who the partners are: {team.doubt}. Take that back with "
+                "`course partners --undo`, and enter them by id or e-mail address."
+            )
+        for student in work:
+            rest = {other: work[other] for other in work if other != student}
+            passed_over = records.read(self._gradebook, Kind.CHOSEN, self._name, student) or {}
+            if rest.items() <= passed_over.items():
+                return Counting(student, same=self._same_as(student, work))
+        marked = {student: given for student in work if (given := self._manual_marks(student))}
+        author = next(iter(marked or work))
+        same = self._same_as(author, work)
+        if len(same) < len(work) - 1:
+            fault = "handed in work that differs, or is in doubt or not yet graded"
+        elif any(given != marked[author] for given in marked.values()):
+            fault = "handed in the same answers, which were given different marks"
+        else:
+            return Counting(author, same=same)
+        labels = " and ".join(each.label for each in team.members if each.student in work)
+        return Counting(
+            held=f"The partners {labels} {fault}. Choose with `course partners --set {self._name} "
+            f"--use STUDENT`, or part them with `course partners {quote(team.entered[0])} "
+            f"--set {self._name} --undo`."
+        )
+
+    def choose(self, team: Team, student: str) -> None:
+        """Let this student's work count, until a partner hands in something new."""
+        work = self._work(team)
+        if work.pop(student, None) is None:
+            raise CourseError(f"nothing of {self._name} has been collected from {student}")
+        self.forget_choice(team)
+        records.write(self._gradebook, Kind.CHOSEN, self._name, student, content=work)
+        self._gradebook.db.commit()
+
+    def forget_choice(self, team: Team) -> None:
+        """The caller commits."""
+        for member in team.members:
+            records.write(self._gradebook, Kind.CHOSEN, self._name, member.student, content=None)
+
+    def _work(self, team: Team) -> dict[str, str]:
+        """For each member who has handed anything in, a text that changes with what that is."""
+        students = (member.student for member in team.members if member.is_present)
+        return {student: work for student in students if (work := self._handed_in(student))}
+
+    def _handed_in(self, student: str) -> str:
+        course, whose = self._course, (self._gradebook, self._name, student)
+        receipt, grading = last_receipt(*whose), read_grading(*whose)
+        present = submitted_digest(course, self._name, student)
+        parts = [present or (grading.file if grading else ""), receipt.digest if receipt else ""]
+        kept = (course.downloaded(self._name) / student).glob("[!.]*")
+        parts += sorted(path.name for path in kept)
+        if any(parts):
+            return " ".join(parts)
+        has_folder = course.set_folder("submitted", self._name, student).is_dir()
+        return "no notebook" if has_folder or self._manual_marks(student) else ""
+
+    def _same_as(self, student: str, work: dict[str, str]) -> list[str]:
+        others = [other for other in work if other != student]
+        if not others or not (answers := self._answers(student)):
+            return []
+        return [other for other in others if self._answers(other) == answers]
+
+    def _answers(self, student: str) -> dict[str, object]:
+        """What each cell was graded on. There is nothing unless that is surely their work."""
+        where = self._course, self._gradebook, self._name, student
+        grading = read_grading(self._gradebook, self._name, student)
+        present = submitted_digest(self._course, self._name, student)
+        if not grading or present not in ("", grading.file):
+            return {}
+        if is_superseded(*where) or Doubts(*where).reasons():
+            return {}
+        return {key: replace(basis, file="") for key, basis in grading.cells.items()}
+
+    def _manual_marks(self, student: str) -> dict[str, tuple[float | None, float]]:
+        submission = Course.submission(self._gradebook, self._name, student)
+        return {
+            key: (grade.manual_score, grade.extra_credit or 0)
+            for key, grade in (grades_of(submission) if submission else {}).items()
+            if grade.manual_score is not None or grade.extra_credit
+        }

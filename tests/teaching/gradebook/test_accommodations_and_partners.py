@@ -1,0 +1,199 @@
+"""The quiz is out of 10, and a day late costs 10%. All the work is graded once, and shared."""
+
+import csv
+import re
+import shutil
+from zipfile import ZipFile
+
+import pytest
+from quiz import HALF_RIGHT, Quiz
+from support import table
+
+DUE = '--due "2025-01-20 12:00 UTC" --late-penalty 10'
+ANN, BOB = "Ann-Lee-11", "Bob-Ray-12"
+#: Ann is two days late, with 4 + 6. Bob is on time, with 1 + 2. Cy hands nothing in.
+ROWS = {
+    11: ["Ann Lee", "ann@x.edu", "Submitted for grading", "21 January 2025, 6:00 PM"],
+    12: ["Bob Ray", "bob@x.edu", "Submitted for grading", "20 January 2025, 9:00 AM"],
+    13: ["Cy Fox", "cy@x.edu", "No submission", "-"],
+}
+EXTENDED = " - Extension granted until: 21 January 2025, 12:00 PM"
+WITH_TIMES = "--worksheet sheet.csv --time-zone UTC"
+
+
+def worksheet(quiz, rows=ROWS):
+    header = ["Identifier", "Full name", "Email address", "Status", "Last modified (submission)"]
+    lines = [[f"Participant {number}", *row, ""] for number, row in rows.items()]
+    with (quiz.root / "sheet.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([[*header, "Grade"], *lines])
+
+
+def moodle(quiz, work, options=WITH_TIMES, day=25):
+    entries = {f"{who}_assignsubmission_file/quiz.ipynb": text for who, text in work.items()}
+    return quiz.collect(entries, options, dated=(2025, 1, day, 9, 0, 0))
+
+
+def uploaded(quiz, file="sheet.csv"):
+    quiz.run(f"export quiz --into {file} --output up.csv")
+    rows = table(quiz.root / "up.csv")
+    return {row.get("Full name") or row["ID"]: row.get("Grade") or row["quiz (7)"] for row in rows}
+
+
+@pytest.fixture(scope="module")
+def week_one(released_quiz, tmp_path_factory):
+    """Ann's accommodation is entered before there is a gradebook."""
+    quiz = Quiz(shutil.copytree(released_quiz, tmp_path_factory.mktemp("term") / "course"))
+    (quiz.root / "gradebook.db").unlink()
+    assert "fits nobody so far" in quiz.run("accommodate ANN@x.edu --days 1")
+    quiz.run(f"release quiz {DUE}")
+    worksheet(quiz)
+    said = moodle(quiz, {"Ann Lee_11": quiz.attempt(), "Bob Ray_12": quiz.attempt(HALF_RIGHT)})
+    assert f"{ANN} has until 2025-01-21 12:00" in said
+    quiz.run("grade quiz")
+    quiz.mark(6, student=ANN)
+    quiz.mark(2, student=BOB)
+    return quiz.root
+
+
+@pytest.fixture
+def term(week_one, tmp_path):
+    return Quiz(shutil.copytree(week_one, tmp_path / "course"))
+
+
+def test_an_accommodation_is_replaced_and_withdrawn_under_any_name(term):
+    assert (term.total(ANN), term.total(BOB)) == (9, 3)
+    assert "replaces the 1 day" in term.run('accommodate "Lee, Ann" --days 2')
+    assert term.total(ANN) == 10
+    assert "no accommodations" in term.run(f"accommodate {ANN} --undo")
+    assert term.total(ANN) == 8
+
+
+def test_the_later_of_an_extension_and_an_accommodation_counts(term):
+    worksheet(term, ROWS | {11: [*ROWS[11][:2], ROWS[11][2] + EXTENDED, ROWS[11][3]]})
+    moodle(term, {"Ann Lee_11": term.attempt()}, day=26)
+    assert uploaded(term)["Ann Lee"] == "9"
+    assert "gives more time" in term.run(f"extend quiz {ANN} --days 0.1")
+    assert term.total(ANN) == 9
+    term.run(f"extend quiz {ANN} --days 2")
+    assert term.total(ANN) == 10
+
+
+def test_an_accommodation_follows_a_student_to_a_set_with_other_ids(term):
+    term.run(f"accommodate {ANN} --days 2")
+    shutil.copytree(term.root / "solutions/quiz", term.root / "solutions/next")
+    work = {"Bob Ray_11": term.attempt(), "Ann Lee_22": term.attempt()}
+    for who, text in work.items():
+        (folder := term.root / f"in/{who}_assignsubmission_file").mkdir(parents=True)
+        (folder / "quiz.ipynb").write_bytes(text)
+    assert f"{ANN}: Ann-Lee-22" in term.run("collect next in")
+
+
+@pytest.mark.parametrize("typed", ['"Anne Lee"', "11"])
+def test_one_that_fits_nobody_holds_only_the_marks_that_it_could_change(term, typed):
+    term.run(f"accommodate {typed} --days 2")
+    assert "fits nobody" in term.total(ANN) and term.total(BOB) == 3
+    assert "fits nobody" in term.run("export quiz --output marks.csv")
+    term.run(f"accommodate {typed} --absent quiz")
+    assert term.total(ANN) == 9
+
+
+def test_one_for_a_student_who_handed_nothing_in_holds_nothing(term):
+    term.run('accommodate "Cy Fox" --days 5')
+    assert term.total(ANN) == 9
+
+
+def test_a_namesake_who_turns_up_later_holds_the_mark(term, capsys):
+    term.run('accommodate "Ann Lee" --days 2')
+    worksheet(term, ROWS | {14: ["Ann Lee", "lee@x.edu", "No submission", "-"]})
+    assert uploaded(term) == {"Bob Ray": "3"}
+    assert "could be any of" in term.total(ANN)
+    term.run('accommodate "Ann Lee" --days 3', status=2)
+    assert "give an id" in capsys.readouterr().err
+    term.run('accommodate "Ann Lee" --undo')
+    term.run("accommodate lee@x.edu --days 2")
+    assert term.total(ANN) == 8
+
+
+def test_a_partner_who_handed_nothing_in_gets_the_mark_and_the_feedback(term):
+    term.run('partners "Ann Lee" cy@x.edu')
+    assert term.total("Cy-Fox-13") == 9
+    assert uploaded(term) == {"Ann Lee": "9", "Bob Ray": "3", "Cy Fox": "9"}
+    term.run("feedback quiz --pack pack.zip")
+    with ZipFile(term.root / "pack.zip") as pack:
+        page = pack.read("Cy Fox_13_assignsubmission_file_quiz-feedback.html").decode()
+    assert "feedback for Cy Fox" in page and "9 / 10" in page and "ccommodation" not in page
+    assert "Cy-Fox-13 in quiz" in term.run("partners cy@x.edu --set quiz --undo")
+    assert set(term.rows()) == {ANN, BOB}
+    assert not (term.root / "feedback/Cy-Fox-13/quiz").exists()
+
+
+def test_a_team_has_the_latest_deadline_of_its_members(term):
+    term.run("accommodate ann@x.edu --undo")
+    term.run("partners 11 13 --set quiz")
+    worksheet(term, ROWS | {13: [*ROWS[13][:2], ROWS[13][2] + EXTENDED, "-"]})
+    assert uploaded(term) == {"Bob Ray": "3"}  # the penalty leaves out Cy's extension
+    moodle(term, {"Ann Lee_11": term.attempt()}, day=26)
+    assert term.total(ANN) == term.total("Cy-Fox-13") == 9
+    term.run("accommodate cy@x.edu --days 2")
+    assert term.total(ANN) == term.total("Cy-Fox-13") == 10
+
+
+def test_a_partners_upload_that_was_not_collected_holds_both(term):
+    term.run("partners ann@x.edu cy@x.edu")
+    worksheet(term, ROWS | {13: [*ROWS[13][:2], *ROWS[11][2:]]})
+    assert uploaded(term) == {"Bob Ray": "3"}
+
+
+def test_a_participant_number_is_no_partner_for_the_term(term):
+    term.run("partners ann@x.edu 13")
+    assert uploaded(term) == {"Ann Lee": "9", "Bob Ray": "3"}
+
+
+def test_different_work_is_held_until_one_is_chosen_and_again_if_the_other_resubmits(term):
+    term.run("partners ann@x.edu bob@x.edu")
+    assert "--use" in term.total(ANN) and "--use" in term.total(BOB)
+    term.run("partners --set quiz --use bob@x.edu")
+    assert term.total(ANN) == term.total(BOB) == 3
+    term.run("partners --set quiz --use ann@x.edu")
+    assert term.total(ANN) == term.total(BOB) == 9
+    moodle(term, {"Bob Ray_12": term.attempt(written="Anew.")}, "", day=27)
+    assert "--use" in term.total(ANN)
+    term.run("partners bob@x.edu --undo")
+    assert term.total(ANN) == 9 and "course grade" in term.total(BOB)
+
+
+def test_the_same_answers_are_marked_once_and_are_as_late_as_the_first(quiz):
+    quiz.run(f"release quiz {DUE}")
+    quiz.run('partners "Ann Lee" "Bob Ray" 3')
+    work = {
+        "leeann_LATE_1_7_quiz.ipynb": quiz.attempt(),
+        "raybob_2_8_quiz.ipynb": quiz.attempt() + b"\n",
+    }
+    quiz.collect(work)
+    quiz.run("grade quiz")
+    assert "1 answer," in quiz.run("mark quiz")
+    quiz.mark(5)
+    (quiz.root / "canvas.csv").write_text(
+        'Student,ID,quiz (7)\n"Lee, Ann",1,\n"Ray, Bob",2,\n"Fox, Cy",3,'
+    )
+    assert uploaded(quiz, "canvas.csv") == {"1": "9", "2": "9", "3": "9"}
+    assert "3 Fox, Cy: feedback/3/quiz/quiz.html" in quiz.run("feedback quiz --pack pack.zip")
+    quiz.mark(4, student="2")
+    assert "different marks" in quiz.total("3")
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("accommodate ann@x.edu", "goes together"),
+        ("accommodate bob@x.edu --undo", "has no accommodation"),
+        ("accommodate ann@x.edu --absent quiz", "among the students"),
+        ('accommodate "Anne Lee" --days 1 --roster sheet.csv', "is it .*Ann"),
+        ('partners ann@x.edu "Ann Lee"', "the same student"),
+        ("partners ann@x.edu", "from 2 to"),
+        ("partners ann@x.edu --undo", "has no partner"),
+    ],
+)
+def test_what_is_refused(term, capsys, command, cause):
+    term.run(command, status=2)
+    assert re.search(cause, capsys.readouterr().err)
