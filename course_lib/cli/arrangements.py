@@ -135,13 +135,13 @@ def print_arrangements(course: "Course", name: str) -> None:
         print(text.removeprefix("\n"))
 
 
-def print_doubts(course: "Course", name: str) -> None:
-    """Say which of them fit nobody, or may fit several."""
-    from course_lib.teaching.gradebook.arrangements import Arrangements
+def print_doubts(course: "Course", name: str | None) -> None:
+    """Say which of them fit nobody, or may fit several, in a set or with None in any."""
+    from course_lib.teaching.gradebook.arrangements import Arrangements, collected_sets
     from course_lib.teaching.gradebook.opening import open_gradebook
     from course_lib.teaching.listing import listing
 
     with open_gradebook(course) as gradebook:
-        doubts = Arrangements(course, gradebook, name).doubts()
-    if doubts:
-        print(listing(f"Not matched with one student of {name}", doubts).removeprefix("\n"))
+        for each in [name] if name else collected_sets(course, gradebook):
+            if doubts := Arrangements(course, gradebook, each).doubts():
+                print(listing(f"Not matched with one student of {each}", doubts).removeprefix("\n"))

@@ -92,5 +92,5 @@ def _export(arguments: Arguments) -> int:
         raise CourseError("--column and --rescale apply to the LMS's file: name it with --into")
     else:
         print(export(course, name, output))
-    print_doubts(course, name)
+    print_doubts(course, None if arguments.all else name)
     return 0

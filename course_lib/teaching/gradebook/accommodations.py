@@ -89,8 +89,8 @@ class Accommodations:
     def advice(self, match: Match) -> str:
         who = quote(match.accommodation.who)
         return (
-            "Enter it again under an id that fits, in place of this one; or if they have not "
-            f"handed {self._name} in, run `course accommodate {who} --absent {self._name}`."
+            "Try `course accommodate --roster LMS.csv`, or withdraw it and enter another id. "
+            f"If they have not handed {self._name} in, run `course accommodate {who} --absent {self._name}`."
         )
 
     def _match(self, accommodation: Accommodation) -> Match:

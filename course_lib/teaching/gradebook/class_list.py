@@ -187,6 +187,7 @@ def _add_rows(members: list[Member], scope: str, lms: str, rows: dict[str, Any])
     for number, row in rows.items():
         ids = row["ids"] | ({lms: number} if vendor.ids_last_all_term else {})
         person = Person({}, [row["name"]], {(kind, id_key(value)) for kind, value in ids.items()})
+        person.listed_ids = row["ids"]
         listed = Member(person, lists={scope}, spellings=spellings(row["name"]))
         listed.student = _as_folder(next(iter(row["ids"].values()), row["name"]))
         if not vendor.roster.passing_ids:

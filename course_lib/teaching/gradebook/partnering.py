@@ -1,4 +1,4 @@
-"""Changing who shares whose work, and clearing away the feedback that this puts out of date."""
+"""Partners over the whole term: changing who shares whose work, and who has a mark by it."""
 
 from nbgrader.api import Gradebook
 
@@ -6,7 +6,8 @@ from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import partners
 from course_lib.teaching.gradebook.arrangements import Arrangements, collected_sets
-from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.class_list import ClassList, Member
+from course_lib.teaching.gradebook.people import People, Person
 from course_lib.teaching.gradebook.saving import remove_feedback
 from course_lib.teaching.gradebook.shared_work import SharedWork
 
@@ -40,6 +41,34 @@ def choose_work(course: Course, gradebook: Gradebook, name: str, who: str) -> No
     before = _authors(course, gradebook)
     SharedWork(course, gradebook, name).choose(team, found[0].student)
     _remove_stale_feedback(course, before, _authors(course, gradebook))
+
+
+def people_with_partners(course: Course, gradebook: Gradebook) -> list[Person]:
+    """Everyone, with the sets that a partner handed in for them among their own."""
+    known = People(course, gradebook)
+    people = list(known)
+    for name in sorted({name for person in people for name in person.students}):
+        shared = SharedWork(course, gradebook, name)
+        teams = partners.Teams(gradebook, ClassList(course, gradebook, name), name)
+        for member in (each for team in teams.all for each in shared.absent_members(team)):
+            if member.person.students:
+                person = known.of(*next(iter(member.person.students.items())))
+            else:
+                person = _met_before(member, name, people)
+            if not person:
+                people.append(person := member.person)
+            person.students[name] = member.student
+    return people
+
+
+def _met_before(member: Member, name: str, people: list[Person]) -> Person | None:
+    """Someone who has handed nothing in may have been a partner for an earlier set."""
+    theirs = member.person
+    free = [each for each in people if name not in each.students]
+    found = [each for each in free if each.ids & theirs.ids] or [
+        each for each in free if each.has_name(theirs.name) and not each.differs_from(theirs)
+    ]
+    return found[0] if len(found) == 1 else None
 
 
 def _authors(course: Course, gradebook: Gradebook) -> dict[tuple[str, str], str]:

@@ -9,6 +9,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import read_grading
+from course_lib.teaching.gradebook.class_list import Member
 from course_lib.teaching.gradebook.marks import grades_of
 from course_lib.teaching.gradebook.partners import Team
 from course_lib.teaching.gradebook.records import Kind
@@ -38,7 +39,8 @@ class SharedWork:
         if team.doubt:
             return Counting(
                 held=f"It is unclear who the partners are: {team.doubt}. Take that back with "
-                "`course partners --undo`, and enter them by id or e-mail address."
+                "`course partners STUDENT --undo`, and enter them by id or e-mail address. "
+                "`course identify` says whose work goes with an id."
             )
         for student in work:
             rest = {other: work[other] for other in work if other != student}
@@ -60,6 +62,12 @@ class SharedWork:
             f"--use STUDENT`, or part them with `course partners {quote(team.entered[0])} "
             f"--set {self._name} --undo`."
         )
+
+    def absent_members(self, team: Team) -> list[Member]:
+        """Those who have handed nothing in, if a partner has."""
+        if team.doubt or not self._work(team):
+            return []
+        return [member for member in team.members if not member.is_present]
 
     def choose(self, team: Team, student: str) -> None:
         """Let this student's work count, until a partner hands in something new."""

@@ -142,8 +142,7 @@ class Standings:
         """Everyone who has handed anything in, or whose partner has."""
         students = set(students_of(self._course, self._gradebook, self._name))
         for team in self._teams.all:
-            if self._shared.counting(team) != Counting() and not team.doubt:
-                students.update(member.student for member in team.members)
+            students.update(member.student for member in self._shared.absent_members(team))
         return map(self.of, sorted(students))
 
     def submissions(self) -> Iterator[Standing]:

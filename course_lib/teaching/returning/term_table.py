@@ -10,7 +10,8 @@ from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.opening import open_gradebook
-from course_lib.teaching.gradebook.people import People, Person
+from course_lib.teaching.gradebook.partnering import people_with_partners
+from course_lib.teaching.gradebook.people import Person
 from course_lib.teaching.gradebook.standing import Standing, Standings
 from course_lib.teaching.gradebook.waivers import maximum
 from course_lib.teaching.listing import counted, listing
@@ -52,7 +53,7 @@ def export_term(course: Course, output: Path) -> TermTable:
     result = TermTable(output)
     standings: dict[str, dict[str, Standing]] = {}
     with open_gradebook(course) as gradebook:
-        people = sorted(People(course, gradebook), key=_order)
+        people = sorted(people_with_partners(course, gradebook), key=_order)
         for name in sorted({name for each in people for name in each.students}, key=natural_order):
             students = [each.students[name] for each in people if name in each.students]
             standings[name], result.out_of[name] = _read_set(course, gradebook, name, students)

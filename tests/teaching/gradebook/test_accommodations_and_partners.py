@@ -33,6 +33,11 @@ def moodle(quiz, work, options=WITH_TIMES, day=25):
     return quiz.collect(entries, options, dated=(2025, 1, day, 9, 0, 0))
 
 
+def totals(quiz, *students):
+    rows = quiz.rows()
+    return [float(rows[student]["total"]) for student in students]
+
+
 def uploaded(quiz, file="sheet.csv"):
     quiz.run(f"export quiz --into {file} --output up.csv")
     rows = table(quiz.root / "up.csv")
@@ -61,7 +66,7 @@ def term(week_one, tmp_path):
 
 
 def test_an_accommodation_is_replaced_and_withdrawn_under_any_name(term):
-    assert (term.total(ANN), term.total(BOB)) == (9, 3)
+    assert totals(term, ANN, BOB) == [9, 3]
     assert "replaces the 1 day" in term.run('accommodate "Lee, Ann" --days 2')
     assert term.total(ANN) == 10
     assert "no accommodations" in term.run(f"accommodate {ANN} --undo")
@@ -78,22 +83,30 @@ def test_the_later_of_an_extension_and_an_accommodation_counts(term):
     assert term.total(ANN) == 10
 
 
-def test_an_accommodation_follows_a_student_to_a_set_with_other_ids(term):
+def test_both_follow_a_student_to_a_set_with_other_ids(term):
     term.run(f"accommodate {ANN} --days 2")
     shutil.copytree(term.root / "solutions/quiz", term.root / "solutions/next")
     work = {"Bob Ray_11": term.attempt(), "Ann Lee_22": term.attempt()}
     for who, text in work.items():
         (folder := term.root / f"in/{who}_assignsubmission_file").mkdir(parents=True)
         (folder / "quiz.ipynb").write_bytes(text)
+    term.run("partners ann@x.edu cy@x.edu")
     assert f"{ANN}: Ann-Lee-22" in term.run("collect next in")
+    term.run("export --all --output term.csv")
+    rows = table(term.root / "term.csv")
+    assert [(row["name"], row["quiz"]) for row in rows] == [
+        ("Ann Lee", "10"),
+        ("Bob Ray", "3"),
+        ("Cy Fox", "10"),
+    ]
+    assert "Nothing was handed in" not in rows[2]["remark"]
 
 
-@pytest.mark.parametrize("typed", ['"Anne Lee"', "11"])
-def test_one_that_fits_nobody_holds_only_the_marks_that_it_could_change(term, typed):
-    term.run(f"accommodate {typed} --days 2")
+def test_one_that_fits_nobody_holds_only_the_marks_that_it_could_change(term):
+    term.run('accommodate "Anne Lee" --days 2')
     assert "fits nobody" in term.total(ANN) and term.total(BOB) == 3
     assert "fits nobody" in term.run("export quiz --output marks.csv")
-    term.run(f"accommodate {typed} --absent quiz")
+    term.run('accommodate "Anne Lee" --absent quiz')
     assert term.total(ANN) == 9
 
 
@@ -133,9 +146,9 @@ def test_a_team_has_the_latest_deadline_of_its_members(term):
     worksheet(term, ROWS | {13: [*ROWS[13][:2], ROWS[13][2] + EXTENDED, "-"]})
     assert uploaded(term) == {"Bob Ray": "3"}  # the penalty leaves out Cy's extension
     moodle(term, {"Ann Lee_11": term.attempt()}, day=26)
-    assert term.total(ANN) == term.total("Cy-Fox-13") == 9
+    assert totals(term, ANN, "Cy-Fox-13") == [9, 9]
     term.run("accommodate cy@x.edu --days 2")
-    assert term.total(ANN) == term.total("Cy-Fox-13") == 10
+    assert totals(term, ANN, "Cy-Fox-13") == [10, 10]
 
 
 def test_a_partners_upload_that_was_not_collected_holds_both(term):
@@ -153,9 +166,9 @@ def test_different_work_is_held_until_one_is_chosen_and_again_if_the_other_resub
     term.run("partners ann@x.edu bob@x.edu")
     assert "--use" in term.total(ANN) and "--use" in term.total(BOB)
     term.run("partners --set quiz --use bob@x.edu")
-    assert term.total(ANN) == term.total(BOB) == 3
+    assert totals(term, ANN, BOB) == [3, 3]
     term.run("partners --set quiz --use ann@x.edu")
-    assert term.total(ANN) == term.total(BOB) == 9
+    assert totals(term, ANN, BOB) == [9, 9]
     moodle(term, {"Bob Ray_12": term.attempt(written="Anew.")}, "", day=27)
     assert "--use" in term.total(ANN)
     term.run("partners bob@x.edu --undo")
