@@ -90,7 +90,8 @@ class Accommodations:
         who = quote(match.accommodation.who)
         return (
             "Try `course accommodate --roster LMS.csv`, or withdraw it and enter another id. "
-            f"If they have not handed {self._name} in, run `course accommodate {who} --absent {self._name}`."
+            f"If they have not handed {self._name} in, run "
+            f"`course accommodate {who} --absent {self._name}`."
         )
 
     def _match(self, accommodation: Accommodation) -> Match:
