@@ -23,6 +23,7 @@ SHARED += [
     "returned_class",
     "book_with_terms",
     "sample",
+    "autograder",
 ]
 
 

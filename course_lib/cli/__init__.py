@@ -11,14 +11,22 @@ import io
 import sys
 from collections.abc import Sequence
 
-from course_lib.cli import arrangements, handing_out, intake, marking, returning, setting_up
+from course_lib.cli import (
+    arrangements,
+    elsewhere,
+    handing_out,
+    intake,
+    marking,
+    returning,
+    setting_up,
+)
 from course_lib.cli.parsing import Commands
 from course_lib.errors import CourseError
 
 
 def _parser() -> argparse.ArgumentParser:
     commands = Commands()
-    for stage in (setting_up, handing_out, intake, arrangements, marking, returning):
+    for stage in (setting_up, handing_out, intake, arrangements, marking, returning, elsewhere):
         stage.add_to(commands)
     return commands.parser
 

@@ -1,6 +1,7 @@
 """The one zip that students get."""
 
 import json
+import tomllib
 from collections.abc import Callable
 from datetime import UTC, datetime
 from importlib import metadata, resources
@@ -64,28 +65,37 @@ def bundle(course: Course, names: list[str], book: Callable[[], Path], path: Pat
 
 def _project() -> dict[str, bytes]:
     """The library, and what it takes to install and start it."""
+    return library() | {
+        "start.py": Path(__file__).with_name("start.py").read_bytes(),
+        "README.md": Path(__file__).with_name("for-students.md").read_bytes(),
+    }
+
+
+def library() -> dict[str, bytes]:
+    """The installed package as a project for pip, without the book and the sets."""
     about, package = metadata.metadata(_PROJECT), Path(str(resources.files("course_lib")))
-    needs = [
-        need
-        for need in metadata.requires(_PROJECT) or []
-        if "extra ==" not in need and not need.startswith(_FOR_THE_BOOK)
-    ]
+    needs = [need for need in _dependencies() if not need.startswith(_FOR_THE_BOOK)]
     pyproject = _PYPROJECT.format(
         name=_PROJECT,
         version=__version__,
         python=about["Requires-Python"],
         dependencies=json.dumps(needs, indent=4),
     )
-    library = _copy(package, "course_lib")
+    copied = _copy(package, "course_lib")
     return {
-        **{k: v for k, v in library.items() if not k.startswith(f"course_lib/{PACKED}/")},
-        "start.py": Path(__file__).with_name("start.py").read_bytes(),
-        "README.md": Path(__file__).with_name("for-students.md").read_bytes(),
+        **{k: v for k, v in copied.items() if not k.startswith(f"course_lib/{PACKED}/")},
         "LICENSE": (template_root() / "LICENSE").read_bytes(),
         "pyproject.toml": pyproject.encode(),
         "requirements.txt": "\n".join(["-c constraints.txt", *needs, ""]).encode(),
         "constraints.txt": (template_root() / "requirements.txt").read_bytes(),
     }
+
+
+def _dependencies() -> list[str]:
+    """A clone may have gained some since it was installed, so its own list comes first."""
+    if (pyproject := template_root() / "pyproject.toml").is_file():
+        return tomllib.loads(pyproject.read_text("utf-8"))["project"]["dependencies"]
+    return [need for need in metadata.requires(_PROJECT) or [] if "extra ==" not in need]
 
 
 def _copy(folder: Path, to: str) -> dict[str, bytes]:

@@ -59,7 +59,7 @@ def _check_notebook(path: Path, say: Callable[[str], None], details: bool) -> bo
     failed = 0
     for cell in notebook.cells:
         if notebooks.is_test(cell):
-            passed, message = _verdict(cell)
+            passed, message = verdict(cell)
             if not passed:
                 failed += 1
             say(message if details or notebooks.report(cell) else in_one_line(message))
@@ -72,7 +72,7 @@ def _check_notebook(path: Path, say: Callable[[str], None], details: bool) -> bo
         if cell.cell_type == "code" and not notebooks.is_test(cell) and not notebooks.is_given(cell)
     ]
     for warning in (
-        *_unanswered(notebook),
+        *unanswered(notebook),
         *notebooks.notes(notebook),
         *_changed_files(path, plan.set_files),
         *portability.warnings(own_code, plan.set_files.shared),
@@ -125,7 +125,7 @@ def _changed_files(path: Path, set_files: SetFiles) -> Iterator[str]:
             yield f"You have changed {file}. The grader uses the original, and not your version."
 
 
-def _unanswered(notebook: NotebookNode) -> Iterator[str]:
+def unanswered(notebook: NotebookNode) -> Iterator[str]:
     """A warning for each written answer that has not been written."""
     above = heading = ""
     for cell in notebook.cells:
@@ -147,7 +147,8 @@ def _unanswered(notebook: NotebookNode) -> Iterator[str]:
         yield "A written answer is missing: there is no cell below the last question."
 
 
-def _verdict(cell: NotebookNode) -> tuple[bool, str]:
+def verdict(cell: NotebookNode) -> tuple[bool, str]:
+    """Whether a test cell that has been run passed, and what to tell the student."""
     name = notebooks.grade_id(cell)
     if error := notebooks.first_error(cell):
         if error.ename == "CheckFailed":

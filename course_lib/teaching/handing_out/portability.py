@@ -41,7 +41,7 @@ def warnings(sources: list[str], given: Iterable[str] = ()) -> list[str]:
         if has_newer_syntax(python):
             newer.append(source.strip().partition("\n")[0][:60])
         for node in ast.walk(tree):
-            imported.update(_imports(node))
+            imported.update(imports(node))
             match magics.magic(node):
                 case ("writefile" | "file", line, body) if line.strip("'\" ").endswith(".py"):
                     written.update(PurePath(line.split()[-1].strip("'\"")).with_suffix("").parts)
@@ -50,7 +50,7 @@ def warnings(sources: list[str], given: Iterable[str] = ()) -> list[str]:
     return [
         f"The grader may lack {module}, which the course does not require. Do without it."
         for module in sorted(imported - written)
-        if not _is_provided(module)
+        if not is_provided(module)
     ] + [
         f"The cell that starts {start!r} uses syntax that is newer than Python {oldest}, "
         "which the grader may have."
@@ -88,14 +88,16 @@ def _has_newer_f_string(python: str) -> bool:
     return False
 
 
-def _imports(node: ast.AST) -> Iterator[str]:
+def imports(node: ast.AST) -> Iterator[str]:
+    """The top-level modules that this statement imports."""
     if isinstance(node, ast.Import):
         yield from (alias.name.partition(".")[0] for alias in node.names)
     elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
         yield node.module.partition(".")[0]
 
 
-def _is_provided(module: str) -> bool:
+def is_provided(module: str) -> bool:
+    """Whether every grader has this module."""
     if module in _ALWAYS_THERE or module in sys.stdlib_module_names - _NEWER_MODULES:
         return True
     return module in _required_modules()

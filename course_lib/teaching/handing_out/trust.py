@@ -61,7 +61,7 @@ def plan(path: Path) -> Plan:
             f"because {why}. To let it do anything that you can, set c.Judge.sandbox = False, "
             "and check it from the course's root, in a folder of its own"
         )
-    form = _without_hidden_tests(deepcopy(problem_set.forms[stem]))
+    form = without_hidden_tests(deepcopy(problem_set.forms[stem]))
     return Plan(rebuild(notebook, form), root, trusted, replace(problem_set.files(), for_tests=()))
 
 
@@ -73,7 +73,7 @@ def _for_solution(path: Path, notebook: NotebookNode, root: Path, config: Config
         set_files = problem_set.files()
     if config is None:
         return Plan(
-            _without_hidden_tests(_own(notebook)), root, False, replace(set_files, for_tests=())
+            without_hidden_tests(_own(notebook)), root, False, replace(set_files, for_tests=())
         )
     return Plan(_own(notebook), root, True, set_files)
 
@@ -131,7 +131,7 @@ def _set_of(
     return max(fits, key=fits.__getitem__)
 
 
-def _without_hidden_tests(notebook: NotebookNode) -> NotebookNode:
+def without_hidden_tests(notebook: NotebookNode) -> NotebookNode:
     for cell in filter(notebooks.grade_id, notebook.cells):
         cell.source = notebooks.visible(cell.source)
     return notebook

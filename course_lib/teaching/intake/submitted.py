@@ -1,17 +1,30 @@
 """The files in a student's folder of `submitted/`."""
 
 from pathlib import Path
+from typing import Protocol
 
 from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
 from course_lib.teaching.course import TIMESTAMP, Course
-from course_lib.teaching.sets.problem_set import ProblemSet, joint_digest
+from course_lib.teaching.sets.problem_set import joint_digest
+from course_lib.teaching.sets.recognising import Recogniser
 
 #: What nbgrader's exchange adds to a submission, and needs again to return its feedback.
 EXCHANGE_FILES = (TIMESTAMP, "submission_secret.txt")
 
 
-def locate(folder: Path, problem_set: ProblemSet | None) -> tuple[dict[str, Path], list[str]]:
+class KnownSet(Protocol):
+    """What it takes to know a set's notebooks. A `ProblemSet` has it."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def stems(self) -> list[str]: ...
+    @property
+    def recogniser(self) -> Recogniser: ...
+
+
+def locate(folder: Path, problem_set: KnownSet | None) -> tuple[dict[str, Path], list[str]]:
     """The file to grade for each notebook that is there, by stem, and remarks.
 
     No link is followed, as it could lead to the solution.
@@ -40,7 +53,7 @@ def locate(folder: Path, problem_set: ProblemSet | None) -> tuple[dict[str, Path
     return paths, remarks
 
 
-def _by_notebook(candidates: list[Path], problem_set: ProblemSet) -> dict[str, list[Path]]:
+def _by_notebook(candidates: list[Path], problem_set: KnownSet) -> dict[str, list[Path]]:
     stems = {
         path: problem_set.recogniser.stem_of(path.name, notebooks.read_bytes(path))
         for path in candidates

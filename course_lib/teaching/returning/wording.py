@@ -97,11 +97,13 @@ def retold(note: str, titles: dict[str, str] | None = None) -> str:
 
 def notes(student: Standing) -> list[str]:
     """What the page says above the marks."""
-    repairs = {
-        stem: [retold(note, _titles(graded)) for note in notebooks.notes(graded)]
-        for stem, graded in student.copies.items()
-    }
+    repairs = {stem: notes_on(graded) for stem, graded in student.copies.items()}
     return list(dict.fromkeys([*_about_the_files(student), *by_notebook(repairs)]))
+
+
+def notes_on(graded: NotebookNode) -> list[str]:
+    """What the grader repaired or noticed in one notebook."""
+    return [retold(note, _titles(graded)) for note in notebooks.notes(graded)]
 
 
 def about_the_mark(mark: Mark, grade: Grade) -> list[str]:

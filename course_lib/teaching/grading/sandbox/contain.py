@@ -1,22 +1,23 @@
-"""Shutting a process in, with Linux's Landlock, seccomp and resource limits. None needs root."""
+"""Shutting a process in: with seccomp, resource limits, and Landlock or else a chroot jail."""
 
 import ctypes
 import errno
 import os
 import signal
-import site
 import sys
-import sysconfig
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import cache
-from importlib.resources import files
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from course_lib.teaching.grading.sandbox import jail
 from course_lib.teaching.grading.sandbox.blame import OWN_SIGNALS
+from course_lib.teaching.grading.sandbox.readable import Readable
 
-# Computing, and files as far as Landlock allows. What is not listed fails: so sockets, new
+#: Limits the files that this process can reach. Takes the scratch folder, and gives its new path.
+Walls = Callable[[Path], Path]
+
+# Computing, and files as far as the walls allow. What is not listed fails: so sockets, new
 # processes, signals to others, and changing a file's mode, owner or times.
 _SYSTEM_CALLS = """
     read readv pread64 write writev pwrite64 close lseek dup dup2 dup3 fsync fdatasync ftruncate
@@ -29,11 +30,8 @@ _SYSTEM_CALLS = """
     getpid gettid getppid getuid geteuid getgid getegid uname sysinfo sched_getaffinity
     exit exit_group
 """
-_CLONE_THREAD, _SET_PARENT_DEATH_SIGNAL = 0x10000, 1
+_CLONE_THREAD, _SET_PARENT_DEATH_SIGNAL, _GET_SECCOMP = 0x10000, 1, 21
 _HARMLESS_FCNTL = (0, 1, 2, 3, 4, 5, 6, 1030)  # copying a descriptor, its flags, and SQLite's locks
-_ANSWERS_NEED = ("numpy", "scipy", "matplotlib", "IPython")
-_SYSTEM_DATA = ("/etc/ld.so.cache", "/etc/mime.types", "/etc/localtime", "/usr/share/zoneinfo")
-_OPEN_PARTS = ("__init__.py", "datasets", "plots")
 
 
 @cache
@@ -41,59 +39,37 @@ def unavailable() -> str | None:
     """Why this system cannot contain a process, or None if it can."""
     if sys.platform != "linux":
         return "this is not Linux"
+    if not has_landlock() and (why := jail.unavailable()):
+        return f"this kernel does not offer Landlock, and {why}"
+    try:
+        import pyseccomp  # noqa: F401
+    except Exception:
+        return "libseccomp is not installed"
+    if ctypes.CDLL(None).prctl(_GET_SECCOMP, 0, 0, 0, 0) < 0:
+        return "this kernel does not offer seccomp"
+    return None
+
+
+@cache
+def has_landlock() -> bool:
     try:
         import landlock
 
         landlock.landlock_abi_version()
     except Exception:
-        return "this kernel does not offer Landlock"
-    try:
-        import pyseccomp  # noqa: F401
-    except Exception:
-        return "libseccomp is not installed"
-    return None
+        return False
+    return True
 
 
-class Walls:
+class LandlockWalls:
     """The rules, worked out once, for processes that must see nothing of the folder `private`."""
 
     def __init__(self, private: Path) -> None:
-        package = Path(str(files("course_lib"))).resolve()
-        python = [*map(sysconfig.get_path, ["stdlib", "platstdlib"]), *site.getsitepackages()]
-        libraries = [f"{sys.base_prefix}/lib", "/lib", "/lib64", "/usr/lib", "/usr/local/lib"]
-        for spec in filter(None, map(find_spec, _ANSWERS_NEED)):  # perhaps on a .pth file's path
-            python.append(str(Path(spec.origin or "").parents[1]))
-        if site.ENABLE_USER_SITE:
-            python.append(site.getusersitepackages())
-        folders = {Path(name).resolve() for name in python + libraries if Path(name).is_dir()}
-        copies = {
-            copy.resolve()
-            for folder in folders
-            for place in ("", "*-packages/", "python3*/*-packages/")
-            for copy in folder.glob(f"{place}course_lib")
-        }
-        closed = {private.resolve(), package, *copies}
-        wanted = [*folders, *(package / part for part in _OPEN_PARTS), *map(Path, _SYSTEM_DATA)]
-        self._readable = {path for start in wanted for path in _apart_from(closed, start)}
-        self._listable = [*folders, package]
+        readable = Readable(private)
+        self._readable, self._listable = readable.paths(), [*readable.folders, readable.package]
 
-    def enclose(self, scratch: Path, memory: int, file_size: int, seconds: int) -> None:
-        """Shut this process in for good. It must have one thread."""
-        import resource
-
+    def __call__(self, scratch: Path) -> Path:
         from landlock import FSAccess, Ruleset
-
-        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
-        in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-        for kind, limit in [
-            (resource.RLIMIT_AS, in_use + memory),
-            (resource.RLIMIT_FSIZE, file_size),
-            (resource.RLIMIT_CPU, seconds),
-            (resource.RLIMIT_NOFILE, 64),
-            (resource.RLIMIT_CORE, 0),
-        ]:
-            hard = resource.getrlimit(kind)[1]
-            resource.setrlimit(kind, (limit if hard < 0 else min(limit, hard),) * 2)
 
         rules = Ruleset()
         rules.allow(*self._readable, "/dev/urandom", rules=FSAccess.READ_FILE)
@@ -104,19 +80,28 @@ class Walls:
         inside |= FSAccess.all_dir() & FSAccess.REFER  # moving between folders, from Linux 5.19
         rules.allow(scratch, rules=FSAccess.all_file() | inside)
         rules.apply()
-        _system_call_filter().load()
+        return scratch
 
 
-def _apart_from(closed: set[Path], path: Path) -> Iterator[Path]:
-    """Paths that cover `path`, less the closed ones beneath it: Landlock can only allow."""
-    if path in closed or not path.exists():
-        return
-    if any(path in inner.parents for inner in closed):
-        # What a link leads to is open if it lies somewhere open, and not otherwise.
-        for child in (child for child in path.iterdir() if not child.is_symlink()):
-            yield from _apart_from(closed, child)
-    else:
-        yield path
+def enclose(walls: Walls, scratch: Path, memory: int, file_size: int, seconds: int) -> Path:
+    """Shut this process in for good. It must have one thread. Returns where `scratch` now is."""
+    import resource
+
+    in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    for kind, limit in [
+        (resource.RLIMIT_AS, in_use + memory),
+        (resource.RLIMIT_FSIZE, file_size),
+        (resource.RLIMIT_CPU, seconds),
+        (resource.RLIMIT_NOFILE, 64),
+        (resource.RLIMIT_CORE, 0),
+    ]:
+        hard = resource.getrlimit(kind)[1]
+        resource.setrlimit(kind, (limit if hard < 0 else min(limit, hard),) * 2)
+    scratch = walls(scratch)
+    # Only now, since a change of user undoes it.
+    ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
+    _system_call_filter().load()
+    return scratch
 
 
 def _system_call_filter() -> Any:

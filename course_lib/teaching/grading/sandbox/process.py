@@ -15,6 +15,7 @@ from typing import IO, Any
 
 from course_lib.errors import CourseError
 from course_lib.teaching.grading.sandbox import contain, wire
+from course_lib.teaching.grading.sandbox.jail import Jail, jail_without
 
 MEGABYTE = 10**6
 _NEEDS_SCIPY = re.compile("scipy|sklearn|statsmodels|seaborn")
@@ -51,8 +52,8 @@ class Connection:
 def require_containment() -> None:
     if why := contain.unavailable():
         raise CourseError(
-            f"students' code cannot be contained here, because {why}. Grade on Linux 5.13 or "
-            "newer, in WSL 2 or in a container (see docs/grading.md); or, to let that code do "
+            f"students' code cannot be contained here, because {why}. Grade in a container, "
+            "which `course container` sets up (see docs/grading.md); or, to let that code do "
             "anything that you can, pass --no-sandbox or set c.Judge.sandbox = False"
         )
 
@@ -65,9 +66,12 @@ class Launcher:
         self._sizes = limits.memory_mb * MEGABYTE, limits.disk_mb * MEGABYTE // 4
         self._server: subprocess.Popen[bytes] | None = None
         self._has_scipy = False
+        self.jail: Jail | None = None
         if contained:
             require_containment()
             self._start_server()
+            if not contain.has_landlock():
+                self.jail = jail_without(private)
 
     def expect(self, code: str) -> None:
         """Have the server load SciPy if this code seems to need it, so that no guest has to."""
@@ -106,7 +110,8 @@ class Launcher:
     def _start_server(self) -> None:
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         seconds = int(2 * self.limits.total_seconds) + 1
-        call = (theirs.fileno(), str(self._private), *self._sizes, seconds)
+        jailed = not contain.has_landlock()
+        call = (theirs.fileno(), str(self._private), jailed, *self._sizes, seconds)
         with theirs:
             self._server = _python(f"fork_on_request{call!r}", pass_fds=[theirs.fileno()])
         self._owner, self._has_scipy = os.getpid(), False

@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile, mkdtemp
 
+from course_lib.teaching.grading.sandbox.jail import Jail
 from course_lib.teaching.grading.sandbox.materials import Materials
 
 _MOST_ENTRIES = 200  # files and folders
@@ -16,12 +17,13 @@ _MOST_ENTRIES = 200  # files and folders
 class Scratch:
     """A new folder at `path`, to hold no more than `limit` bytes besides the set's own files."""
 
-    def __init__(self, limit: int, materials: Materials | None = None) -> None:
+    def __init__(self, limit: int, materials: Materials | None, jail: Jail | None) -> None:
         self._limit, self._most_entries = limit, _MOST_ENTRIES
         self._provided_bytes = 0
-        self._holder = Path(mkdtemp())
+        self._holder, self._user = jail.new_holder() if jail else (Path(mkdtemp()), None)
         self.path = self._holder / "work"
-        self.path.mkdir()
+        self.path.mkdir(0o700)
+        self._hand_over(self.path)
         self._materials = materials or Materials(self._holder)
         self._made = 0
 
@@ -65,12 +67,19 @@ class Scratch:
             if not (self.path / folder).is_dir():
                 (self.path / folder).mkdir()
                 made.append(self.path / folder)
+                self._hand_over(self.path / folder)
         with (
             (self._materials.folder / name).open("rb") as original,
             (self.path / name).open("xb") as copy,
         ):
             made.append(self.path / name)
             shutil.copyfileobj(original, copy)
+        self._hand_over(self.path / name)
+
+    def _hand_over(self, path: Path) -> None:
+        """In a jail, the student's code runs as another user. It can make no links to follow."""
+        if self._user is not None:
+            os.chown(path, self._user, self._user)
 
     def seems_used(self) -> bool:
         """A quick look, which may miss what was written in the folder's first instant."""

@@ -10,14 +10,14 @@ from importlib import import_module
 from pathlib import Path
 
 from course_lib import datasets
-from course_lib.teaching.grading.sandbox import blame, figures, wire
-from course_lib.teaching.grading.sandbox.contain import Walls
+from course_lib.teaching.grading.sandbox import blame, figures, jail, wire
+from course_lib.teaching.grading.sandbox.contain import LandlockWalls, Walls, enclose
 from course_lib.teaching.grading.sandbox.guest import Guest
 
 _SCIPY = ("scipy.integrate", "scipy.linalg", "scipy.optimize", "scipy.special", "scipy.stats")
 
 
-def fork_on_request(control_fd: int, private: str, *limits: int) -> None:
+def fork_on_request(control_fd: int, private: str, jailed: bool, *limits: int) -> None:
     """Fork a contained guest for each socket that arrives, until the grader has gone.
 
     A message with no socket holds a guest's process id, and is answered with its exit code.
@@ -30,7 +30,8 @@ def fork_on_request(control_fd: int, private: str, *limits: int) -> None:
         if "address" not in loader:  # the corpus is too large to read in case it is wanted
             getattr(datasets, loader)()
     figures.warm_up()
-    walls, control = Walls(Path(private)), socket.socket(fileno=control_fd)
+    walls = jail.enter if jailed else LandlockWalls(Path(private))
+    control = socket.socket(fileno=control_fd)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if ignored, exit codes would be lost
     ended: dict[int, int] = {}
     gc.freeze()  # so that a guest's collections do not copy these pages
@@ -98,15 +99,15 @@ def _serve(
     for standard in range(3):
         os.dup2(nowhere, standard)
     os.chdir(scratch)
-    os.environ.update(dict.fromkeys(["HOME", "TMPDIR", "TEMP", "MPLCONFIGDIR"], str(scratch)))
     with os.fdopen(inbox, "rb") as reader, os.fdopen(outbox, "wb") as writer:
         shortage = blame.shortage(*limits[:2])
         blame.own_up_to_signals()
         try:
             if walls:
-                walls.enclose(scratch, *limits)
+                scratch = enclose(walls, scratch, *limits)
         except Exception as error:
             wire.send(writer, wire.encode({"refused": str(error)}))
             return
+        os.environ.update(dict.fromkeys(["HOME", "TMPDIR", "TEMP", "MPLCONFIGDIR"], str(scratch)))
         wire.send(writer, wire.encode({"pid": os.getpid(), "shortage": shortage}))
         Guest(reader, writer).serve()

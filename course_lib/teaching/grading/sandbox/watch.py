@@ -34,7 +34,7 @@ class GuestProcess:
         self._messages, self._waiting = 0, False
         self._processor = self._asleep = self._refunded = self._deadline = 0.0
         try:
-            self.scratch = Scratch(self._limits.disk_mb * MEGABYTE, materials)
+            self.scratch = Scratch(self._limits.disk_mb * MEGABYTE, materials, launcher.jail)
             self._stack.callback(self.scratch.remove)
             self.scratch.provide()
             self._connection = launcher.connect(self.scratch.path, self._stack)

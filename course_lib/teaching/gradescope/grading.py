@@ -1,0 +1,68 @@
+"""Grading one upload, on Gradescope.
+
+It is run twice. What a student sees before the deadline comes from the first run alone, which gets
+no hidden test, no file that only tests use, and no secret.
+"""
+
+import gc
+import json
+from copy import deepcopy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from nbformat import NotebookNode
+
+from course_lib.errors import CourseError
+from course_lib.teaching import files, notebooks
+from course_lib.teaching.gradescope import results
+from course_lib.teaching.gradescope.packed_set import DESCRIPTION, FILES, PackedSet
+from course_lib.teaching.grading import their_edition
+from course_lib.teaching.grading.judge import Runner, Settings
+from course_lib.teaching.grading.rebuild import rebuild
+from course_lib.teaching.grading.sandbox.materials import Materials
+from course_lib.teaching.handing_out.trust import without_hidden_tests
+from course_lib.teaching.intake.submitted import locate
+
+#: The part of a notebook's time that the first run gets, so that both end within the timeout.
+VISIBLE_SHARE = 0.25
+
+
+def run_autograder(home: Path) -> None:
+    """Grade `submission/` in that folder. If the machine fails, this raises, and gives no score."""
+    home = home.resolve()
+    _save(home, results.not_graded())
+    packed = PackedSet.read(home / "source" / DESCRIPTION)
+    try:
+        paths, remarks = locate(home / "submission", packed)
+        work = {stem: _rebuilt(packed, stem, path) for stem, path in paths.items()}
+    except CourseError as error:
+        _save(home, results.unreadable(packed, str(error)))
+        return
+    checked = {stem: without_hidden_tests(deepcopy(notebook)) for stem, notebook in work.items()}
+    shared = Materials(home / "source" / FILES, tuple(packed.shared))
+    brief = replace(packed.limits, total_seconds=VISIBLE_SHARE * packed.limits.total_seconds)
+    _run(checked, Settings(home, "", brief), shared)
+    everything = replace(shared, for_tests=tuple(packed.for_tests))
+    _run(work, Settings(home, packed.secret, packed.limits), everything)
+    _save(home, results.graded(packed, checked, work, remarks))
+
+
+def _rebuilt(packed: PackedSet, stem: str, path: Path) -> NotebookNode:
+    submitted, form = notebooks.read_notebook(path), packed.forms[stem]
+    notebook = rebuild(submitted, form)
+    present, *released = packed.editions[stem]
+    their_edition.stamp(notebook, submitted, form, present, released)
+    return notebook
+
+
+def _run(work: dict[str, NotebookNode], settings: Settings, materials: Materials) -> None:
+    gc.collect()  # this ends an earlier runner's process, as there is not the memory for two
+    runner = Runner(settings)
+    has_files = materials.shared or materials.for_tests
+    for notebook in work.values():
+        runner.run(notebook, materials=materials if has_files else None)
+
+
+def _save(home: Path, content: dict[str, Any]) -> None:
+    files.write(home / "results" / "results.json", json.dumps(content, indent=1).encode())
