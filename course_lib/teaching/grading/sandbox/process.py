@@ -52,9 +52,9 @@ class Connection:
 def require_containment() -> None:
     if why := contain.unavailable():
         raise CourseError(
-            f"students' code cannot be contained here, because {why}. Grade in a container, "
-            "which `course container` sets up (see docs/grading.md); or, to let that code do "
-            "anything that you can, pass --no-sandbox or set c.Judge.sandbox = False"
+            f"students' code cannot be contained here, because {why}. Grade in WSL 2, or in the "
+            "container that `course container` sets up (see docs/grading.md); or, to let that code "
+            "do anything that you can, pass --no-sandbox or set c.Judge.sandbox = False"
         )
 
 
