@@ -20,6 +20,7 @@ class Scratch:
     def __init__(self, limit: int, materials: Materials | None, jail: Jail | None) -> None:
         self._limit, self._most_entries = limit, _MOST_ENTRIES
         self._provided_bytes = 0
+        self._user: int | None  # who the code runs as, in a jail
         self._holder, self._user = jail.new_holder() if jail else (Path(mkdtemp()), None)
         self.path = self._holder / "work"
         self.path.mkdir(0o700)
