@@ -276,18 +276,18 @@ class _Collector:
             return
         if given:
             remember_zone(gradebook, name, given)
-        else:
-            notes.append(
-                ("everyone", f"New times were read in {zone}, the last --time-zone given.")
-            )
+        has_new_times = False
         for student, arrivals in sorted(students.items()):
             shown = {file.upload.clock for file in arrivals}
             if not given:
                 shown -= known_times(gradebook, name, student).keys()
+            has_new_times |= bool(shown)
             for fault in enter_clocks(gradebook, name, student, shown, zone):
                 remark = f"An attempt has no time, so use `course handed-in` if it counts: {fault}."
                 notes.append((label(student, arrivals[0].upload), remark))
             stamp_listed_time(self._course, gradebook, name, student)
+        if has_new_times and not given:
+            notes.append(("everyone", f"Times were read in {zone}, the last --time-zone given."))
 
     def review(self) -> None:
         """Say what now follows from each student's whole history."""

@@ -29,7 +29,7 @@ _ATTEMPT = re.compile(
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
 _KEYS, _END = ("OrgDefinedId", "Username"), "End-of-Line Indicator"
 _POINTS = re.compile(r"(?is)(?P<title>.+?)\s+Points Grade\s*(<Numeric\b.*)?")
-_MAXIMUM = re.compile(r"(?i)\bMaxPoints:\s*([^\s>]+)")
+_MAXIMUM = re.compile(r"(?i)\bMax\s*Points\s*:\s*([^\s>]+)")
 
 
 class Grades(Roster):
@@ -98,7 +98,9 @@ class Grades(Roster):
         return self.choose_column(titles, assignment, chosen, example="ps1 Points Grade")
 
     def maxima(self, column: int) -> set[str]:
-        return set(_MAXIMUM.findall(self.sheet.header[column]))
+        """Details in which no maximum can be found are given whole, and so are refused."""
+        title = self.sheet.header[column]
+        return set(_MAXIMUM.findall(title) or re.findall("<.*", title))
 
     def closed(self, row: Row, column: int) -> str | None:
         return "is excused" if title_key(row[column]) in ("ex", "exempt") else None

@@ -174,6 +174,11 @@ def _find_by_name(
     if person and person.given_ids:
         row = _find_by_ids(roster, person.given_ids)
         if upload and search_key(roster.name(row)) not in ("", search_key(upload.name)):
+            if search_key(upload.name) in (search_key(roster.name(r)) for r in roster.students):
+                raise CourseError(
+                    f"was identified as {roster.name(row)!r}, though the file has their own name "
+                    "too; run `course identify` again, or enter the mark yourself"
+                )
             remark = f"By `course identify`, this is {roster.name(row)!r} in the file."
             exported.notes.append((student.label, remark))
         return row

@@ -133,8 +133,9 @@ def test_a_shared_name_holds_the_mark_until_the_student_is_identified(term):
     assert f"not unique, on lines 3, 4; give their id with `course identify quiz {ANN} ID`" in said
     said, one_section = fill(term, GRADES[:3], "cp1252", delimiter=";")
     assert one_section == table and "not unique in the course" in said
-    term.run(f"identify quiz {ANN} 001")  # a slip, which must not give Zoë's row two marks
-    assert fill(term)[1] == [header]
+    term.run(f"identify quiz {ANN} 001")  # a slip, which must not put this mark in Zoë's row
+    said, after_slip = fill(term)
+    assert after_slip == table and "was identified as 'Zoë" in said
     term.run(f"identify quiz {ANN} alee2")
     assert fill(term)[1] == [*table, ["#003", "#alee2", "7", "#"]]
 
@@ -144,6 +145,8 @@ def test_an_export_without_names_or_with_another_maximum_is_refused(term, capsys
     assert "with Last Name and First Name" in capsys.readouterr().err
     fill(term, [[cell.replace(":10", ":20") for cell in row] for row in GRADES], status=2)
     assert "the maximum is 20" in capsys.readouterr().err
+    fill(term, [[cell.replace("MaxPoints", "Most") for cell in row] for row in GRADES], status=2)
+    assert "does not give one number as the maximum" in capsys.readouterr().err
 
 
 def test_feedback_is_named_like_the_attempt_that_was_graded(term):
