@@ -46,6 +46,17 @@ def test_evident_clusters_are_found(X, truth):
 
 
 @short
+@pytest.mark.parametrize(
+    ("centres", "spreads"),
+    [([[0, 0], [1.5, 0], [30, 0]], [0.1, 0.1, 5]), (8 * np.eye(30)[:3], [1, 1, 1])],
+    ids=["tight neighbours beside a wide cluster", "a difference in 3 of 30 columns"],
+)
+def test_clusters_that_a_search_with_one_width_misses_are_found(centres, spreads):
+    X, truth = blobs(centres, 50, spread=np.repeat(spreads, 50)[:, None])
+    assert adjusted_rand_score(truth, cl.dirichlet_process_mixture(X, 1, **QUICK).labels) > 0.95
+
+
+@short
 def test_units_origins_and_redundant_columns_change_nothing():
     X, _ = blobs([[0, 0], [5, 0], [0, 5]], 40)
     labels = cl.dirichlet_process_mixture(X, 0, **QUICK).labels

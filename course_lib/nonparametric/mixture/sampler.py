@@ -74,8 +74,10 @@ def dirichlet_process_mixture(
     ``converged=False`` and a :class:`ConvergenceWarning` says so.
 
     The clusters are Gaussian, so a skewed or curved group is covered by several, and a column with
-    only a few distinct values may get a cluster for each. Small clusters that lie close together
-    may be merged if the others are far wider; pass a `prior` then.
+    only a few distinct values may get a cluster for each. The default prior lets a cluster's centre
+    vary widely in every column, which makes each cluster costly when there are many. So clusters
+    that differ in only one or two directions of dozens may be merged, with no warning. Drop the
+    idle columns then, or compare with :func:`variational_mixture`, which learns that spread.
 
     Parameters
     ----------
