@@ -52,6 +52,7 @@ parts:
       - file: book/part5/expectation-propagation
       - file: book/part5/dirichlet-process
       - file: book/part5/latent-features
+  - chapters: [{file: book/part5/self-test}]
   - caption: Reference
     chapters:
       - file: book/reference/gaussians
