@@ -89,7 +89,7 @@ def _pilots(X: Array, many_rows: bool, rng: Generator) -> Iterator[tuple[Labels,
     if (precision := _mean_precision(X, labels)) is not None:
         # A weak prior, with the clusters' mean precision. The narrowest dominate that mean, and
         # the heavy tail of the inverse Wishart still allows wide ones.
-        narrow = np.linalg.inv(precision)
+        narrow = np.linalg.inv(precision).astype(float)
         yield labels, NormalWishart(np.zeros(d), _count(narrow), d + 2, (d + 2) * narrow)
 
 
