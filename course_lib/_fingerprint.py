@@ -35,11 +35,16 @@ def library_fingerprint(tools: Sequence[str]) -> str:
     a folder, named from the top of the package.
     """
     digest = hashlib.sha256(" ".join(map(version, ["numpy", "scipy", "matplotlib"])).encode())
+    for name, path in covered_files(tools).items():
+        digest.update(name.encode() + path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def covered_files(tools: Sequence[str]) -> dict[str, Path]:
+    """The files that the fingerprint reads, in order, by their names within the package."""
     package = Path(str(files("course_lib")))
     proper = [path for path in package.iterdir() if path.name not in _TOOLS]
     tops = [*proper, *(package / tool for tool in tools)]
-    for path in sorted({path for top in tops for path in [top, *top.rglob("*")]}):
-        name = path.relative_to(package)
-        if "__pycache__" not in name.parts and path.is_file():
-            digest.update(name.as_posix().encode() + path.read_bytes())
-    return digest.hexdigest()[:16]
+    paths = sorted({path for top in tops for path in [top, *top.rglob("*")] if path.is_file()})
+    names = (path.relative_to(package) for path in paths)
+    return {name.as_posix(): package / name for name in names if "__pycache__" not in name.parts}

@@ -1,6 +1,5 @@
 """A submission is regraded when the grader or the reference changes, and not otherwise."""
 
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,10 +7,10 @@ from pathlib import Path
 from support import ROOT
 
 from course_lib import _fingerprint
-from course_lib._fingerprint import GRADER, library_fingerprint
+from course_lib._fingerprint import GRADER, covered_files, library_fingerprint
 
 
-def test_the_fingerprint_follows_what_grading_imports(tmp_path, monkeypatch):
+def test_the_fingerprint_follows_what_grading_imports():
     script = """import sys
 from course_lib import *
 from course_lib import datasets, plots
@@ -20,21 +19,27 @@ from course_lib.teaching.grading.sandbox import server
 print(*(m.__file__ for name, m in sys.modules.items() if name.startswith("course_lib")), sep="\\n")
 """
     printed = subprocess.check_output([sys.executable, "-c", script], text=True, cwd=ROOT)
-    used = {Path(line).relative_to(ROOT / "course_lib") for line in printed.splitlines()}
-    used -= {Path("teaching", part, "__init__.py") for part in ("", "gradebook", "intake")}  # empty
-    compiled = shutil.ignore_patterns("__pycache__")
-    library = shutil.copytree(ROOT / "course_lib", tmp_path / "course_lib", ignore=compiled)
-    monkeypatch.setattr(_fingerprint, "files", lambda package: library)
+    package = ROOT / "course_lib"
+    used = {Path(line).relative_to(package).as_posix() for line in printed.splitlines()}
+    used -= {f"teaching/{part}__init__.py" for part in ("", "gradebook/", "intake/")}  # empty
+    covered = set(covered_files(GRADER))
+    assert {*used, "datasets/co2.csv"} - covered == set()
+    unused = {"cli/intake.py", "publishing/build.py", "teaching/lms/__init__.py"}
+    unused.add("teaching/returning/export.py")
+    assert all((package / name).is_file() for name in unused) and not unused & covered
 
-    seen = [library_fingerprint(GRADER)]
 
-    def noticed(name):
-        with (library / name).open("a") as file:
-            file.write("\n")
-        seen.append(library_fingerprint(GRADER))
-        return seen[-1] != seen[-2]
+def test_it_changes_with_the_files_that_it_covers_and_no_others(tmp_path, monkeypatch):
+    covered = ["beta.py", "datasets/co2.csv", "teaching/files.py", "teaching/grading/deep/a.py"]
+    others = ["cli/intake.py", "teaching/returning/export.py", "datasets/__pycache__/a.pyc"]
+    for name in covered + others:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("before")
+    monkeypatch.setattr(_fingerprint, "files", lambda package: tmp_path)
 
-    assert [name for name in [*used, "datasets/co2.csv"] if not noticed(name)] == []
-    unused = ["cli/intake.py", "publishing/build.py", "teaching/lms/__init__.py"]
-    unused.append("teaching/returning/export.py")
-    assert [name for name in unused if noticed(name)] == []
+    def is_noticed(name):
+        before = library_fingerprint(GRADER)
+        (tmp_path / name).write_text("after")
+        return library_fingerprint(GRADER) != before
+
+    assert list(filter(is_noticed, covered + others)) == covered

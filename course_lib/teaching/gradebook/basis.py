@@ -28,7 +28,7 @@ class Basis:
     automatic: float | None  # None awaits a marker
     # These say how the set stood, and not what the student wrote, so `==` passes over them.
     question: str = field(default="", compare=False)
-    asked: str = field(default="", compare=False)  # the problem, if their edition surely had it
+    asked: str = field(default="", compare=False)  # see `their_edition.stamp`
     is_test: bool = field(default=False, compare=False)
     # The answer's own cell. It only tells a marker where a change lies.
     own: str = field(default="", compare=False)

@@ -20,6 +20,7 @@ from course_lib.teaching.gradebook.problems import find_problem, marked_cells
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.waivers import read_waivers
 from course_lib.teaching.grading.questions import questions
+from course_lib.teaching.grading.their_edition import are_alike
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key
 
 
@@ -34,7 +35,7 @@ class Corrections:
             for stem, edition in problem_set.editions(problem_set.files()).items():
                 for cell, question in questions(problem_set.forms[stem]).items():
                     self._questions[cell_key(name, stem, cell)] = question
-                    self._problems[cell_key(name, stem, cell)] = edition.problems[cell]
+                    self._problems[cell_key(name, stem, cell)] = edition.digests(cell)
 
     def doubt(self, student: str, cell: str, grade: Grade, grading: Grading) -> str:
         """Why the mark of a cell may not be for the problem that the set now has, or ""."""
@@ -50,13 +51,14 @@ class Corrections:
             return ""
         if grade.manual_score is not None and (now.is_test or (given_on and given_on.asked)):
             return ""  # an override, or a mark that was given under the student's own edition
-        if self._problems.get(cell, now.asked) == now.asked:
+        if self._is_as_now(cell, now.asked):
             return ""
-        if self._confirmed(student).get(cell) == self._version(cell, now):
+        file, _, confirmed = self._confirmed(student).get(cell, "").partition(" ")
+        if file == now.file and self._is_as_now(cell, confirmed):
             return ""
         return (
             f"They may have answered another edition of {cell!r}. Waive it, or to count it as "
-            f"{score:g} run {command}; after a mere erratum, `course confirm {self._name}`."
+            f"{score:g} run {command}; for the whole class, `course confirm {self._name}`."
         )
 
     def is_for_another_question(self, cell: str, basis: Basis) -> bool:
@@ -67,7 +69,7 @@ class Corrections:
         grading = read_grading(self._gradebook, self._name, student)
         if not grading or not (basis := grading.cells.get(cell)):
             return
-        if basis.asked and basis.asked != self._problems.get(cell, basis.asked):
+        if basis.asked and not self._is_as_now(cell, basis.asked):
             cells = grading.cells | {cell: replace(basis, asked="")}
             write_grading(self._gradebook, self._name, student, replace(grading, cells=cells))
 
@@ -95,6 +97,9 @@ class Corrections:
             content = self._confirmed(student) | {cell: self._version(cell, now)}
             records.write(self._gradebook, Kind.CONFIRMED, *whose, content=content)
         return was_in_doubt
+
+    def _is_as_now(self, cell: str, digests: str) -> bool:
+        return cell not in self._problems or are_alike(digests, self._problems[cell])
 
     def _confirmed(self, student: str) -> dict[str, str]:
         return records.read(self._gradebook, Kind.CONFIRMED, self._name, student) or {}

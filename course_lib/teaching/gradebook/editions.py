@@ -1,7 +1,8 @@
 """The record of every edition of a set that students may have."""
 
 from contextlib import suppress
-from dataclasses import asdict
+from copy import deepcopy
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from nbformat import NotebookNode
@@ -13,7 +14,9 @@ from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.grading import as_released
+from course_lib.teaching.grading.matching import same_text
 from course_lib.teaching.grading.their_edition import Edition
+from course_lib.teaching.handing_out.template import template_root
 from course_lib.teaching.sets.manifest import Manifest
 from course_lib.teaching.sets.members import notebook_files
 from course_lib.teaching.sets.problem_set import ProblemSet
@@ -22,23 +25,49 @@ from course_lib.teaching.sets.problem_set import ProblemSet
 def record_editions(course: Course, gradebook: Gradebook, problem_set: ProblemSet) -> None:
     """Add the present one, and the one in `exercises/`, which may be from before the record."""
     name, present = problem_set.name, problem_set.editions(problem_set.files())
-    found, paths = list(present.items()), notebook_files(course.set_folder("release", name))
-    blanks = {}
-    for path in paths:
-        with suppress(CourseError):
-            if blank := _as_released(path, present.get(path.stem)):
-                blanks[path] = blank
-    whole = problem_set.forms | {path.stem: blank for path, blank in blanks.items()}
-    for path in blanks:
-        manifest = Manifest.in_notebook(notebooks.read_bytes(path))
-        shared = manifest.files if manifest else present[path.stem].files
-        found.append((path.stem, Edition.of_each(whole, shared)[path.stem]))
-    stored = dict(records.read(gradebook, Kind.EDITIONS, name) or {})
-    for stem, edition in found:
-        if asdict(edition) not in stored.setdefault(stem, []):
-            stored[stem].append(asdict(edition))
-            records.write(gradebook, Kind.EDITIONS, name, content=stored)
+    for stem, edition in present.items():
+        _add(gradebook, name, stem, edition)
+    blanks = _released_blanks(course, name, present)
+    folder = course.set_folder("release", name)
+    for stem in blanks:
+        manifest = Manifest.in_notebook(notebooks.read_bytes(folder / f"{stem}.ipynb"))
+        shared = manifest.files if manifest else present[stem].files
+        edition = Edition.of_each(problem_set.forms | blanks, shared)[stem]
+        # It lacks its hidden tests, which are those of the recorded editions that look like it.
+        recorded = recorded_editions(gradebook, problem_set)[stem]
+        alike = [each for each in recorded if each.problems == edition.problems]
+        for each in alike or _as_shipped(course, name, edition) or [edition]:
+            _add(gradebook, name, stem, replace(edition, essentials=each.essentials))
     gradebook.db.commit()
+
+
+def record_editions_of_format_1(
+    course: Course, gradebook: Gradebook, problem_set: ProblemSet
+) -> None:
+    """It kept none, but nbgrader's tables have the tests last used. The caller commits."""
+    name, set_files = problem_set.name, problem_set.files()
+    kept = {
+        cell.name: cell.source or ""
+        for notebook in course.assignment(gradebook, name).notebooks
+        for cell in notebook.source_cells
+    }
+    if not kept or name not in problem_set.stems:
+        return
+
+    def was_kept(cell: NotebookNode) -> bool:
+        source = kept.get(notebooks.grade_id(cell), "")
+        return same_text(notebooks.visible(source), notebooks.visible(cell.source))
+
+    blanks = [deepcopy(problem_set.forms[name])]
+    released = _released_blanks(course, name, problem_set.editions(set_files)).get(name)
+    if released and all(map(was_kept, filter(notebooks.grade_id, released.cells))):
+        blanks.append(released)
+    for blank in blanks:
+        for cell in blank.cells:
+            if cell.cell_type == "code" and notebooks.grade_id(cell) and was_kept(cell):
+                cell.source = kept.get(notebooks.grade_id(cell), "")
+        editions = problem_set.editions(set_files, problem_set.forms | {name: blank})
+        _add(gradebook, name, name, editions[name])
 
 
 def recorded_editions(gradebook: Gradebook, problem_set: ProblemSet) -> dict[str, list[Edition]]:
@@ -49,6 +78,34 @@ def recorded_editions(gradebook: Gradebook, problem_set: ProblemSet) -> dict[str
         stem: [Edition(**fields) for each in [stem, *gone] for fields in stored.get(each, [])]
         for stem in problem_set.stems
     }
+
+
+def _as_shipped(course: Course, name: str, released: Edition) -> list[Edition]:
+    """The package's own edition, if it looks like this one. `course init` writes `exercises/`."""
+    folder = template_root() / "solutions" / name
+    if not folder.is_dir() or template_root().samefile(course.root):
+        return []
+    shipped = ProblemSet(folder, template_root())
+    editions = shipped.editions(shipped.files()).values()
+    return [each for each in editions if each.problems == released.problems]
+
+
+def _add(gradebook: Gradebook, name: str, stem: str, edition: Edition) -> None:
+    stored = dict(records.read(gradebook, Kind.EDITIONS, name) or {})
+    if asdict(edition) not in stored.setdefault(stem, []):
+        stored[stem].append(asdict(edition))
+        records.write(gradebook, Kind.EDITIONS, name, content=stored)
+
+
+def _released_blanks(
+    course: Course, name: str, present: dict[str, Edition]
+) -> dict[str, NotebookNode]:
+    blanks = {}
+    for path in notebook_files(course.set_folder("release", name)):
+        with suppress(CourseError):
+            if blank := _as_released(path, present.get(path.stem)):
+                blanks[path.stem] = blank
+    return blanks
 
 
 def _as_released(path: Path, present: Edition | None) -> NotebookNode | None:

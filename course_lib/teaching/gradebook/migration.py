@@ -24,6 +24,7 @@ from course_lib.teaching.gradebook.basis import (
     bases,
     write_grading,
 )
+from course_lib.teaching.gradebook.editions import record_editions_of_format_1
 from course_lib.teaching.gradebook.limits import present_limits
 from course_lib.teaching.gradebook.marks import Mark, read_marks
 from course_lib.teaching.gradebook.records import Kind
@@ -48,6 +49,8 @@ def from_format_1(course: Course, gradebook: Gradebook) -> None:
             problem_set = course.set_if_present(name)
             for submission in assignment.submissions:
                 _grading(course, gradebook, submission, problem_set)
+        with suppress(CourseError):  # a set that is being edited must not stop the others
+            record_editions_of_format_1(course, gradebook, course.problem_set(name))
 
 
 def _read_json(path: Path) -> dict[str, Any]:
@@ -122,9 +125,9 @@ def _grading(
     collected = receipt.digest if receipt else ""
     # It noted neither questions, editions nor limits, so take them to have been as they are now.
     if problem_set and form:
-        worded, asked = questions(form), problem_set.editions(problem_set.files())[name].problems
-        for cell in cells.keys() & asked.keys():
-            cells[cell] = replace(cells[cell], question=worded[cell], asked=asked[cell])
+        worded, edition = questions(form), problem_set.editions(problem_set.files())[name]
+        for cell in cells.keys() & worded.keys():
+            cells[cell] = replace(cells[cell], question=worded[cell], asked=edition.digests(cell))
     grading = Grading(file, collected, tests, cells, outdated, limits=present_limits(course))
     write_grading(gradebook, name, student, grading)
     is_complete = all(mark.score is not None for mark in marks.values())

@@ -11,6 +11,9 @@ from nbformat import NotebookNode
 from course_lib.teaching import files, notebooks
 
 _HEADING = re.compile(r"(?m)^(#+) ")
+_NUMBER = re.compile(r"(?im)^#+ +((problem|question|exercise|task) +\d+[.:)]?|\d+[.:)])(?!\S)")
+_PREAMBLE = re.compile(r"(?i)\s*#+ +(errat(um|a)|corrections?|introduction|instructions)\b")
+_LABEL = re.compile(r"(?i)\s*.*\b(answers?|response|solution|hints?|below|here)\b")
 
 
 @dataclass(frozen=True)
@@ -94,14 +97,66 @@ def answer_span(cells: Sequence[NotebookNode], place: int) -> range:
 
 
 def questions(form: NotebookNode) -> dict[str, str]:
-    """A digest of the prose and the blank of each cell that carries marks, by grade id."""
+    """A digest of the own question and the blank of each cell that carries marks, by grade id."""
     cells, found = form.cells, {}
     for asked in what_is_asked(cells):
-        prose = [cells[place] for place in asked.text if cells[place].cell_type != "code"]
+        own = (cells[place] for place in own_question(cells, asked))
+        prose = [NotebookNode(cell, source=_NUMBER.sub("#", cell.source)) for cell in own]
         blank = [] if asked.blank is None else [cells[asked.blank]]
         words = (word for cell in [*prose, *blank] for word in visible_words(cell))
         found[cells[asked.place].metadata.nbgrader.grade_id] = digest(words)
     return found
+
+
+def own_question(cells: Sequence[NotebookNode], asked: Asked) -> list[int]:
+    """Its prose, less what is plainly the introduction, an erratum or another problem.
+
+    Text that may be the question is kept, since a replaced question must not go unnoticed.
+    """
+    prose = [place for place in asked.text if cells[place].cell_type != "code"]
+    if not prose:
+        return []
+    answers = [p for p in range(prose[-1]) if notebooks.is_answer(cells[p])]
+    latest = [p for p in range(max(answers, default=0), prose[-1] + 1) if _is_prose(cells[p])]
+    headings = [place for place in prose if _depth(cells[place]) and not _is_title(cells, place)]
+    if not headings:  # any prose after an answer opens a problem, unless it only labels a blank
+        is_label = all(_LABEL.match(cells[place].source) for place in latest)
+        return prose if is_label else [place for place in prose if place in latest]
+    first = next((p for p in headings if not _PREAMBLE.match(cells[p].source)), headings[0])
+    if _opens_a_problem(cells, first):
+        return prose[prose.index(first) :]
+    return sorted({*prose, *latest}) if _LABEL.match(cells[first].source) else prose
+
+
+def _is_prose(cell: NotebookNode) -> bool:
+    return is_text(cell) and cell.cell_type != "code"
+
+
+def _depth(cell: NotebookNode) -> int:
+    """That of its first heading, or 0."""
+    heading = _is_prose(cell) and _HEADING.search(cell.source)
+    return len(heading[1]) if heading else 0
+
+
+def _is_title(cells: Sequence[NotebookNode], place: int) -> bool:
+    """Whether it has the notebook's one top heading, and no problem's."""
+    tops = [p for p, c in enumerate(cells) if _depth(c) == 1 and not _PREAMBLE.match(c.source)]
+    source = cells[place].source
+    return tops == [place] and len(_HEADING.findall(source)) == 1 and not _NUMBER.search(source)
+
+
+def _opens_a_problem(cells: Sequence[NotebookNode], place: int) -> bool:
+    """Whether the heading is numbered, or another problem has one of its depth."""
+    if _NUMBER.search(cells[place].source):
+        return True
+    if _LABEL.match(cells[place].source) or _PREAMBLE.match(cells[place].source):
+        return False
+    return any(
+        _depth(cell) == _depth(cells[place])
+        and not _PREAMBLE.match(cell.source)
+        and any(map(notebooks.is_marked, cells[min(place, other) : max(place, other)]))
+        for other, cell in enumerate(cells)
+    )
 
 
 def visible_words(cell: NotebookNode) -> list[str]:

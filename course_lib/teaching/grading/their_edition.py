@@ -1,6 +1,6 @@
 """Whether a student's edition of a notebook set each problem as the present edition does."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -12,9 +12,11 @@ from course_lib.teaching.grading import as_released
 from course_lib.teaching.grading.handed_in import cells_within_limits
 from course_lib.teaching.grading.matching import Matching
 from course_lib.teaching.grading.questions import (
+    Asked,
     digest,
     is_heading,
     is_text,
+    own_question,
     questions,
     visible_words,
     what_is_asked,
@@ -24,38 +26,69 @@ from course_lib.teaching.packed_checks import packed
 
 @dataclass(frozen=True)
 class Edition:
-    """What students get of one notebook. Hidden tests, points and rubrics are no part of it."""
+    """One notebook, as it was at some time.
+
+    Two editions set a problem alike if they agree on it in `problems`, or in `essentials`. So
+    hidden tests may be corrected, or prose, but the two together may make another problem.
+    """
 
     texts: list[str]  # of its cells
     files: dict[str, str]  # the digests of the set's other files, by path
-    problems: dict[str, str]  # a digest of all that bears on each marked cell, by grade id
+    # These hold a digest for each marked cell, by grade id.
+    problems: dict[str, str]  # of all that students see and that bears on it
+    essentials: dict[str, str]  # of the code and files, with its tests or else its own question
 
     @classmethod
     def of_each(
-        cls, blanks: Mapping[str, NotebookNode], files: Mapping[str, str]
+        cls,
+        blanks: Mapping[str, NotebookNode],
+        files: Mapping[str, str],
+        for_tests: Sequence[str] = (),
     ) -> dict[str, Self]:
         """Those of all the notebooks of a set, by stem."""
-        return {
-            stem: cls.of(blank, files, [blanks[other] for other in blanks if other != stem])
-            for stem, blank in blanks.items()
-        }
+        others = {stem: [blanks[other] for other in blanks if other != stem] for stem in blanks}
+        return {stem: cls.of(blanks[stem], files, others[stem], for_tests) for stem in blanks}
 
     @classmethod
     def of(
-        cls, blank: NotebookNode, files: Mapping[str, str], others: Iterable[NotebookNode] = ()
+        cls,
+        blank: NotebookNode,
+        files: Mapping[str, str],
+        others: Sequence[NotebookNode] = (),
+        for_tests: Sequence[str] = (),
     ) -> Self:
-        """`blank` is a form, or a released notebook. Its problems may rest on the `others`."""
+        """`blank` is a form, or a released notebook. Its problems may rest on the `others`.
+
+        `for_tests` are the digests of the files that only the tests get.
+        """
         beside = sorted([*files.values(), *map(_digest_of_text, others)])
         seen = [NotebookNode(cell, source=_released_text(cell)) for cell in blank.cells]
-        problems = {}
-        for marked, places in _what_bears_on_each(blank.cells):
+        given = sorted([*files.values(), *filter(None, map(_digest_of_given_code, others))])
+        problems, essentials, worded = {}, {}, questions(blank)
+        for asked, places in _what_bears_on_each(blank.cells):
+            marked = blank.cells[asked.place]
+            name = marked.metadata.nbgrader.grade_id
             words = [word for place in places for word in visible_words(seen[place])]
             # Answers go by their grade ids, so a problem under another's id is another problem.
             words += [
                 str(notebooks.grade_id(seen[p])) for p in places if notebooks.is_answer(seen[p])
             ]
-            problems[marked.metadata.nbgrader.grade_id] = digest([*words, *beside])
-        return cls([cell.source for cell in seen], dict(files), problems)
+            problems[name] = digest([*words, *beside])
+
+            code = _code_and_blank(blank.cells, asked, places)
+            parts = [str(notebooks.grade_id(seen[p])) for p in code if notebooks.is_answer(seen[p])]
+            if notebooks.is_test(marked):
+                parts += [blank.cells[place].source for place in code]
+                parts += [str(notebooks.points(marked)), *sorted(for_tests)]
+            else:
+                parts += [word for place in code for word in visible_words(seen[place])]
+                parts.append(worded[name])
+            essentials[name] = digest([*parts, *given])
+        return cls([cell.source for cell in seen], dict(files), problems, essentials)
+
+    def digests(self, name: str) -> str:
+        """Both those of the marked cell `name`, for `are_alike`."""
+        return f"{self.problems[name]} {self.essentials[name]}"
 
     def beyond(self, other: Self) -> list[str]:
         """The texts that the `other` lacks."""
@@ -66,6 +99,31 @@ class Edition:
         return {_spaced(text): text for text in self.texts if text.strip()}
 
 
+def are_alike(digests: str, others: str) -> bool:
+    """Whether two versions of a problem have a digest in common."""
+    return not set(digests.split()).isdisjoint(others.split())
+
+
+def _digest_of_given_code(blank: NotebookNode) -> str:
+    words = [word for cell in filter(_is_given_code, blank.cells) for word in visible_words(cell)]
+    return digest(words) if words else ""
+
+
+def _is_given_code(cell: NotebookNode) -> bool:
+    return cell.cell_type == "code" and is_text(cell)
+
+
+def _code_and_blank(cells: Sequence[NotebookNode], asked: Asked, places: list[int]) -> list[int]:
+    """Those among `places`, and all the given code, so that no heading alters the list."""
+    return [
+        place
+        for place, cell in enumerate(cells)
+        if _is_given_code(cell)
+        or (cell.cell_type == "code" and place in places)
+        or (notebooks.is_answer(cell) and place == asked.blank)
+    ]
+
+
 def _digest_of_text(blank: NotebookNode) -> str:
     return digest(word for cell in filter(is_text, blank.cells) for word in visible_words(cell))
 
@@ -74,7 +132,7 @@ def _released_text(cell: NotebookNode) -> str:
     return packed(cell.source) if notebooks.is_test(cell) else notebooks.visible(cell.source)
 
 
-def _what_bears_on_each(cells: Sequence[NotebookNode]) -> Iterator[tuple[NotebookNode, list[int]]]:
+def _what_bears_on_each(cells: Sequence[NotebookNode]) -> Iterator[tuple[Asked, list[int]]]:
     """Each marked cell, with the positions of those that a student needs in order to earn it.
 
     A problem may rest on anything above it, and an erratum may be anywhere. So that is every cell
@@ -91,7 +149,7 @@ def _what_bears_on_each(cells: Sequence[NotebookNode]) -> Iterator[tuple[Noteboo
         others.update(
             p for p in range(asked.place + 1, len(cells)) if notebooks.is_answer(cells[p])
         )
-        yield cells[asked.place], [place for place in range(len(cells)) if place not in others]
+        yield asked, [place for place in range(len(cells)) if place not in others]
 
 
 def stamp(
@@ -103,7 +161,8 @@ def stamp(
 ) -> None:
     """Give each marked cell its `metadata.question`, and `metadata.asked` if it surely was.
 
-    The latter is the digest of its problem. `released` are the editions that are on record.
+    The latter has those of its problem's digests that their edition surely had. `released` are the
+    editions that are on record.
     """
     theirs = _Submission(submitted, form)
     known = [present, *released]
@@ -112,9 +171,11 @@ def stamp(
     asked = questions(form)
     for cell in filter(notebooks.is_marked, rebuilt.cells):
         name = cell.metadata.nbgrader.grade_id
-        cell.metadata.question, problem = asked[name], present.problems[name]
-        if name not in unsure and all(problem in each.problems.values() for each in possible):
-            cell.metadata.asked = problem
+        cell.metadata.question, shared = asked[name], set(present.digests(name).split())
+        for each in possible:
+            shared &= {*each.problems.values(), *each.essentials.values()}
+        if shared and name not in unsure:
+            cell.metadata.asked = " ".join(sorted(shared))
 
 
 class _Submission:
@@ -156,7 +217,10 @@ class _Submission:
         texts = {_spaced(text) for edition in known for text in edition.texts}
         others = (cell for cell in self._cells if _spaced(cell.source) not in texts)
         if any(as_released.is_untouched(c) and not notebooks.is_test(c) for c in others):
-            for marked, places in _what_bears_on_each(cells):
+            for asked, places in _what_bears_on_each(cells):
+                marked = cells[asked.place]
+                if not notebooks.is_test(marked):  # a test's hidden part may have changed too
+                    places = [*own_question(cells, asked), *_code_and_blank(cells, asked, places)]
                 needed = (cells[place] for place in places if not notebooks.is_test(cells[place]))
                 if not all(self._had(_released_text(cell)) for cell in needed):
                     found.add(marked.metadata.nbgrader.grade_id)

@@ -94,10 +94,13 @@ class ProblemSet:
             solutions=(cell for cell in solved if cell.cell_type == "code"),
         )
 
-    def editions(self, set_files: SetFiles) -> dict[str, Edition]:
-        """What students would now get of each notebook."""
+    def editions(
+        self, set_files: SetFiles, forms: Mapping[str, NotebookNode] | None = None
+    ) -> dict[str, Edition]:
+        """The present one of each notebook, or that of other `forms` with the present files."""
         shared = {path: set_files.digests[path] for path in set_files.shared}
-        return Edition.of_each(self.forms, shared)
+        for_tests = [digest for path, digest in set_files.digests.items() if path not in shared]
+        return Edition.of_each(forms or self.forms, shared, for_tests)
 
     def tests_digest(self, set_files: SetFiles) -> str:
         """Changes with the points, the code and the files that it provides, but not with prose."""

@@ -8,7 +8,6 @@ from io import BytesIO
 from zipfile import ZipFile
 
 import pytest
-from nbformat.v4 import new_markdown_cell
 from PIL import Image
 from playwright.sync_api import expect
 from quiz import Quiz
@@ -161,7 +160,8 @@ def test_a_mark_that_is_changed_after_a_correction_waits_to_be_confirmed(formgra
     formgrader.run("grade quiz")
     source = formgrader.course.notebook("source", "quiz")
     notebook = json.loads(before := source.read_text())
-    notebook["cells"].append(new_markdown_cell("## Erratum\nArgue for complex numbers."))
+    blank = next(cell for cell in notebook["cells"] if cell["id"] == "size")
+    blank["source"] = "# Allow for complex numbers.\n" + "".join(blank["source"])
     source.write_text(json.dumps(notebook))
     page = marking_page(formgrader, visit, "21")
     for mark in (2, 3):

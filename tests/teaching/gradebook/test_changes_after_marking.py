@@ -124,6 +124,29 @@ def test_another_problems_wording_is_no_part_of_a_question():
     assert questions(new_notebook(cells=source))["written"] == before
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "is_same"),
+    [
+        (["# Set\nAn hour.", "## Problem 1\nWhy?"], ["# Set\nA day.", "## Problem 2\nWhy?"], True),
+        (["# Set", "Why?", None, "How?"], ["# Set\nA day.", "Why not?", None, "How?"], True),
+        (["# Essay\nWhy?", "## Format\nA page."], ["# Essay\nHow?", "## Format\nA page."], False),
+        (["# Set\nWhy? How?", None, "Answer 2:"], ["# Set\nWhy? When?", None, "Answer 2:"], False),
+        (["## Answer", None, "Why?", "## Answer"], ["## Answer", None, "How?", "## Answer"], False),
+    ],
+)
+def test_only_its_own_text_is_a_question(before, after, is_same):
+    def last_question(texts):
+        source = [
+            new_markdown_cell(text)
+            if text
+            else labelled(new_markdown_cell("..."), f"a{n}", solution=True, points=1)
+            for n, text in enumerate([*texts, None])
+        ]
+        return list(questions(new_notebook(cells=source)).values())[-1]
+
+    assert (last_question(before) == last_question(after)) == is_same
+
+
 @pytest.mark.parametrize("old, new", [("mu", "area"), ("abs", "sign")])
 def test_a_problem_replaced_in_the_same_cells_is_no_final_zero(quiz, old, new):
     def wanting(name):

@@ -14,6 +14,7 @@ from quiz import HALF_RIGHT, SOLUTION, Quiz, cells, labelled
 from course_lib.teaching import notebooks
 from course_lib.teaching.course import Course
 from course_lib.teaching.demo import simulate
+from course_lib.teaching.gradebook.editions import record_editions, recorded_editions
 from course_lib.teaching.grading import as_released, their_edition
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.grading.their_edition import Edition
@@ -42,6 +43,11 @@ def blank():
 def changed(place, old, new):
     source = blank()
     source[place].source = source[place].source.replace(old, new)
+    return source
+
+
+def reworded(source):
+    source[4].source += " Count the orders of five books."
     return source
 
 
@@ -81,10 +87,14 @@ def in_doubt(work, present, *earlier):
         (with_cell(4, plain_test("more", hidden("assert first(2)"), 1)), set()),
         (changed(3, "== 0", "== 1"), {"first_test"}),
         (changed(7, "why", "why not"), {"why"}),
-        (changed(4, "total", "ways"), {"second_test", "why"}),
+        (changed(4, "Set", "Compute"), set()),
+        (changed(4, "## Second", "## 2. Second"), set()),
+        (changed(5, "...", "total = ..."), {"second_test", "why"}),
+        (reworded(changed(6, "55", "120")), {"second_test"}),
         (changed(0, "2", "3"), EVERY),
-        (with_cell(4, text("Erratum: halve it.")), EVERY),
-        (with_cell(9, text("## Erratum\nHalve the first.")), EVERY),
+        (with_cell(4, text("Erratum: halve it.")), set()),
+        (with_cell(9, text("## Erratum\nHalve the first.")), set()),
+        (with_cell(7, text("## Erratum\nHalve the first.")), set()),
         (blank()[1:], EVERY),
     ],
 )
@@ -119,7 +129,7 @@ def test_with_one_edition_a_student_may_edit_and_delete_our_text():
 
 
 def test_an_edition_that_is_not_on_record_is_noticed():
-    assert in_doubt(work_on(changed(4, "total", "ways")), blank()) == {"second_test", "why"}
+    assert in_doubt(work_on(changed(4, "total", "ways")), blank()) == {"second_test"}
     assert in_doubt(work_on(blank()[:7], has_metadata=False), blank()) == {"why"}
 
 
@@ -136,15 +146,56 @@ def test_a_released_notebook_is_of_its_solutions_edition():
     assert Edition.of(released, {}).problems == Edition.of(form, {}).problems
 
 
-def test_one_command_confirms_an_erratum_and_earlier_marking_stands(marked):
+def test_the_edition_that_init_writes_has_the_hidden_tests_of_ours(quiz):
+    for folder in ("solutions/ps1", "exercises/ps1"):
+        shutil.copytree(ROOT / folder, quiz.root / folder)
+    source = quiz.course.notebook("source", "ps1")
+    source.write_text(source.read_text("utf-8").replace("about three hours", "a day"), "utf-8")
+    with quiz.course.gradebook() as gradebook:
+        record_editions(quiz.course, gradebook, ps1 := quiz.course.problem_set("ps1"))
+        present, shipped = recorded_editions(gradebook, ps1)["ps1"]
+    assert present.problems != shipped.problems and present.essentials == shipped.essentials
+
+
+def test_one_command_confirms_a_correction_and_earlier_marking_stands(marked):
     marked.collect({"bo_2_2_quiz.ipynb": marked.attempt(HALF_RIGHT)})
-    marked.write([text("Erratum: `x` may be negative."), *cells()])
+    marked.write(cells(set_up="UNIT = 1.0"))
     marked.run("grade quiz"), marked.mark(2, student="2")
     assert marked.total() == 4 + 5
     assert all(f"edition of {cell!r}" in marked.total("2") for cell in ("size_test", "written"))
     assert "Nothing in quiz awaits a marker" in marked.run("mark quiz")
     assert "size_test now stand for: 2." in marked.run("confirm quiz")
     assert marked.total("2") == 1 + 2
+    marked.write([text("Erratum: `x` may be negative."), *cells(set_up="UNIT = 1.0")])
+    assert marked.total("2") == 1 + 2
+
+
+def test_correcting_only_prose_holds_neither_lost_marks_nor_an_override(marked):
+    work = json.loads(marked.attempt(HALF_RIGHT, ""))
+    for cell in work["cells"]:
+        cell["metadata"] = {}
+    marked.collect({"bo_2_2_quiz.ipynb": json.dumps(work).encode()})
+    marked.run("grade quiz"), marked.mark(3, "size_test")
+    marked.write([text("# Quiz\nTake an hour."), *cells(), text("## Erratum\nMind the sign.")])
+    assert (marked.total(), marked.total("2")) == (3 + 5, 1)
+    marked.run("release quiz"), marked.run("grade quiz")
+    assert (marked.total(), marked.total("2")) == (3 + 5, 1)
+
+
+@pytest.mark.parametrize("is_question_first", [False, True])
+def test_a_question_and_its_tests_that_change_in_turn_hold_lost_marks(quiz, is_question_first):
+    quiz.hand_in(1, HALF_RIGHT, "")
+    both = cells(parts=(2, 2))
+    first = cells() if is_question_first else cells(parts=(2, 2))
+    both[1].source += " Mind the sign."
+    if is_question_first:
+        first[1] = both[1]
+    quiz.write(first), quiz.run("grade quiz")
+    assert quiz.total() == (1 if is_question_first else 2)
+    quiz.write(both)
+    assert isinstance(quiz.total(), str)
+    quiz.run("grade quiz")
+    assert "another edition of 'size_test'" in quiz.total()
 
 
 @pytest.mark.parametrize("route", ["formgrader", "bundle", "another gradebook"])
@@ -302,7 +353,7 @@ def test_a_mark_that_is_given_after_a_correction_is_not_an_earlier_one(quiz, is_
     team.hand_in(1, written="Apples"), team.run("grade quiz")
     if is_regraded_first:
         team.mark(6)
-    team.write([text("Erratum: argue for complex numbers throughout."), *cells()])
+    team.write(cells(set_up="UNIT = 1j"))
     if is_regraded_first:
         team.run("grade quiz")
     team.run("mark quiz --all")

@@ -16,7 +16,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
-from quiz import Quiz
+from quiz import HALF_RIGHT, Quiz, cells
 from support import table, zipped
 
 from course_lib.teaching.demo import markers
@@ -110,3 +110,16 @@ def test_a_later_format_is_refused(old, capsys):
         gradebook.db.commit()
     old.run("export quiz --output now.csv", 2)
     assert "newer version" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("parts", [(1, 3), (2, 2)])
+def test_lost_marks_outlast_a_correction_of_only_the_prose(old, parts):
+    work, source = old.attempt(HALF_RIGHT, ""), cells(parts)
+    source[1].source += " Mind the sign."
+    old.write(source)  # before the first command, which migrates
+    old.collect({"new_21_99_quiz.ipynb": work}, "--lms-has-due-date")
+    old.run("grade quiz")
+    if parts == (1, 3):
+        assert old.total("21") == 1
+    else:
+        assert "another edition of 'size_test'" in old.total("21")
