@@ -122,6 +122,9 @@ def own_question(cells: Sequence[NotebookNode], asked: Asked) -> list[int]:
     if not headings:  # any prose after an answer opens a problem, unless it only labels a blank
         is_label = all(_LABEL.match(cells[place].source) for place in latest)
         return prose if is_label else [place for place in prose if place in latest]
+    if numbered := [place for place in headings if _NUMBER.search(cells[place].source)]:
+        depth = _depth(cells[numbered[0]])  # a section that it is part of may state the problem
+        headings = [p for p in headings if p >= numbered[0] or 1 < _depth(cells[p]) < depth]
     first = next((p for p in headings if not _PREAMBLE.match(cells[p].source)), headings[0])
     if _opens_a_problem(cells, first):
         return prose[prose.index(first) :]
