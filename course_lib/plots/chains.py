@@ -12,7 +12,7 @@ from course_lib.plots.style import COLOURS
 
 _MOST_PARAMETERS = 12
 _MOST_POINTS = 2000
-_MOST_TRACES = 4
+_CHAIN_COLOURS = [COLOURS[role] for role in ("posterior", "prior", "likelihood", "map")]
 
 
 class Draws(Protocol):
@@ -45,7 +45,9 @@ def trace_plot(chains: Draws, names: Sequence[str] | None = None) -> Figure:
         layout="constrained",
     )
     for (trace, histogram), (name, draws) in zip(rows, shown.items()):
-        trace.plot(draws[:_MOST_TRACES].T, linewidth=0.5, alpha=0.7)
+        for ax in trace, histogram:
+            ax.set_prop_cycle(color=_CHAIN_COLOURS)
+        trace.plot(draws[: len(_CHAIN_COLOURS)].T, linewidth=0.5, alpha=0.7)
         trace.set_ylabel(name, parse_math=False)
         edges = np.histogram_bin_edges(draws, bins=30)
         for chain in draws:
