@@ -154,5 +154,5 @@ def _factor_precision(B: Array) -> Array:
     if np.einsum("ij,ij->", B, B) < 1e6:
         return linalg.cholesky(identity + B.T @ B, lower=True, check_finite=False)
     # Beside so large a BᵀB, the identity would lose its digits. QR never forms the sum.
-    upper = np.linalg.qr(np.vstack([B, identity]), mode="r")
+    upper = np.asarray(np.linalg.qr(np.vstack([B, identity]), mode="r"))
     return upper.T * np.sign(np.diag(upper))
