@@ -32,7 +32,7 @@ def _release(arguments: Arguments) -> int:
     """Write the students' notebooks and files to exercises/, if the solutions earn full marks."""
     from course_lib.teaching.gradebook.opening import open_gradebook
     from course_lib.teaching.gradebook.terms import set_terms
-    from course_lib.teaching.handing_out.release import release, what_goes_out
+    from course_lib.teaching.handing_out.release import release, what_goes_out, what_to_check
     from course_lib.teaching.times import read_zoned_time
 
     course = this_course()
@@ -43,15 +43,15 @@ def _release(arguments: Arguments) -> int:
         path = release(course, name)
         with open_gradebook(course) as gradebook:
             print(f"Released {path}: {set_terms(gradebook, name, due, arguments.late_penalty)}")
-        print(what_goes_out(course, name), end="")
+        print(what_goes_out(course, name) + what_to_check(course, name), end="")
     return 0
 
 
 def _bundle(arguments: Arguments) -> int:
     """Pack all that students get: the chosen sets, the book and the library."""
     from course_lib.publishing.build import current_book
-    from course_lib.teaching.handing_out.bundle import bundle
-    from course_lib.teaching.handing_out.release import what_goes_out
+    from course_lib.teaching.handing_out.bundle import bundle, note_folder
+    from course_lib.teaching.handing_out.release import what_goes_out, what_to_check
 
     course = this_course()
     names = arguments.sets or course.sets()
@@ -60,4 +60,7 @@ def _bundle(arguments: Arguments) -> int:
     for name in names:
         if contents := what_goes_out(course, name):
             print(f"{name}:\n{contents}", end="")
+        print(what_to_check(course, name), end="")
+    if advice := note_folder(course):
+        print(advice)
     return 0

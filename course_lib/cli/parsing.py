@@ -29,7 +29,7 @@ class Commands:
     def __init__(self) -> None:
         parser = _Parser(prog="course", usage="course COMMAND ...", formatter_class=_LAYOUT)
         parser.epilog = "For the options of one: course COMMAND --help"
-        parser.description = "The Bayesian Learning course. Its commands, each with an example:\n"
+        parser.description = "The commands of the course, each with an example:\n"
         parser.add_argument("--version", action="version", version=f"course {__version__}")
         parser.set_defaults(takes_other_options=False)
         self.parser = parser

@@ -10,8 +10,13 @@ from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
+import yaml
+
 from course_lib._fingerprint import library_fingerprint
 from course_lib.errors import CourseError
+from course_lib.publishing import contents
+from course_lib.publishing.lecture_map import problem_numbers
+from course_lib.publishing.title import course_title
 
 #: How the extension hears the number of pages to run at once, and marks its lines of progress.
 JOBS, PROGRESS = "COURSE_BUILD_JOBS", "[course] "
@@ -38,12 +43,19 @@ def build_book(root: Path, say: Callable[[str], None] = print, jobs: int | None 
     not read again.
     """
     say("Building the book")
+    course_title(root)  # Jupyter Book would meet a fault in _config.yml with a traceback
+    toc = contents.read_toc(root)
+    for page, path in contents.omitted_pages(root).items():
+        if path:
+            say(f"  left out  {page}, which is not in {contents.TOC}")
     build, stamp, made_with = root / "_build", _stamp(root), _made_with(root)
     _keep_only_what_is_sound(build, made_with)
+    (build / contents.TOC).write_text(yaml.safe_dump(toc, sort_keys=False), encoding="utf-8")
 
     lines, strict = [], ["--warningiserror", "--nitpick", "--keep-going"]
+    options = ["--toc", str((build / contents.TOC).absolute()), *strict]
     with subprocess.Popen(
-        [sys.executable, "-u", "-c", _JUPYTER_BOOK, "build", str(root), *strict],
+        [sys.executable, "-u", "-c", _JUPYTER_BOOK, "build", str(root), *options],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
@@ -93,7 +105,7 @@ def _keep_only_what_is_sound(build: Path, made_with: str) -> None:
 
 def _made_with(root: Path) -> str:
     """Changes with all that the site is made from, except the text of its pages."""
-    digest = hashlib.sha256(f"{root} {[*map(version, _TOOLS)]}".encode())
+    digest = hashlib.sha256(f"{root} {[*map(version, _TOOLS)]} {problem_numbers(root)}".encode())
     digest.update(library_fingerprint(["publishing"]).encode())
     for path in _sources(root):
         digest.update(bytes(path) + (b"" if path.suffix == ".md" else path.read_bytes()))
@@ -107,5 +119,5 @@ def _sources(root: Path) -> list[Path]:
 
 def _stamp(root: Path) -> str:
     texts = (path.read_bytes() for path in _sources(root))
-    library = library_fingerprint(["publishing"])
-    return hashlib.sha256(library.encode() + b"".join(texts)).hexdigest()
+    others = f"{library_fingerprint(['publishing'])} {problem_numbers(root)}"
+    return hashlib.sha256(others.encode() + b"".join(texts)).hexdigest()

@@ -17,12 +17,22 @@ from sphinx.util import logging
 
 import course_lib
 from course_lib.errors import CourseError
-from course_lib.publishing import audit, download, glossary, incremental, theme
+from course_lib.publishing import (
+    audit,
+    download,
+    glossary,
+    incremental,
+    lecture_map,
+    numbering,
+    omitted,
+    theme,
+)
 from course_lib.publishing.build import JOBS, PROGRESS
 from course_lib.publishing.execution import Execution
 from course_lib.publishing.kernel import Run
 from course_lib.publishing.pages import Page, as_notebook
 from course_lib.publishing.references import References
+from course_lib.publishing.title import course_title, retitled
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +41,8 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.setup_extension("sphinx_proof")
     glossary.setup(app)
     incremental.setup(app)
+    numbering.setup(app)
+    omitted.setup(app)
     theme.setup(app)
     chapters = _Chapters()
     app.connect("config-inited", chapters.take_over_execution)
@@ -101,6 +113,9 @@ class _Chapters:
             incremental.note_read(app.env, name, page.source, _shown(run))
         else:
             incremental.note_read(app.env, name, Path(app.env.doc2path(name)).read_bytes())
+            source[0] = retitled(source[0], course_title(Path(app.srcdir)))
+            if name == lecture_map.PAGE:
+                source[0] = lecture_map.renumbered(source[0], Path(app.srcdir))
 
     def offer_download(
         self, app: Sphinx, name: str, template: str, context: dict[str, Any], _: object

@@ -52,6 +52,7 @@ def _all_pages_if_references_changed(app: Sphinx, env: Any) -> Iterable[str]:
         *env.domaindata["std"]["anonlabels"].items(),
         *env.domaindata["math"]["objects"].items(),
         *getattr(env, "proof_list", {}).items(),
+        *env.course_omitted.items(),
         *env.toc_fignumbers.items(),
         *env.toc_secnumbers.items(),
         *((name, contents.pformat()) for name, contents in env.tocs.items()),

@@ -15,6 +15,7 @@ from myst_nb.core.read import (
 from nbformat import NotebookNode
 
 from course_lib.errors import CourseError
+from course_lib.publishing.contents import omitted_pages
 
 #: MyST's role for an expression whose value goes into the text.
 COMPUTED = re.compile(r"\{eval\}`([^`]+)`")
@@ -98,7 +99,7 @@ class Page:
 
 
 def find_pages(root: Path, names: Sequence[str] = ()) -> list[Page]:
-    """The book's notebooks: all, or those that `names` give by a path or by a file's name."""
+    """The book's notebooks: all that it keeps, or those that `names` give by path or file name."""
     paths = sorted(path for path in root.glob("book/**/[!.]*.md") if not _is_hidden(path, root))
     pages = [page for path in paths if (page := Page.read(root, path))]
     chosen = []
@@ -113,7 +114,8 @@ def find_pages(root: Path, names: Sequence[str] = ()) -> list[Page]:
             known = ", ".join(page.path.stem for page in pages)
             raise CourseError(f"there is no chapter {name!r}; those with code are: {known}")
         chosen += [page for page in matches if page not in chosen]
-    return chosen if names else pages
+    omitted = omitted_pages(root)
+    return chosen if names else [page for page in pages if page.name not in omitted]
 
 
 def _is_hidden(path: Path, root: Path) -> bool:

@@ -20,10 +20,22 @@ class References:
                 return ".".join(map(str, numbers[kind][node_id]))
         raise KeyError(label)
 
+    def omitted(self, label: str) -> str:
+        """The plain text for a label that only an omitted page has, if it is one."""
+        env = self._env
+        text = getattr(env, "course_omitted", {}).get(label if "/" in label else label.lower())
+        if not text:
+            return ""
+        kept = env.domaindata["std"]["anonlabels"], env.domaindata["math"]["objects"]
+        is_kept = any(label in labels for labels in [*kept, getattr(env, "proof_list", {})])
+        return "" if is_kept else text
+
     def text(self, role: str, target: str) -> str:
         has_title, title, _ = split_explicit_title(target)
         if has_title:
             return title
+        if role in ("eq", "numref", "ref", "prf:ref") and (plain := self.omitted(target)):
+            return plain
         if role == "eq":
             return f"({self.number('displaymath', target)})"
         if role == "numref":

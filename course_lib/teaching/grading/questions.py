@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from nbformat import NotebookNode
 
 from course_lib.teaching import files, notebooks
+from course_lib.teaching.sets.restating import lasting
 
 _HEADING = re.compile(r"(?m)^(#+) ")
 _NUMBER = re.compile(r"(?im)^#+ +((problem|question|exercise|task) +\d+[.:)]?|\d+[.:)])(?!\S)")
@@ -98,11 +99,11 @@ def answer_span(cells: Sequence[NotebookNode], place: int) -> range:
 
 def questions(form: NotebookNode) -> dict[str, str]:
     """A digest of the own question and the blank of each cell that carries marks, by grade id."""
-    cells, found = form.cells, {}
+    cells, texts, found = form.cells, lasting(form.cells), {}
     for asked in what_is_asked(cells):
-        own = (cells[place] for place in own_question(cells, asked))
+        own = (texts[place] for place in own_question(cells, asked))
         prose = [NotebookNode(cell, source=_NUMBER.sub("#", cell.source)) for cell in own]
-        blank = [] if asked.blank is None else [cells[asked.blank]]
+        blank = [] if asked.blank is None else [texts[asked.blank]]
         words = (word for cell in [*prose, *blank] for word in visible_words(cell))
         found[cells[asked.place].metadata.nbgrader.grade_id] = digest(words)
     return found

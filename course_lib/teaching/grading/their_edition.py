@@ -1,7 +1,7 @@
 """Whether a student's edition of a notebook set each problem as the present edition does."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -22,6 +22,8 @@ from course_lib.teaching.grading.questions import (
     what_is_asked,
 )
 from course_lib.teaching.packed_checks import packed
+from course_lib.teaching.sets.numbered import numbered_problems, problem_at
+from course_lib.teaching.sets.restating import lasting
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,10 @@ class Edition:
     # These hold a digest for each marked cell, by grade id.
     problems: dict[str, str]  # of all that students see and that bears on it
     essentials: dict[str, str]  # of the code and files, with its tests or else its own question
+    # Numbered problems may be dropped or moved, so these have digests of the pieces: of each such
+    # problem; and for each marked cell, of all else that bears on it, then of the problems above.
+    numbered: list[str] = field(default_factory=list)
+    pieces: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def of_each(
@@ -64,16 +70,24 @@ class Edition:
         beside = sorted([*files.values(), *map(_digest_of_text, others)])
         seen = [NotebookNode(cell, source=_released_text(cell)) for cell in blank.cells]
         given = sorted([*files.values(), *filter(None, map(_digest_of_given_code, others))])
-        problems, essentials, worded = {}, {}, questions(blank)
+        texts, numbered = lasting(seen), numbered_problems(seen)
+
+        def digest_of(places: Iterable[int]) -> str:
+            chosen = [texts[place] for place in places]
+            words = [word for cell in chosen for word in visible_words(cell)]
+            # Answers go by their grade ids, so a problem under another's id is another problem.
+            words += [str(notebooks.grade_id(cell)) for cell in chosen if notebooks.is_answer(cell)]
+            return digest([*words, *beside])
+
+        each = [digest_of(p for p in n.places if not notebooks.is_test(seen[p])) for n in numbered]
+        problems, essentials, pieces, worded = {}, {}, {}, questions(blank)
         for asked, places in _what_bears_on_each(blank.cells):
             marked = blank.cells[asked.place]
             name = marked.metadata.nbgrader.grade_id
-            words = [word for place in places for word in visible_words(seen[place])]
-            # Answers go by their grade ids, so a problem under another's id is another problem.
-            words += [
-                str(notebooks.grade_id(seen[p])) for p in places if notebooks.is_answer(seen[p])
-            ]
-            problems[name] = digest([*words, *beside])
+            problems[name] = digest_of(places)
+            if own := problem_at(asked.place, numbered):
+                rest = (place for place in places if problem_at(place, numbered) in (own, None))
+                pieces[name] = [digest_of(rest), *each[: numbered.index(own)]]
 
             code = _code_and_blank(blank.cells, asked, places)
             parts = [str(notebooks.grade_id(seen[p])) for p in code if notebooks.is_answer(seen[p])]
@@ -84,7 +98,14 @@ class Edition:
                 parts += [word for place in code for word in visible_words(seen[place])]
                 parts.append(worded[name])
             essentials[name] = digest([*parts, *given])
-        return cls([cell.source for cell in seen], dict(files), problems, essentials)
+        return cls([cell.source for cell in seen], dict(files), problems, essentials, each, pieces)
+
+    def is_only_rearranged(self, present: Self, name: str) -> bool:
+        """Whether it sets the cell `name` as `present` does, but for others dropped or moved."""
+        if name not in self.pieces or name not in present.pieces:
+            return False
+        (own, *above), (own_then, *_) = present.pieces[name], self.pieces[name]
+        return own == own_then and set(above) <= set(self.numbered)
 
     def digests(self, name: str) -> str:
         """Both those of the marked cell `name`, for `are_alike`."""
@@ -173,7 +194,8 @@ def stamp(
         name = cell.metadata.nbgrader.grade_id
         cell.metadata.question, shared = asked[name], set(present.digests(name).split())
         for each in possible:
-            shared &= {*each.problems.values(), *each.essentials.values()}
+            alike = [present.problems[name]] if each.is_only_rearranged(present, name) else []
+            shared &= {*each.problems.values(), *each.essentials.values(), *alike}
         if shared and name not in unsure:
             cell.metadata.asked = " ".join(sorted(shared))
 

@@ -10,13 +10,13 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from course_lib import __version__
+from course_lib.publishing.title import ORIGINAL, course_title, folder_name, retitled
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
 from course_lib.teaching.handing_out.release import handout
 from course_lib.teaching.handing_out.start import EDITION_NAME, ORIGINALS, SETS
 from course_lib.teaching.handing_out.template import PACKED, files_under, template_root
 
-FOLDER = "bayesian-learning"
 _PROJECT = "bayesian-learning-course"
 _FOR_THE_BOOK = ("jupyter-book", "sphinx")
 _PYPROJECT = """\
@@ -43,6 +43,7 @@ def bundle(course: Course, names: list[str], book: Callable[[], Path], path: Pat
     """Write the sets `names`, the library, and the book in the folder that `book` builds."""
     for name in names:
         course.require_set(name)
+    title = course_title(course.root)
     with files.new_zip(path, "bundle") as archive:
         # From the source, since someone may have tried answers out in exercises/.
         sets = {
@@ -50,7 +51,8 @@ def bundle(course: Course, names: list[str], book: Callable[[], Path], path: Pat
             for name in names
             for path, content in handout(course, name).items()
         }
-        project = _project()
+        readme = Path(__file__).with_name("for-students.md").read_text(encoding="utf-8")
+        project = _project() | {"README.md": retitled(readme, title).encode()}
         contents = project | _copy(book(), "book")
         # No other bundle has this folder, so unzipping one overwrites no notebook, even that of
         # a student who works in the handout itself. Its name says which bundle is the newer.
@@ -60,15 +62,28 @@ def bundle(course: Course, names: list[str], book: Callable[[], Path], path: Pat
         contents[f"handouts/{edition}/{ORIGINALS}"] = _zipped(originals)
         contents["handouts/latest.txt"] = edition.encode()
         for inner, content in contents.items():
-            archive.writestr(f"{FOLDER}/{inner}", content)
+            archive.writestr(f"{folder_name(title)}/{inner}", content)
+
+
+def note_folder(course: Course) -> str:
+    """Record the folder that bundles now make. Returns what to tell students if it has changed."""
+    record, now = course.root / ".course" / "bundle-folder", folder_name(course_title(course.root))
+    # The first release kept no record, and had one name for every course.
+    before = folder_name(ORIGINAL) if any(course.folder("submitted").glob("*/*")) else now
+    if record.exists():
+        before = record.read_text(encoding="utf-8")
+    files.write(record, now.encode())
+    if before == now:
+        return ""
+    return (
+        f"With its new title, the bundle unzips to {now}/. Students who have an earlier one should "
+        f"first rename their {before}/ to that, so that their work is carried over."
+    )
 
 
 def _project() -> dict[str, bytes]:
     """The library, and what it takes to install and start it."""
-    return library() | {
-        "start.py": Path(__file__).with_name("start.py").read_bytes(),
-        "README.md": Path(__file__).with_name("for-students.md").read_bytes(),
-    }
+    return library() | {"start.py": Path(__file__).with_name("start.py").read_bytes()}
 
 
 def library() -> dict[str, bytes]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from nbgrader.api import Gradebook
 
 from course_lib.errors import CourseError
+from course_lib.publishing.contents import chapter_number, describe
 from course_lib.teaching import files, notebooks
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.editions import record_editions
@@ -68,6 +69,18 @@ def what_goes_out(course: Course, name: str) -> str:
         for heading, paths in groups.items()
         if paths
     )
+
+
+def what_to_check(course: Course, name: str) -> str:
+    """A line for each way in which the set may not fit the course, or ""."""
+    problem_set = course.problem_set(name)
+    lines = [f"Reword {name}: {doubt}." for doubt in dict.fromkeys(problem_set.to_reword)]
+    if pages := sorted(problem_set.omitted_reading, key=lambda page: chapter_number(page) or 0):
+        lines.append(
+            f"{name} needs what _toc.yml leaves out: {', '.join(map(describe, pages))}. "
+            "Those links are now plain text."
+        )
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _checked(

@@ -15,6 +15,7 @@ from course_lib.teaching.lms.vendors import vendor_of
 from course_lib.teaching.returning import as_notebook, pages, wording
 from course_lib.teaching.returning.problems import FromMarkers, Problem, Problems, Surroundings
 from course_lib.teaching.returning.reruns import Reruns
+from course_lib.teaching.sets.book_links import omitted_pages
 from course_lib.teaching.sets.rubrics import rubrics
 
 #: Where a student's JupyterLab serves the book of their bundle: seen from inside, and from outside.
@@ -26,7 +27,8 @@ class Pages:
 
     def __init__(self, course: Course, gradebook: Gradebook, name: str, reruns: Reruns) -> None:
         self._gradebook, self._name, self._reruns = gradebook, name, reruns
-        self._surroundings = cache(partial(Surroundings, course.set_folder("source", name)))
+        folder, omitted = course.set_folder("source", name), omitted_pages(course.root)
+        self._surroundings = cache(partial(Surroundings, folder, omitted))
         problem_set = course.set_if_present(name)
         self._rubrics = rubrics(problem_set) if problem_set else {}
 

@@ -22,6 +22,7 @@ from course_lib.teaching.grading.questions import is_heading
 from course_lib.teaching.grading.rerun import Findings
 from course_lib.teaching.rendering.formulas.macros import Macros
 from course_lib.teaching.returning import wording
+from course_lib.teaching.sets import book_links
 from course_lib.teaching.sets.problem_set import cell_key
 
 _BOOK_LINK = re.compile(r"\[([^\]\n]+)\]\(/course/book/([^)\s]+)[^)]*\)")
@@ -43,6 +44,7 @@ class Surroundings:
     """What the pages of a whole class share."""
 
     folder: Path  # with the pictures that questions show
+    omitted: frozenset[str]  # pages of the book
     book_url: str
     questions: dict[tuple[str, str, str], Markup] = field(default_factory=dict)  # once rendered
 
@@ -177,13 +179,14 @@ class Problems:
         comments = filter(None, map(self._markers.comments.get, keys))
         has_failed = notebooks.is_test(cell) and (mark.automatic or 0) < notebooks.points(cell)
         has_lost_marks = has_failed or (mark.score is not None and mark.score < mark.out_of)
+        reread = ((report or {}).get("reread") or links) if has_lost_marks else {}
         problem = Problem(
             problem_title(self._student, self._stem, cell),
             mark,
             question=list(filter(None, map(self._question, section.question))),
             work=list(map(self._work, written)),
             is_blank=bool(section.work) and not written,
-            reread=((report or {}).get("reread") or links) if has_lost_marks else {},
+            reread=book_links.to_reread(reread, self._surroundings.omitted),
             remarks=wording.about_the_mark(mark, self._markers.grades[key]),
             comments=list(map(self._markdown, comments)),
         )
@@ -216,6 +219,7 @@ class Problems:
         source = notebooks.visible(cell.source)
         if cell.cell_type == "markdown":
             source = re.sub(r"\A#+ .*", "", source)
+            source = book_links.unlinked(source, self._surroundings.omitted)
         if not source.strip():
             return Markup()
         known, key = self._surroundings.questions, (self._stem, str(cell.get("id")), source)

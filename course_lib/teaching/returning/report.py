@@ -28,6 +28,7 @@ from course_lib.teaching.returning.marking.answers import (
 )
 from course_lib.teaching.returning.problems import problem_title
 from course_lib.teaching.returning.rubric_counts import rubric_counts
+from course_lib.teaching.sets import book_links
 from course_lib.teaching.sets.problem_set import cell_key
 from course_lib.teaching.sets.rubrics import Question, questions, rubrics
 
@@ -96,6 +97,9 @@ def write_report(course: Course, name: str, output: Path | None = None) -> Path:
     if not (graded := [student for student in students if student.copies]):
         raise CourseError(f"nothing has been graded as the set now is: run `course grade {name}`")
     problems, asked = _problems(name, graded), questions(course.problem_set(name))
+    omitted = book_links.omitted_pages(course.root)
+    for problem in problems:
+        problem.reread = book_links.to_reread(problem.reread, omitted)
     mistakes = [(n, hint, problem) for problem in problems for hint, n in problem.mistakes.items()]
     out_of = graded[0].marks.values()
     automatic = [sum(m.score or 0 for m in s.marks.values() if not m.by_hand) for s in graded]

@@ -5,18 +5,26 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from nbformat import NotebookNode
 from traitlets.config import Config
 
 from course_lib.errors import CourseError
+from course_lib.publishing.contents import TOC
 from course_lib.teaching import files, nbgrader_internals, notebooks
 from course_lib.teaching.grading.rebuild import blank_form
 from course_lib.teaching.grading.their_edition import Edition
-from course_lib.teaching.sets import sources
+from course_lib.teaching.sets import book_links, restating, sources
 from course_lib.teaching.sets.members import members, notebook_files
 from course_lib.teaching.sets.recognising import Recogniser
 from course_lib.teaching.sets.set_files import SetFiles, sort_files
+
+
+class _Restated(NamedTuple):
+    sources: dict[str, NotebookNode]
+    to_reword: list[str]
+    omitted_reading: list[str]
 
 
 class ProblemSet:
@@ -30,7 +38,7 @@ class ProblemSet:
         self._root, self._is_configured = root, config is not None
         self.config = nbgrader_internals.generators_view(config or Config())
         self._contents = self._read()
-        own, _ = self._contents
+        own, _, _ = self._contents
         found = members(self.name, own)
         self._notebooks, self.copies = found.notebooks, found.copies
         self.stems = list(found.notebooks)
@@ -38,10 +46,11 @@ class ProblemSet:
     def is_up_to_date(self) -> bool:
         return self._contents == self._read()
 
-    def _read(self) -> tuple[dict[str, bytes], list[bytes | None]]:
+    def _read(self) -> tuple[dict[str, bytes], list[bytes | None], bytes]:
         own = {path.stem: notebooks.read_bytes(path) for path in notebook_files(self.folder)}
         ends = sources.header_and_footer(self.config, self._root)
-        return own, [notebooks.read_bytes(path) if path else None for path in ends]
+        toc = notebooks.read_bytes(self._root / TOC) if (self._root / TOC).is_file() else b""
+        return own, [notebooks.read_bytes(path) if path else None for path in ends], toc
 
     @property
     def path(self) -> Path:
@@ -55,10 +64,33 @@ class ProblemSet:
         usual = [text for text in delimiters if text.startswith("BEGIN")]
         return [*usual, *(delimiters[text] for text in usual)]
 
-    @cached_property
+    @property
     def sources(self) -> dict[str, NotebookNode]:
-        """The solution notebooks, in standard form."""
-        _, ends = self._contents
+        """The solution notebooks, in standard form, with their numbers and links made true."""
+        return self._restated.sources
+
+    @property
+    def to_reword(self) -> list[str]:
+        """Where the text may no longer fit the problems, and only the author can mend it."""
+        return self._restated.to_reword
+
+    @property
+    def omitted_reading(self) -> list[str]:
+        """The pages of the book that it links to, and that the course leaves out."""
+        return self._restated.omitted_reading
+
+    @cached_property
+    def _restated(self) -> "_Restated":
+        standard, omitted = self._standard_forms(), book_links.omitted_pages(self._root)
+        linked: set[str] = set()
+        for cell in (cell for source in standard.values() for cell in source.cells):
+            if cell.cell_type == "markdown":
+                linked |= book_links.linked_pages(cell.source)
+                cell.source = book_links.unlinked(cell.source, omitted)
+        return _Restated(standard, restating.restate(standard.values()), sorted(linked & omitted))
+
+    def _standard_forms(self) -> dict[str, NotebookNode]:
+        _, ends, _ = self._contents
         header, footer = map(_cells, ends)
         standard = {}
         for stem, notebook in self._notebooks.items():

@@ -189,8 +189,8 @@ def send(tmp_path, monkeypatch):
         with ZipFile(tmp_path / "bundle.zip") as archive:
             assert not [name for name in archive.namelist() if name.endswith(tuple(STAYS))]
             archive.extractall(tmp_path)
-        hand_out(tmp_path / bundling.FOLDER)
-        return tmp_path / bundling.FOLDER / "exercises/hw"
+        hand_out(tmp_path / "bayesian-learning")
+        return tmp_path / "bayesian-learning/exercises/hw"
 
     return send
 
