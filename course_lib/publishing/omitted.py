@@ -15,7 +15,7 @@ from course_lib.publishing import contents
 from course_lib.publishing.outline import outline
 from course_lib.publishing.references import References
 
-_API, _BIBLIOGRAPHY = "book/api", "book/bibliography"
+_API = "book/api"
 
 
 def setup(app: Sphinx) -> None:
@@ -69,10 +69,10 @@ class _AsPlainText(SphinxPostTransform):
     def _plain(self, link: addnodes.pending_xref, references: References) -> list[nodes.Node]:
         domain, role, target = link.get("refdomain"), link["reftype"], link["reftarget"]
         if domain == "py":
-            is_ours = target.startswith("course_lib.")
-            return link.children if is_ours and references.omitted(f"/{_API}") else []
+            is_omitted = references.omitted(f"/{_API}") and not self.env.domaindata["py"]["objects"]
+            return link.children if is_omitted and target.startswith("course_lib.") else []
         if domain == "cite":
-            if references.omitted(f"/{_BIBLIOGRAPHY}"):
+            if not self.env.domaindata["cite"]["bibliographies"]:
                 with suppress(KeyError):
                     return [nodes.Text(references.text(f"cite:{role}", target))]
             return []

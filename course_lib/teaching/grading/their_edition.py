@@ -146,7 +146,8 @@ def _code_and_blank(cells: Sequence[NotebookNode], asked: Asked, places: list[in
 
 
 def _digest_of_text(blank: NotebookNode) -> str:
-    return digest(word for cell in filter(is_text, blank.cells) for word in visible_words(cell))
+    cells = filter(is_text, lasting(blank.cells))
+    return digest(word for cell in cells for word in visible_words(cell))
 
 
 def _released_text(cell: NotebookNode) -> str:
