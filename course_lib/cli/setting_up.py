@@ -8,6 +8,10 @@ from course_lib.cli.parsing import Arguments, Commands, between, this_course
 def add_to(commands: Commands) -> None:
     add = commands.add(_init, "my-course").add_argument
     add("folder", metavar="DIR", type=Path, help="made if it does not exist")
+    add = commands.add(_upgrade).add_argument
+    add("--dry-run", action="store_true", help="say what would change, and change nothing")
+    about = "replace these files or sets by the package's, though you edited or released them"
+    add("--take", metavar="NAME", nargs="+", action="extend", default=[], help=about)
     from course_lib.teaching.lms.simulated import DEFAULT, SIMULATED
 
     add = commands.add(_demo).add_argument
@@ -32,6 +36,14 @@ def _init(arguments: Arguments) -> int:
 
     print(f"Wrote {len(init(arguments.folder))} files to {arguments.folder}.")
     print("In that folder, try `course demo`, and read docs/running-a-term.md.")
+    return 0
+
+
+def _upgrade(arguments: Arguments) -> int:
+    """Bring the course up to the installed package. Edits, released sets and marks stay."""
+    from course_lib.teaching.upgrading.upgrade import upgrade
+
+    print(upgrade(this_course(), arguments.take, dry_run=arguments.dry_run))
     return 0
 
 

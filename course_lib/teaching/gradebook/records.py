@@ -49,8 +49,9 @@ class Kind(StrEnum):
     CHOSEN = "chosen"  # their work, over their partners'
 
 
+TABLE_NAME = "course_record"
 _TABLE = Table(
-    "course_record",
+    TABLE_NAME,
     MetaData(),
     Column("kind", String(32), primary_key=True),
     Column("assignment", String(128), primary_key=True),

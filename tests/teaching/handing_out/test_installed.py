@@ -110,7 +110,8 @@ def test_the_manuals_term(installed, term):
     assert str(term.timestamp("ps2", "Cy-7")) == "2027-06-03 12:00:00"
     installed[1]("git init -q", term.root)
     untracked = installed[1]("git status -suall", term.root).splitlines()
-    assert {line[3:] for line in untracked} == {path.as_posix() for path in course_files(ROOT)}
+    written = {"course-files.json", *(path.as_posix() for path in course_files(ROOT))}
+    assert {line[3:] for line in untracked} == written
 
 
 def test_the_manuals_new_problem(installed, term):

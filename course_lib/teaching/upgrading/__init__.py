@@ -1,0 +1,1 @@
+"""`course upgrade`: bringing a course up to the installed package."""
