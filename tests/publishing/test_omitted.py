@@ -53,6 +53,8 @@ True.
 See {{ref}}`sec-old`, {{ref}}`my words <sec-old>`, {{eq}}`second`, {{prf:ref}}`box-old`,
 {{numref}}`fig-decision-three-losses`, {{eq}}`third` and {{prf:ref}}`box-new`.
 
+Ours has {{ref}}`sec-gp-kernel-trick` and {{eq}}`eq-gp-feature-kernel`.
+
 ```{{define}} novelty
 Unlike {{ref}}`sec-old`.
 ```
@@ -103,6 +105,11 @@ class TestAShortenedBook:
         assert "13.1. A section" in shown(course, "part3/gaussian-processes")
         chapters = re.findall(r"- file: book/part", (ROOT / "_toc.yml").read_text())
         assert f"{len(chapters) + 1}. Ours 13. Page" in shown(course, "index")
+
+    def test_references_to_what_only_our_edition_of_a_chapter_has_are_plain_text(self, course):
+        where = "(in another edition of chapter 13)"
+        seen = f"Ours has “The kernel trick” {where} and an equation {where}."
+        assert seen in shown(course, "part3/gaussian-processes")
 
     def test_an_omitted_chapter_is_neither_run_nor_shipped(self, course):
         assert not list((course / "_build/html").rglob("why-bayes*"))
