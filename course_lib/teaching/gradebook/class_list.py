@@ -85,7 +85,7 @@ class ClassList:
                 member
                 for member in self.members
                 if member.is_present and member.spellings & found[0].spellings
-                if not member.differs_from(found[0])
+                if not member.differs_from(found[0]) or self._may_have_new_id(found[0], member)
             ]
         spelt = spellings(wanted)
         found = found or [member for member in self.members if member.spellings & spelt]
@@ -119,6 +119,11 @@ class ClassList:
             raise CourseError(f"{wanted[:_LONGEST]!r} is not an id, an e-mail address or a name")
         if len(found := self.find(wanted, for_this_set=True)) > 1:
             raise CourseError(f"{self.doubt(wanted, found)}; give an id or an e-mail address")
+
+    def _may_have_new_id(self, absent: Member, namesake: Member) -> bool:
+        """An e-mail address may change in the course of a term."""
+        in_one_set = absent.person.students.keys() & namesake.person.students.keys()
+        return self.is_unlisted(absent) and not in_one_set and not absent.lists & namesake.lists
 
     @cached_property
     def _people(self) -> People:

@@ -5,12 +5,13 @@ from datetime import datetime, timedelta
 
 from nbgrader.api import Gradebook
 
+from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import terms
 from course_lib.teaching.gradebook.accommodations import Accommodations
 from course_lib.teaching.gradebook.class_list import ClassList, Member
 from course_lib.teaching.gradebook.partners import Teams
-from course_lib.teaching.intake.worksheet import early_extension
+from course_lib.teaching.intake.worksheet import early_extensions
 
 
 class OwnDeadlines:
@@ -27,8 +28,7 @@ class OwnDeadlines:
         for member in self._with_partners(student):
             deadlines.append(due + timedelta(days=self.accommodations.days(member)))
             deadlines.append(self._extended(member.student, due))
-            if member.upload and not member.upload.file:  # their worksheet's row is kept aside
-                deadlines.append(early_extension(self._gradebook, self._name, member.upload) or due)
+            deadlines.append(self._listed_extensions(member)[0] or due)
         return max(deadlines)
 
     def in_doubt(self, student: str, due: datetime) -> Iterator[tuple[datetime, str]]:
@@ -38,6 +38,22 @@ class OwnDeadlines:
                 reason = f"An accommodation may be theirs: {match.doubt}."
                 until = due + timedelta(days=match.accommodation.days)
                 yield until, f"{reason} {self.accommodations.advice(match)}"
+            _, longest = self._listed_extensions(member)
+            if longest and longest > self.of(student, due) and not self._is_settled(student):
+                reason = f"Only some worksheets give {member.label} until {times.show(longest)}"
+                yield longest, f"{reason}: enter the deadline with `course extend`, or --days 0."
+
+    def _listed_extensions(self, member: Member) -> tuple[datetime | None, datetime | None]:
+        """The sure one and the longest, if they handed nothing in: their rows are kept aside."""
+        if member.upload and not member.upload.file:
+            return early_extensions(self._gradebook, self._name, member.upload)
+        return None, None
+
+    def _is_settled(self, student: str) -> bool:
+        """Whether the instructor has entered an extension for one of the team."""
+        team = (member.student for member in self._with_partners(student))
+        submissions = (Course.submission(self._gradebook, self._name, each) for each in team)
+        return any(s and terms.is_extended_by_hand(self._gradebook, s) for s in submissions)
 
     def _extended(self, student: str, due: datetime) -> datetime:
         submission = Course.submission(self._gradebook, self._name, student)

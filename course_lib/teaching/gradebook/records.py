@@ -35,6 +35,7 @@ class Kind(StrEnum):
     RECEIPT = "receipt"
     IDENTITY = "identity"
     HISTORY = "history"
+    EXPORTED_ROW = "exported row"  # in the last worksheet, if only `export --into` has read that
     TIME = "time"
     CLOCKS = "clocks"
     PRESUMED_ON_TIME = "presumed on time"

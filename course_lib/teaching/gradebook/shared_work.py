@@ -14,6 +14,7 @@ from course_lib.teaching.gradebook.marks import grades_of
 from course_lib.teaching.gradebook.partners import Team
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.doubts import Doubts
+from course_lib.teaching.intake.history import Download, History
 from course_lib.teaching.intake.receipts import is_superseded, last_receipt
 from course_lib.teaching.intake.submitted import submitted_digest
 
@@ -95,6 +96,9 @@ class SharedWork:
         parts = [present or (grading.file if grading else ""), receipt.digest if receipt else ""]
         kept = (course.downloaded(self._name) / student).glob("[!.]*")
         parts += sorted(path.name for path in kept)
+        downloads = History(course, *whose).of(Download)  # some files are too large to be kept
+        uploads = {file.digest for download in downloads for file in download.files}
+        parts += sorted(uploads.difference(receipt.digests if receipt else []))
         if any(parts):
             return " ".join(parts)
         has_folder = course.set_folder("submitted", self._name, student).is_dir()

@@ -3,12 +3,11 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from shlex import quote
 
-from nbformat import NotebookNode
 from nbgrader.api import Grade, Gradebook
 
 from course_lib.errors import CourseError
@@ -16,12 +15,13 @@ from course_lib.teaching import files, notebooks
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import terms
 from course_lib.teaching.gradebook.basis import Basis, Grading, read_grading, set_bases
-from course_lib.teaching.gradebook.class_list import Member
 from course_lib.teaching.gradebook.confirming import Corrections
+from course_lib.teaching.gradebook.contradictions import Listed, contradictions
 from course_lib.teaching.gradebook.lateness import Deadline, Lateness
 from course_lib.teaching.gradebook.limits import changed_limits, present_limits
 from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import Mark, Waiver, grades_of, read_marks
+from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.partners import Team
 from course_lib.teaching.gradebook.people import students_of
 from course_lib.teaching.gradebook.shared_work import Counting, SharedWork
@@ -31,102 +31,23 @@ from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.receipts import (
     Receipt,
     is_superseded,
-    label,
     last_receipt,
     read_receipt,
     sender,
 )
 from course_lib.teaching.intake.submitted import locate, passed_over, submitted_digest
-from course_lib.teaching.lms.upload import Upload
+from course_lib.teaching.intake.worksheet import known_zone
 from course_lib.teaching.sets.problem_set import joint_digest, split_key
-
-
-@dataclass(frozen=True)
-class Standing:
-    """If `ungraded` gives a reason, there are no marks."""
-
-    student: str
-    upload: Upload | None = None
-    ungraded: str = ""
-    marks: dict[str, Mark] = field(default_factory=dict)
-    doubts: dict[str, str] = field(default_factory=dict)  # why a manual mark does not count
-    disputed: str = ""  # why the graded notebook may not be the work to mark
-    accepted: frozenset[str] = frozenset()  # the doubts despite which the instructor said it is
-    may_be_a_group: bool = False  # if so, the LMS could give their feedback to someone else
-    receipt: Receipt | None = None
-    files: list[str] = field(default_factory=list)  # those graded, as the student named them
-    missing: list[str] = field(default_factory=list)  # notebooks not handed in, nor yet accepted
-    lateness: Lateness = field(default_factory=Lateness)
-    extended: bool = False  # for this set alone
-    member: Member | None = None  # who they are, if they have partners
-    partners: list[Member] = field(default_factory=list)
-    shared_from: str = ""  # the partner whose work the marks are for, unless it is their own
-    #: The graded copies by stem, if they were asked for and are there.
-    copies: dict[str, NotebookNode] = field(default_factory=dict)
-
-    @property
-    def label(self) -> str:
-        return self.member.label if self.member else label(self.student, self.upload)
-
-    @property
-    def name(self) -> str:
-        if self.upload:
-            return self.upload.name
-        return self.member.person.name if self.member else ""
-
-    @property
-    def author(self) -> str:
-        """The student under whose id the work and its marks are kept."""
-        return self.shared_from or self.student
-
-    @property
-    def sharing(self) -> str:
-        """A remark, if the marks are for a partner's work."""
-        authors = [each.label for each in self.partners if each.student == self.shared_from]
-        return f"Shares the mark of {authors[0]}." if authors else ""
-
-    @property
-    def choice(self) -> str:
-        """How one of several notebooks was chosen."""
-        return self.receipt.choice if self.receipt else ""
-
-    @property
-    def incomplete(self) -> str:
-        if not self.missing:
-            return ""
-        names = ", ".join(f"{stem}.ipynb" for stem in self.missing)
-        return f"Not handed in: {names}. Collect it, or run `course accept` to count it as 0."
-
-    @property
-    def awaited(self) -> list[str]:
-        return [cell for cell, mark in self.marks.items() if mark.score is None]
-
-    @property
-    def held(self) -> str:
-        """Why there is no final mark, or "" if there is one. Nothing else decides that."""
-        reasons = [self.ungraded, self.disputed, self.incomplete]
-        reasons += self.doubts.values()
-        if unmarked := [cell for cell in self.awaited if cell not in self.doubts]:
-            reasons.append(f"Awaits a mark for {', '.join(map(repr, unmarked))}.")
-        if self.lateness.penalty is None:
-            reasons.append(self.lateness.remark)
-        return " ".join(filter(None, reasons))
-
-    @property
-    def score(self) -> float | None:
-        """The final mark, before any penalty."""
-        return None if self.held else sum(mark.score or 0 for mark in self.marks.values())
-
-    @property
-    def total(self) -> float | None:
-        """The final mark."""
-        return None if self.score is None else max(self.score - (self.lateness.penalty or 0), 0)
 
 
 class Standings:
     """Of the students of one set. Reading them changes nothing."""
 
-    def __init__(self, course: Course, gradebook: Gradebook, name: str) -> None:
+    def __init__(
+        self, course: Course, gradebook: Gradebook, name: str, *, heed_kept_rows: bool = True
+    ) -> None:
+        """The kept rows are those that `export --into` last read. A newer file replaces them."""
+        self._heed_kept_rows = heed_kept_rows
         self._course, self._gradebook, self._name = course, gradebook, name
         self._assignment = course.assignment(gradebook, name)
         self._deadline = Deadline(course, gradebook, name)
@@ -154,6 +75,20 @@ class Standings:
 
     def of(self, student: str) -> Standing:
         """On the work that counts for them, which may be a partner's."""
+        standing = self._on_counting_work(student)
+        if standing.held or not self._heed_kept_rows:
+            return standing
+        reasons = []
+        for each in [student, *(partner.student for partner in standing.partners)]:
+            if row := Listed.kept(self._gradebook, self._name, each):
+                theirs = standing if each == student else self._on_counting_work(each)
+                zone = known_zone(self._gradebook, self._name)
+                reasons += [doubt.reason for doubt in contradictions(row, theirs, zone)]
+        if reasons:
+            reasons.append("That is from the last `course export --into`, which checks it afresh.")
+        return replace(standing, disputed=" ".join(reasons))
+
+    def _on_counting_work(self, student: str) -> Standing:
         if not (team := self._teams.of(student)):
             return self.on_own_work(student)
         member = next(each for each in team.members if each.student == student)

@@ -10,9 +10,10 @@ from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.caching import cells_kept
 from course_lib.teaching.gradebook.marks import Mark, total
+from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.saving import Saver
-from course_lib.teaching.gradebook.standing import Standing, Standings
+from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.grading.outcome import Outcome
 from course_lib.teaching.grading.preparing import Judge, prepare
 from course_lib.teaching.grading.workers import grade_one, import_for_tests, workers

@@ -43,6 +43,10 @@ class Edition:
     # problem; and for each marked cell, of all else that bears on it, then of the problems above.
     numbered: list[str] = field(default_factory=list)
     pieces: dict[str, list[str]] = field(default_factory=dict)
+    # An answer may use code that another problem gives. These have the digests of all the cells of
+    # given code, and for each marked cell, of those above it.
+    given_code: list[str] = field(default_factory=list)
+    given_above: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def of_each(
@@ -80,7 +84,8 @@ class Edition:
             return digest([*words, *beside])
 
         each = [digest_of(p for p in n.places if not notebooks.is_test(seen[p])) for n in numbered]
-        problems, essentials, pieces, worded = {}, {}, {}, questions(blank)
+        given_code = {p: digest_of([p]) for p, c in enumerate(blank.cells) if _is_given_code(c)}
+        problems, essentials, pieces, above, worded = {}, {}, {}, {}, questions(blank)
         for asked, places in _what_bears_on_each(blank.cells):
             marked = blank.cells[asked.place]
             name = marked.metadata.nbgrader.grade_id
@@ -88,6 +93,7 @@ class Edition:
             if own := problem_at(asked.place, numbered):
                 rest = (place for place in places if problem_at(place, numbered) in (own, None))
                 pieces[name] = [digest_of(rest), *each[: numbered.index(own)]]
+                above[name] = [given_code[place] for place in given_code if place < asked.place]
 
             code = _code_and_blank(blank.cells, asked, places)
             parts = [str(notebooks.grade_id(seen[p])) for p in code if notebooks.is_answer(seen[p])]
@@ -98,14 +104,24 @@ class Edition:
                 parts += [word for place in code for word in visible_words(seen[place])]
                 parts.append(worded[name])
             essentials[name] = digest([*parts, *given])
-        return cls([cell.source for cell in seen], dict(files), problems, essentials, each, pieces)
+        return cls(
+            [cell.source for cell in seen],
+            dict(files),
+            problems,
+            essentials,
+            each,
+            pieces,
+            list(given_code.values()),
+            above,
+        )
 
     def is_only_rearranged(self, present: Self, name: str) -> bool:
         """Whether it sets the cell `name` as `present` does, but for others dropped or moved."""
         if name not in self.pieces or name not in present.pieces:
             return False
         (own, *above), (own_then, *_) = present.pieces[name], self.pieces[name]
-        return own == own_then and set(above) <= set(self.numbered)
+        has_its_code = set(self.given_above.get(name, [])) <= set(present.given_code)
+        return own == own_then and set(above) <= set(self.numbered) and has_its_code
 
     def digests(self, name: str) -> str:
         """Both those of the marked cell `name`, for `are_alike`."""

@@ -57,6 +57,7 @@ class Worksheet:
         except CourseError as error:
             return str(error)
         remember_row(self.gradebook, self.name, student, self.roster, row)
+        records.write(self.gradebook, Kind.EXPORTED_ROW, self.name, student, content=None)
         fact, fault = self._read(row, dated, download)
         _add_rows(self.course, self.gradebook, self.name, student, [fact])
         return fault
@@ -126,10 +127,16 @@ def unclaimed_extension(gradebook: Gradebook, name: str, student: str) -> dateti
     )
 
 
-def early_extension(gradebook: Gradebook, name: str, who: Upload) -> datetime | None:
-    """The same for someone in the LMS who has handed nothing in."""
+def early_extensions(
+    gradebook: Gradebook, name: str, who: Upload
+) -> tuple[datetime | None, datetime | None]:
+    """For someone who has handed nothing in: what all the newest rows give, and the longest."""
     kept = records.read(gradebook, Kind.EARLY_ROWS, name, f"{who.lms} {who.id.lstrip('0')}")
-    return _longest_extension(WorksheetRow(**each["row"]) for each in kept or [])
+    read = (WorksheetRow(**each["row"]) for each in kept or [])
+    rows = {(row.dated, row.until): row for row in read}.values()  # in the zone last given
+    newest = max((row.dated for row in rows), default="")
+    ends = [_longest_extension([row]) for row in rows if row.dated in (newest, "")]
+    return min(ends, key=lambda end: end or datetime.min, default=None), _longest_extension(rows)
 
 
 def _longest_extension(rows: Iterable[WorksheetRow]) -> datetime | None:

@@ -10,9 +10,10 @@ from nbgrader.plugins import ExportPlugin
 from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.problems import columns
-from course_lib.teaching.gradebook.standing import Standing, Standings
+from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.gradebook.waivers import maximum
 from course_lib.teaching.listing import counted, listing
 from course_lib.teaching.lms.sheet import new_csv
@@ -92,11 +93,14 @@ def _is_from_an_lms(path: Path) -> bool:
         return False
 
 
-def read_standings(course: Course, name: str, output: Path) -> tuple[list[Standing], float]:
+def read_standings(
+    course: Course, name: str, output: Path, *, heed_kept_rows: bool = True
+) -> tuple[list[Standing], float]:
     course.require_set(name)
     files.require_replaceable(output, ".csv")
     with open_gradebook(course) as gradebook:
-        if not (students := list(Standings(course, gradebook, name))):
+        standings = Standings(course, gradebook, name, heed_kept_rows=heed_kept_rows)
+        if not (students := list(standings)):
             raise CourseError(f"nothing has been handed in: run `course collect {name} ZIP` first")
         return students, maximum(gradebook, name)
 

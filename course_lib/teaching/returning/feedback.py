@@ -15,8 +15,9 @@ from traitlets import Unicode
 from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
-from course_lib.teaching.gradebook.standing import Standing, Standings
+from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.intake.submitted import EXCHANGE_FILES, pass_on_exchange_files
 from course_lib.teaching.listing import counted, listing
 from course_lib.teaching.lms.vendors import vendor_of

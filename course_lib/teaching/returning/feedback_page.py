@@ -9,7 +9,7 @@ from course_lib.teaching import rendering
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.markers import read_ticks
 from course_lib.teaching.gradebook.marks import Mark, comments_of, grades_of, total
-from course_lib.teaching.gradebook.standing import Standing
+from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.grading.rerun import is_worth_it
 from course_lib.teaching.lms.vendors import vendor_of
 from course_lib.teaching.returning import as_notebook, pages, wording

@@ -10,10 +10,11 @@ from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.class_list import remember_class_if_it_fits
+from course_lib.teaching.gradebook.contradictions import Listed, contradictions
 from course_lib.teaching.gradebook.marks import Waiver
+from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.people import People, remember_row, remember_shared_names
-from course_lib.teaching.gradebook.standing import Standing
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.uploads import Doubt
 from course_lib.teaching.intake.worksheet import known_zone
@@ -21,7 +22,6 @@ from course_lib.teaching.lms.roster import Roster
 from course_lib.teaching.lms.sheet import Row, figure, number, plain_csv
 from course_lib.teaching.lms.vendors import read_roster
 from course_lib.teaching.names import search_key
-from course_lib.teaching.returning.contradictions import contradictions
 from course_lib.teaching.returning.export import Exported, read_standings
 
 
@@ -56,7 +56,7 @@ def fill_in(
         gradebook.db.commit()
         people = People(course, gradebook) if roster.is_matched_by_name else None
         remember_class_if_it_fits(course, gradebook, roster, name)
-    students, out_of = read_standings(course, name, output)
+    students, out_of = read_standings(course, name, output, heed_kept_rows=False)
     place = roster.mark_column(name, column)
     waivers = {mark.waiver for student in students for mark in student.marks.values()}
     scale = _scale(roster, place, out_of, rescale, Waiver.DROPPED in waivers)
@@ -66,7 +66,7 @@ def fill_in(
     against: dict[str, list[Doubt]] = defaultdict(list)  # any partner's row holds a shared mark
     for student, row in rows:
         if not student.held:
-            against[student.author] += contradictions(roster, row, student, zone)
+            against[student.author] += contradictions(Listed.of(roster, row), student, zone)
     for student, row in rows:
         before, doubts = row[place], against[student.author]
         if why := roster.closed(row, place):
@@ -99,6 +99,8 @@ def _note_who_is_who(
     with open_gradebook(course) as gradebook:
         for student, row in rows:
             remember_row(gradebook, name, student.student, roster, row)
+            if roster.time_column:
+                Listed.of(roster, row).keep(gradebook, name, student.student)
         gradebook.db.commit()
 
 

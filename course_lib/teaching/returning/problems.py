@@ -17,7 +17,7 @@ from nbgrader.api import Grade
 from course_lib.teaching import nbgrader_internals, notebooks, rendering
 from course_lib.teaching.gradebook.markers import Ticks
 from course_lib.teaching.gradebook.marks import Mark, Waiver
-from course_lib.teaching.gradebook.standing import Standing
+from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.grading.questions import is_heading
 from course_lib.teaching.grading.rerun import Findings
 from course_lib.teaching.rendering.formulas.macros import Macros

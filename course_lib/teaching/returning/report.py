@@ -13,8 +13,9 @@ from course_lib.teaching import files, notebooks, rendering
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.flags import Flag, raised_flags
 from course_lib.teaching.gradebook.markers import read_ticks
+from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
-from course_lib.teaching.gradebook.standing import Standing, Standings
+from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.grading.outcome import notes_on_each
 from course_lib.teaching.listing import counted
 from course_lib.teaching.returning import pages

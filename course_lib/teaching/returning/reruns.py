@@ -13,9 +13,9 @@ from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.secret import secret_file
-from course_lib.teaching.gradebook.standing import Standing
 from course_lib.teaching.grading.preparing import Judge
 from course_lib.teaching.grading.rerun import Findings, is_worth_it, rerun
 from course_lib.teaching.grading.sandbox.process import require_containment

@@ -9,10 +9,11 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.partnering import people_with_partners
 from course_lib.teaching.gradebook.people import Person
-from course_lib.teaching.gradebook.standing import Standing, Standings
+from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.gradebook.waivers import maximum
 from course_lib.teaching.listing import counted, listing
 from course_lib.teaching.lms.sheet import figure, new_csv

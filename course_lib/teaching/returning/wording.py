@@ -8,7 +8,7 @@ from nbgrader.api import Grade
 
 from course_lib.teaching import notebooks
 from course_lib.teaching.gradebook.marks import Mark
-from course_lib.teaching.gradebook.standing import Standing
+from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.grading.outcome import by_notebook
 
 #: Each note, and what the student reads. A grade id, ID, becomes the title of its problem.

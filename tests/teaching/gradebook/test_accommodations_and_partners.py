@@ -7,7 +7,7 @@ from zipfile import ZipFile
 
 import pytest
 from quiz import HALF_RIGHT, Quiz
-from support import table
+from support import table, zipped
 
 DUE = '--due "2025-01-20 12:00 UTC" --late-penalty 10'
 ANN, BOB = "Ann-Lee-11", "Bob-Ray-12"
@@ -146,6 +146,7 @@ def test_a_team_has_the_latest_deadline_of_its_members(term):
     worksheet(term, ROWS | {13: [*ROWS[13][:2], ROWS[13][2] + EXTENDED, "-"]})
     assert uploaded(term) == {"Bob Ray": "3"}  # the penalty leaves out Cy's extension
     moodle(term, {"Ann Lee_11": term.attempt()}, day=26)
+    assert uploaded(term)["Cy Fox"] == "9"
     assert totals(term, ANN, "Cy-Fox-13") == [9, 9]
     term.run("accommodate cy@x.edu --days 2")
     assert totals(term, ANN, "Cy-Fox-13") == [10, 10]
@@ -210,3 +211,63 @@ def test_the_same_answers_are_marked_once_and_are_as_late_as_the_first(quiz):
 def test_what_is_refused(term, capsys, command, cause):
     term.run(command, status=2)
     assert re.search(cause, capsys.readouterr().err)
+
+
+def in_the_term_table(quiz):
+    quiz.run("export --all --output term.csv")
+    return {row["name"]: row["quiz"] for row in table(quiz.root / "term.csv")}
+
+
+def test_what_the_worksheet_held_is_held_in_every_export(term):
+    term.run("partners ann@x.edu cy@x.edu")
+    draft = [*ROWS[12][:2], "Draft (not submitted)", ROWS[12][3]]
+    worksheet(term, ROWS | {12: draft, 13: [*ROWS[13][:2], *ROWS[11][2:]]})
+    assert uploaded(term) == {}
+    assert in_the_term_table(term) == {"Ann Lee": "", "Bob Ray": "", "Cy Fox": ""}
+    assert "as a draft" in term.total(BOB)
+    term.run(f"accept quiz {BOB}")
+    assert term.total(BOB) == 3
+    worksheet(term)
+    assert uploaded(term) == in_the_term_table(term)
+
+
+def test_a_worksheet_that_is_collected_replaces_the_one_that_was_filled_in(term):
+    worksheet(term, ROWS | {12: [*ROWS[12][:2], "Draft (not submitted)", ROWS[12][3]]})
+    assert uploaded(term) == {"Ann Lee": "9"}
+    worksheet(term)
+    moodle(term, {"Bob Ray_12": term.attempt(HALF_RIGHT)}, day=26)
+    assert term.total(BOB) == 3
+
+
+def test_an_absent_partners_extension_that_is_withdrawn_holds_the_mark(term):
+    term.run("accommodate ann@x.edu --undo")
+    term.run("partners ann@x.edu cy@x.edu")
+    worksheet(term, ROWS | {13: [*ROWS[13][:2], ROWS[13][2] + EXTENDED, "-"]})
+    moodle(term, {"Ann Lee_11": term.attempt()}, day=26)
+    worksheet(term)
+    moodle(term, {"Ann Lee_11": term.attempt()}, day=27)
+    assert "course extend" in str(term.total(ANN))
+    term.run(f"extend quiz {ANN} --days 0")
+    assert totals(term, ANN, "Cy-Fox-13") == [8, 8]
+
+
+def test_a_partners_upload_that_is_too_large_to_keep_holds_both(term, monkeypatch):
+    term.run("partners ann@x.edu cy@x.edu")
+    monkeypatch.setattr("course_lib.teaching.notebooks.MAX_MEGABYTES", 1)
+    large = {"Cy Fox_13_assignsubmission_file/quiz.ipynb": term.attempt() + b" " * 10**6}
+    term.collect(large | {"Ann Lee_11_assignsubmission_file/quiz.ipynb": term.attempt()})
+    assert "--use" in str(term.total(ANN))
+    term.run("partners --set quiz --use ann@x.edu")
+    assert totals(term, ANN, "Cy-Fox-13") == [9, 9]
+
+
+def test_an_accommodation_is_not_lost_with_a_change_of_address(term):
+    shutil.copytree(term.root / "solutions/quiz", term.root / "solutions/next")
+    term.run(f"release next {DUE}")
+    worksheet(term, {21: ["Ann Lee", "lee@x.edu", *ROWS[11][2:]]})
+    entries = {"Ann Lee_21_assignsubmission_file/quiz.ipynb": term.attempt(written="")}
+    zipped(term.root / "next.zip", entries)
+    term.run(f"collect next next.zip {WITH_TIMES}"), term.run("grade next")
+    term.run("export next --output next.csv")
+    (row,) = table(term.root / "next.csv")
+    assert not row["total"] and "An accommodation may be theirs" in row["remark"]

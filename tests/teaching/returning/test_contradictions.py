@@ -10,12 +10,12 @@ import pytest
 from support import mark, table
 
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.contradictions import Listed, contradictions
 from course_lib.teaching.gradebook.lateness import Lateness
-from course_lib.teaching.gradebook.standing import Standing
+from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.intake.receipts import Receipt
 from course_lib.teaching.lms.upload import Upload
 from course_lib.teaching.lms.vendors import read_roster
-from course_lib.teaching.returning.contradictions import contradictions
 
 ZOE = "Zoë-ONeil-11"
 SUBMITTED = "Submitted for grading"
@@ -52,7 +52,7 @@ def said(tmp_path):
 
     def doubts(row, student):
         roster = read_roster(worksheet(tmp_path / "a.csv", **row))
-        return contradictions(roster, roster.students[0], student)
+        return contradictions(Listed.of(roster, roster.students[0]), student)
 
     return said
 

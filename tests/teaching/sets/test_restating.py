@@ -1,10 +1,11 @@
 """Sets whose problems are dropped, moved or reweighted, or whose chapters are left out."""
 
+import shutil
 from copy import deepcopy
 from zipfile import ZipFile
 
 import pytest
-from nbformat.v4 import new_markdown_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from quiz import CONFIG, HALF_RIGHT, SOLUTION, Quiz, cells, labelled
 from support import ROOT
 
@@ -125,3 +126,18 @@ def test_marks_stand_and_students_see_nothing_stale(tmp_path, monkeypatch):
     assert quiz.total() == 6
     page = (tmp_path / "feedback/1/quiz/quiz.html").read_text(encoding="utf-8")
     assert "Problem 1. Why" in page and "Problem 3" not in page and "evidence.html" not in page
+
+
+def test_marks_lost_with_the_given_code_of_a_dropped_problem_are_held(quiz):
+    set_up, question, size, test, _, written = cells()
+    first = labelled(new_markdown_cell("## Problem 1. Why (6 marks)"), "first")
+    helper = labelled(new_code_cell("def larger(a, b):\n    return max(a, b)"), "helper")
+    question.source = "## Problem 2. Size (4 marks)"
+    (quiz.root / "gradebook.db").unlink()
+    shutil.rmtree(quiz.root / "exercises")
+    quiz.write([set_up, first, helper, written, question, size, test])
+    quiz.run("release quiz")
+    quiz.hand_in(1, "def size(x):\n    return larger(x, -x)")
+    quiz.write([set_up, question, size, test])
+    quiz.run("release quiz"), quiz.run("grade quiz")
+    assert "another edition" in str(quiz.total())

@@ -9,7 +9,7 @@ from course_lib.teaching import files
 from course_lib.teaching.gradebook.basis import Basis, Grading, read_grading
 from course_lib.teaching.gradebook.markers import Assessment, Marking, read_markings, valid_score
 from course_lib.teaching.gradebook.marks import comments_of, grades_of
-from course_lib.teaching.gradebook.standing import Standing
+from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.returning.marking.anonymity import Names
 from course_lib.teaching.sets.rubrics import Rubric
 

@@ -5,10 +5,16 @@ comparison allows for any zone.
 """
 
 from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta, tzinfo
+from typing import Self
+
+from nbgrader.api import Gradebook
 
 from course_lib.teaching import times
-from course_lib.teaching.gradebook.standing import Standing
+from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook.one_standing import Standing
+from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.rows import change_subject, state_subject
 from course_lib.teaching.intake.uploads import Doubt
 from course_lib.teaching.lms.roster import Roster
@@ -17,46 +23,69 @@ from course_lib.teaching.lms.sheet import Row
 _ROUNDING = timedelta(minutes=1)  # the file's times have no seconds
 
 
-def contradictions(
-    roster: Roster, row: Row, student: Standing, zone: tzinfo | None = None
-) -> list[Doubt]:
+@dataclass(frozen=True)
+class Listed:
+    """What a row says of a student's work. It is kept, so that it holds the mark in any export."""
+
+    lms: str
+    clock: str
+    not_submitted: str
+    extension: str
+    may_be_due_date: bool
+
+    @classmethod
+    def of(cls, roster: Roster, row: Row) -> Self:
+        clock = modified.isoformat() if (modified := roster.modified(row)) else ""
+        state, extension = roster.not_submitted(row), roster.extension(row)
+        return cls(roster.lms, clock, state, extension, roster.may_be_due_date(row))
+
+    @classmethod
+    def kept(cls, gradebook: Gradebook, name: str, student: str) -> Self | None:
+        fields = records.read(gradebook, Kind.EXPORTED_ROW, name, student)
+        return cls(**fields) if fields else None
+
+    def keep(self, gradebook: Gradebook, name: str, student: str) -> None:
+        """The caller commits."""
+        records.write(gradebook, Kind.EXPORTED_ROW, name, student, content=asdict(self))
+
+    @property
+    def modified(self) -> datetime | None:
+        return datetime.fromisoformat(self.clock) if self.clock else None
+
+
+def contradictions(row: Listed, student: Standing, zone: tzinfo | None = None) -> list[Doubt]:
     """Why a student's row shows that their mark must wait.
 
     `course accept` cannot lift a doubt that has no subject.
     """
-    doubts = [
-        *_about_work(roster, row, student, zone),
-        *_about_extension(roster, row, student, zone),
-    ]
+    doubts = [*_about_work(row, student, zone), *_about_extension(row, student, zone)]
     return [doubt for doubt in doubts if doubt.subject not in student.accepted]
 
 
-def _about_work(
-    roster: Roster, row: Row, student: Standing, zone: tzinfo | None
-) -> Iterator[Doubt]:
-    modified = roster.modified(row)
+def _about_work(row: Listed, student: Standing, zone: tzinfo | None) -> Iterator[Doubt]:
+    modified = row.modified
     clock = modified.replace(tzinfo=None).isoformat() if modified else ""
     accept = "To let this notebook stand, run `course accept`."
     if student.shared_from:
-        yield from _about_a_partners_upload(roster, row, student, zone)
+        yield from _about_a_partners_upload(row, student, zone)
         return
     # Work that was put in place by hand need never have been in the LMS.
-    if (state := roster.not_submitted(row)) and (student.upload or modified):
-        reason = f"{roster.lms} has it as {state}."
+    if (state := row.not_submitted) and (student.upload or modified):
+        reason = f"{row.lms} has it as {state}."
         yield Doubt(state_subject(reason, clock), f"{reason} {accept}")
     if modified and _is_changed(modified, zone, student):
         yield Doubt(
             change_subject(clock),
-            f"It was changed in {roster.lms} after it was collected: download it again, and "
+            f"It was changed in {row.lms} after it was collected: download it again, and "
             f"collect it with --worksheet. {accept}",
         )
 
 
 def _about_a_partners_upload(
-    roster: Roster, row: Row, student: Standing, zone: tzinfo | None
+    row: Listed, student: Standing, zone: tzinfo | None
 ) -> Iterator[Doubt]:
     """Their work is not what counts, but something newer of theirs might be."""
-    if not (modified := roster.modified(row)) or roster.not_submitted(row):
+    if not (modified := row.modified) or row.not_submitted:
         return
     is_absent = student.member and not student.member.is_present
     if is_absent or (student.receipt and student.receipt.is_out_of_date(modified, zone)):
@@ -67,26 +96,24 @@ def _about_a_partners_upload(
         )
 
 
-def _about_extension(
-    roster: Roster, row: Row, student: Standing, zone: tzinfo | None
-) -> Iterator[Doubt]:
-    if not student.lateness.penalty or not (text := roster.extension(row)):
+def _about_extension(row: Listed, student: Standing, zone: tzinfo | None) -> Iterator[Doubt]:
+    if not student.lateness.penalty or not (text := row.extension):
         return
     until, deadline = times.read_clock(text), student.lateness.deadline
     reason = (
-        f"The late penalty leaves out an extension in {roster.lms}, until {text!r}: enter it "
+        f"The late penalty leaves out an extension in {row.lms}, until {text!r}: enter it "
         "with `course collect --worksheet` or `course extend`."
     )
     is_longer = until and deadline and times.earliest(until, zone) > deadline
-    may_be_due_date = roster.may_be_due_date(row)
+    if zone and until and not is_longer and student.shared_from:
+        return  # the team's deadline covers this partner's
+    may_be_due_date = row.may_be_due_date
     if is_longer and (student.extended or may_be_due_date):
         yield Doubt(
             f"extension until {until}, and not {deadline}",
             f"{reason} To keep the course's shorter one, run `course accept`.",
         )
-    elif not may_be_due_date and (
-        is_longer or _is_unknown_extension(until, roster.modified(row), student)
-    ):
+    elif not may_be_due_date and (is_longer or _is_unknown_extension(until, row.modified, student)):
         yield Doubt("", reason)
 
 
