@@ -205,6 +205,7 @@ def _add_rows(members: list[Member], scope: str, lms: str, rows: dict[str, Any])
             members.append(listed)
             continue
         member.person.ids |= person.ids
+        member.person.listed_ids = person.listed_ids | member.person.listed_ids
         member.person.names += filter(None, person.names)
         member.lists |= listed.lists
         member.spellings |= listed.spellings

@@ -58,6 +58,7 @@ def people_with_partners(course: Course, gradebook: Gradebook) -> list[Person]:
             if not person:
                 people.append(person := member.person)
             person.students[name] = member.student
+            person.listed_ids = member.person.listed_ids | person.listed_ids
     return people
 
 

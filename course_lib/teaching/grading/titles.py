@@ -8,11 +8,18 @@ from nbformat import NotebookNode
 from course_lib.teaching import notebooks
 
 _HEADING = re.compile(r"#+ (.+?)(?: \(\S+ marks?\))?$", re.MULTILINE)
+_PROBLEM = re.compile(r"^##+ (?:Problem|Question|Exercise) \d", re.MULTILINE)
 
 
 def heading_of(cell: NotebookNode) -> str:
-    """The heading with which a cell begins, less any "(3 marks)"; or ""."""
-    found = _HEADING.match(cell.source) if cell.cell_type == "markdown" else None
+    """The heading with which a cell begins, less any "(3 marks)"; or "".
+
+    If the cell holds one such as "## Problem 1", as below the notebook's title, it is that one.
+    """
+    if cell.cell_type != "markdown":
+        return ""
+    problem = None if notebooks.is_marked(cell) else _PROBLEM.search(cell.source)
+    found = _HEADING.match(cell.source, problem.start() if problem else 0)
     return found[1] if found else ""
 
 

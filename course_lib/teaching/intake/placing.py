@@ -26,6 +26,7 @@ from course_lib.teaching.intake.receipts import (
     write_sender,
 )
 from course_lib.teaching.intake.uploads import Versions
+from course_lib.teaching.lms.upload import Upload
 from course_lib.teaching.sets.problem_set import joint_digest
 
 
@@ -119,8 +120,8 @@ class Placing:
         now, seen = self._now.isoformat(), made_by.isoformat()
         receipt = Receipt(file.upload, file.digest, file.dated, now, seen=seen)
         known, seen_before = self._pieces.get(file.stem), self._folders.has_kept(file.digest)
-        if passed_over := [repr(f.upload.file) for f in rivals if f.digest != file.digest]:
-            choice = f"Took {file.upload.file!r} for the work, and not {', '.join(passed_over)}."
+        if passed_over := [f.upload for f in rivals if f.digest != file.digest]:
+            choice = _describe_choice(file.upload, passed_over)
             receipt = replace(receipt, choice=choice)
             self.notes.append(choice)
         if not known or attempts.is_same(receipt, known):
@@ -201,3 +202,16 @@ class Placing:
                 assert offer.file.unpacked
                 folders.write(stem, offer.file.unpacked)
                 self.is_new = True
+
+
+def _describe_choice(taken: Upload, passed_over: list[Upload]) -> str:
+    """Attempts often have one name, so each has its time if the LMS gives one."""
+
+    def describe(upload: Upload) -> str:
+        if upload.clock:
+            return f"{upload.file!r} of {datetime.fromisoformat(upload.clock):%Y-%m-%d %H:%M}"
+        if upload is not taken and upload.file == taken.file:
+            return "another file of that name"
+        return repr(upload.file)
+
+    return f"Took {describe(taken)} for the work, and not {', '.join(map(describe, passed_over))}."

@@ -160,4 +160,6 @@ def _names(title: str, assignment: str) -> bool:
         found = re.findall(r"[^\W\d_]+|[0-9]+(?:\.[0-9]+)*(?:[a-z]\b)?", text)
         return f" {' '.join(word.lstrip('0') for word in found)} "
 
-    return words(assignment) in words(title)
+    # "Warm-up" is "warmup", but "PS 1 2" is not "ps12".
+    pattern = re.sub(r"(?<=[^\W\d_]) ?(?=[^\W\d_])", " ?", words(assignment))
+    return bool(re.search(pattern.replace(".", r"\."), words(title)))

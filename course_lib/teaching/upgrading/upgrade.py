@@ -37,9 +37,13 @@ def upgrade(course: Course, take: Iterable[str] = (), *, dry_run: bool = False) 
     plan = Plan(root, given, ours, used, {_resolved(root, name, ours) for name in take})
 
     changed, record = [*plan.writes, *plan.removals], plan.record.as_json()
-    if dry_run:
-        return _report(plan, "Nothing was changed: this is what `course upgrade` would do.")
     ending = f"The course is up to date with version {__version__}."
+    if dry_run:
+        if changed or used.gradebook_is_old:
+            ending = "Nothing was changed: this is what `course upgrade` would do."
+        if used.gradebook_is_old:
+            ending = f"The gradebook would be put in this version's format.\n{ending}"
+        return _report(plan, ending)
     if changed or used.gradebook_is_old:
         gradebook = gradebook_file(course) if used.gradebook_is_old else None
         backup = back_up(root, [*changed, RECORD], gradebook).relative_to(root)

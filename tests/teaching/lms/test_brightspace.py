@@ -5,6 +5,7 @@ from zipfile import ZipFile
 
 import pytest
 from quiz import HALF_RIGHT, Quiz
+from support import table
 
 from course_lib.errors import CourseError
 from course_lib.teaching.gradebook.opening import open_gradebook
@@ -117,7 +118,9 @@ def test_a_later_attempt_takes_the_known_zone_and_an_older_zip_does_not_undo_it(
     first = {ANNS + "quiz.ipynb": quiz.attempt(HALF_RIGHT)}
     later = {"12-900 - Ann Lee - Jul 1, 2025 1000 AM/quiz.ipynb": quiz.attempt()}
     quiz.collect(first, "--time-zone America/Toronto")
-    assert "America/Toronto" in quiz.collect(first | later)
+    said = quiz.collect(first | later)
+    assert "America/Toronto" in said
+    assert "of 2025-07-01 10:00 for the work, and not 'quiz.ipynb' of 2025-01-20 23:59" in said
     quiz.collect(first)
     assert time() == datetime(2025, 7, 1, 14)
     twice_that_night = {"12-900 - Ann Lee - Nov 2, 2025 130 AM/quiz.ipynb": quiz.attempt()}
@@ -147,6 +150,18 @@ def test_an_export_without_names_or_with_another_maximum_is_refused(term, capsys
     assert "the maximum is 20" in capsys.readouterr().err
     fill(term, [[cell.replace("MaxPoints", "Most") for cell in row] for row in GRADES], status=2)
     assert "does not give one number as the maximum" in capsys.readouterr().err
+
+
+def test_the_term_table_has_the_ids_of_a_partner_who_uploaded_only_another_set(term):
+    shutil.copytree(term.root / "solutions/quiz", term.root / "solutions/next")
+    (folder := term.root / "in/13-901 - Cy Fox - Jan 27, 2025 900 PM").mkdir(parents=True)
+    (folder / "quiz.ipynb").write_bytes(term.attempt())
+    term.run("collect next in")
+    term.run(f'partners {ZOE} "Cy Fox"')
+    fill(term, [*GRADES, ["#004", "#cy", "Fox", "Cy", "", "#"]])
+    term.run("export --all --output term.csv")
+    (cy,) = (row for row in table(term.root / "term.csv") if row["name"] == "Cy Fox")
+    assert (cy["OrgDefinedId"], cy["Username"]) == ("004", "cy")
 
 
 def test_feedback_is_named_like_the_attempt_that_was_graded(term):

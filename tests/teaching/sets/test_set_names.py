@@ -91,6 +91,12 @@ def test_another_column_is_not_taken_for_that_of_ps1(tmp_path, title):
         read_roster(path).mark_column("ps1", None)
 
 
+@pytest.mark.parametrize(("name", "title"), [("warmup", "Warm-up"), ("warm_up", "Warmup: means")])
+def test_a_column_may_part_the_words_of_a_name_otherwise(tmp_path, name, title):
+    (path := tmp_path / "a.csv").write_text(f"Student,ID,Swarm up (1),{title} (2)\nA,1,,\n")
+    assert read_roster(path).mark_column(name, None) == 3
+
+
 def test_no_set_of_the_course_can_pass_for_another():
     """It would if two sets had a problem of the same name."""
     assert Course(ROOT).sets() == SETS

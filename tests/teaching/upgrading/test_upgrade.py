@@ -84,6 +84,7 @@ def test_an_untouched_course_becomes_a_new_one_once_and_is_backed_up(root, run):
     saved = {name: ZipFile(backup).read(name).decode() for name in ZipFile(backup).namelist()}
     assert saved.items() >= OLD.items() - NEW.items()
     after = held(root, but=())
+    assert "up to date" in run("upgrade --dry-run")
     assert "up to date" in run("upgrade") and held(root, but=()) == after
 
 
