@@ -347,15 +347,15 @@ def test_files_that_are_not_on_record_are_noticed(quiz):
     assert "another edition of 'count_test'" in str(hw.total())
 
 
-@pytest.mark.parametrize("is_regraded_first", [False, True])
-def test_a_mark_that_is_given_after_a_correction_is_not_an_earlier_one(quiz, is_regraded_first):
+@pytest.mark.parametrize("was_marked", [False, True])
+def test_a_mark_that_is_given_after_a_correction_is_not_an_earlier_one(quiz, was_marked):
     team = Team(quiz.root)
     team.hand_in(1, written="Apples"), team.run("grade quiz")
-    if is_regraded_first:
+    if was_marked:
         team.mark(6)
     team.write(cells(set_up="UNIT = 1j"))
-    if is_regraded_first:
-        team.run("grade quiz")
+    team.run("mark quiz --all", status=2)  # Nothing can be marked until it is regraded.
+    team.run("grade quiz")
     team.run("mark quiz --all")
     team.take(team.save("Ann", team.entry("Apples", 1)))
     assert "another edition of 'written'" in str(team.total())
