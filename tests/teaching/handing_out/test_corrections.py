@@ -430,6 +430,7 @@ def test_the_first_releases_two_notebooks_become_one(student, worked_in, newest)
             assert dumps(work) in student.backups()
     counts = "old" if worked_in == "old" else "new"
     assert cell(merged, "which_die").source == f"which_die = '{counts}'"
+    assert any([each.metadata.pop("carried", False) for each in merged.cells])
     assert all(cell(merged, c.id) == c for c in newest.cells if not notebooks.is_answer(c))
     assert not student.mine.with_name(".handout").exists()
     settled = student.files()
