@@ -11,6 +11,8 @@ _TOOLS = ("cli", "publishing", "teaching", "_template", "_workspace.py")
 #: The tools that turn a submitted notebook into marks.
 GRADER = (
     "_workspace.py",
+    "publishing/__init__.py",
+    "publishing/contents.py",
     "teaching/attachments.py",
     "teaching/course.py",
     "teaching/files.py",
