@@ -33,6 +33,7 @@ def add_to(commands: Commands) -> None:
     add = partners.add_mutually_exclusive_group().add_argument
     add("--undo", action="store_true", help="each has the mark of their own work again")
     add("--use", metavar="STUDENT", help="whose work counts for --set, if several handed it in")
+    add("--absent", metavar="SET", type=set_name, help="none of this set's work so far is theirs")
 
 
 def _accommodate(arguments: Arguments) -> int:
@@ -68,6 +69,7 @@ def _partners(arguments: Arguments) -> int:
     """Let students share one submission and its mark. With no students, list who does."""
     from course_lib.teaching.gradebook.arrangements import list_partners
     from course_lib.teaching.gradebook.opening import open_gradebook
+    from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
     from course_lib.teaching.gradebook.partnering import change_partners, choose_work
 
     course, students, sets = this_course(), arguments.students, arguments.sets or []
@@ -77,10 +79,16 @@ def _partners(arguments: Arguments) -> int:
         raise CourseError("name only the set and whose work counts: --set SET --use STUDENT")
     if arguments.undo and not students:
         raise CourseError("name a student whose partnership to undo")
+    if arguments.absent and (sets or not students):
+        raise CourseError("name only the partners and the set: STUDENT… --absent SET")
+    entered = [] if arguments.undo or arguments.absent else students
     with open_gradebook(course) as gradebook:
-        _read_roster(course, gradebook, arguments.roster, [] if arguments.undo else students)
+        _read_roster(course, gradebook, arguments.roster, entered)
         lost = []
-        if arguments.use is not None:
+        if name := arguments.absent:
+            course.require_set(name)
+            OwnDeadlines(course, gradebook, name).unmatched.note_absent(students)
+        elif arguments.use is not None:
             choose_work(course, gradebook, sets[0], arguments.use)
         elif students:
             lost = change_partners(course, gradebook, sets, students, undo=arguments.undo)
@@ -88,8 +96,7 @@ def _partners(arguments: Arguments) -> int:
         if lost:
             print(f"\nNo longer sharing a mark: {', '.join(lost)}.")
             print("A mark that you have uploaded stays in the LMS until you change it there.")
-        if not arguments.undo:
-            _advise_on_strangers(course, gradebook, students, sets[0] if sets else "")
+        _advise_on_strangers(course, gradebook, entered, sets[0] if sets else "")
     return 0
 
 

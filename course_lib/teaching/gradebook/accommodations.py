@@ -64,6 +64,11 @@ class Match:
     member: Member | None  # None if it fits several
     may_be: list[Member]  # the others who cannot be ruled out
     doubt: str
+    is_of_a_partner: bool = False  # whether the doubt is about who a partner is
+
+    @property
+    def is_for_someone_absent(self) -> bool:
+        return bool(self.member and not self.member.is_present)
 
 
 class Accommodations:
@@ -84,9 +89,17 @@ class Accommodations:
 
     def in_doubt(self, member: Member) -> Iterator[Match]:
         """Those that may or may not be this member's."""
-        return (match for match in self.matches if member in match.may_be)
+        for match in self.matches:
+            if member in match.may_be:
+                yield match
+            elif not member.is_known and match.is_for_someone_absent and match.member is not member:
+                who, partner = match.accommodation.who, member.person.name
+                doubt = f"{who!r} may be their partner {partner!r}, who fits nobody so far"
+                yield replace(match, doubt=doubt, is_of_a_partner=True)
 
     def advice(self, match: Match) -> str:
+        if match.is_of_a_partner:
+            return "Try `course partners --roster LMS.csv`, or enter that partner by another id."
         who = quote(match.accommodation.who)
         return (
             "Try `course accommodate --roster LMS.csv`, or withdraw it and enter another id. "

@@ -39,11 +39,9 @@ class Arrangements:
             ("an accommodation", self._outcome(m)) for m in own.accommodations.matches if m.doubt
         ]
         for team in own.teams.all:
-            lines += [
-                ("a partner", f"{doubt}.")
-                for doubt in [team.doubt, *self._strangers(team)]
-                if doubt
-            ]
+            if team.doubt:
+                lines.append(("a partner", f"{team.doubt}."))
+            lines += [("a partner", doubt) for doubt in self._unmatched(team)]
         return lines
 
     def authors(self) -> dict[str, str]:
@@ -76,13 +74,18 @@ class Arrangements:
         counting = self._shared.counting(team)
         authors = [member.label for member in team.members if member.student == counting.author]
         said = f"the work of {authors[0]} counts." if authors else counting.held
-        doubts = [f"{doubt}." for doubt in self._strangers(team)]
-        return " ".join([said or "nothing was collected from them.", *doubts])
+        return " ".join([said or "nothing was collected from them.", *self._unmatched(team)])
 
-    def _strangers(self, team: Team) -> Iterator[str]:
+    def _unmatched(self, team: Team) -> Iterator[str]:
+        holding = [each for each in self._own.unmatched.all if each.team is team]
+        for each in holding:
+            advice = self._own.unmatched.advice(each)
+            yield f"{each.doubt}, so each mark that they may share is held. {advice}"
+        said = {each.doubt for each in holding}
         for member in team.members:
-            if not member.is_known:
-                yield self._own.in_set.doubt(member.person.name, [member])
+            doubt = self._own.in_set.doubt(member.person.name, [member])
+            if doubt and doubt not in said:
+                yield f"{doubt}."
 
 
 def collected_sets(course: Course, gradebook: Gradebook) -> list[str]:

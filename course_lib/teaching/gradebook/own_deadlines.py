@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from functools import cached_property
+from shlex import quote
 
 from nbgrader.api import Gradebook
 
@@ -9,8 +11,11 @@ from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import terms
 from course_lib.teaching.gradebook.accommodations import Accommodations
+from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.class_list import ClassList, Member
 from course_lib.teaching.gradebook.partners import Teams
+from course_lib.teaching.gradebook.unmatched_partners import UnmatchedPartners
+from course_lib.teaching.intake.receipts import sender
 from course_lib.teaching.intake.worksheet import early_extensions
 
 
@@ -18,10 +23,11 @@ class OwnDeadlines:
     """Those of the set `name`, in UTC. Reading them changes nothing."""
 
     def __init__(self, course: Course, gradebook: Gradebook, name: str) -> None:
-        self._gradebook, self._name = gradebook, name
+        self._course, self._gradebook, self._name = course, gradebook, name
         self.in_set = ClassList(course, gradebook, name)
         self.accommodations = Accommodations(gradebook, self.in_set, name)
         self.teams = Teams(gradebook, self.in_set, name)
+        self.unmatched = UnmatchedPartners(gradebook, self.in_set, self.teams, name)
 
     def of(self, student: str, due: datetime) -> datetime:
         deadlines = [self._extended(student, due)]
@@ -42,6 +48,32 @@ class OwnDeadlines:
             if longest and longest > self.of(student, due) and not self._is_settled(student):
                 reason = f"Only some worksheets give {member.label} until {times.show(longest)}"
                 yield longest, f"{reason}: enter the deadline with `course extend`, or --days 0."
+        if self._is_settled(student):
+            return
+        for holder, until in self._extensions_of_nobody(student, due):
+            reason = f"The extension for {holder!r} fits nobody who handed {self._name} in"
+            withdraw = f"`course extend {self._name} {quote(holder)} --days 0`"
+            yield until, f"{reason}: withdraw it with {withdraw}, and enter an id from submitted/."
+
+    def _extensions_of_nobody(self, student: str, due: datetime) -> Iterator[tuple[str, datetime]]:
+        """Those under an id that no download has shown, such as a login in nbgrader's own list."""
+        for holder in self._extended_strangers:
+            present = {each.student: each for each in self.in_set.members if each.is_present}
+            one, other = present[student], present[holder]
+            if one.upload and not one.lists & other.lists:
+                yield holder, self._extended(holder, due)
+
+    @cached_property
+    def _extended_strangers(self) -> list[str]:
+        course, gradebook = self._course, self._gradebook
+        sets = [assignment.name for assignment in gradebook.assignments]
+        return [
+            each.student_id
+            for each in course.assignment(gradebook, self._name).submissions
+            if each.extension and not read_grading(gradebook, self._name, each.student_id)
+            if not course.set_folder("submitted", self._name, each.student_id).is_dir()
+            if not any(sender(course, gradebook, name, each.student_id) for name in sets)
+        ]
 
     def _listed_extensions(self, member: Member) -> tuple[datetime | None, datetime | None]:
         """The sure one and the longest, if they handed nothing in: their rows are kept aside."""

@@ -76,6 +76,8 @@ class Standings:
     def of(self, student: str) -> Standing:
         """On the work that counts for them, which may be a partner's."""
         standing = self._on_counting_work(student)
+        if unmatched := self._deadline.own.unmatched.held(student):
+            standing = replace(standing, disputed=f"{standing.disputed} {unmatched}".strip())
         if standing.held or not self._heed_kept_rows:
             return standing
         reasons = []

@@ -160,6 +160,8 @@ def test_a_partners_upload_that_was_not_collected_holds_both(term):
 
 def test_a_participant_number_is_no_partner_for_the_term(term):
     term.run("partners ann@x.edu 13")
+    assert uploaded(term) == {}
+    term.run("partners 13 --absent quiz")
     assert uploaded(term) == {"Ann Lee": "9", "Bob Ray": "3"}
 
 
