@@ -33,6 +33,7 @@ def add_to(commands: Commands) -> None:
     add = export.add_argument
     add("--output", metavar="FILE", type=Path, required=True, help="the CSV to write")
     add("--into", metavar="CSV", type=Path, help=f"the CSV file of marks from {supported()}")
+    add("--roster", metavar="CSV", type=Path, help="with --all: any CSV file of marks from the LMS")
     add("--column", help="the title or the id of the LMS's column, if it is not named for the set")
     add("--rescale", action="store_true", help="convert to the LMS's maximum, if that differs")
 
@@ -84,8 +85,10 @@ def _export(arguments: Arguments) -> int:
     choices = dict(column=arguments.column, rescale=arguments.rescale)
     if arguments.all and (arguments.into or any(choices.values())):
         raise CourseError("--into, --column and --rescale take one set at a time, and not --all")
+    if arguments.roster and not arguments.all:
+        raise CourseError("--roster goes with --all; to fill in the LMS's file, use --into")
     if arguments.all:
-        print(export_term(course, output))
+        print(export_term(course, output, arguments.roster))
     elif arguments.into:
         print(fill_in(course, name, arguments.into, output, **choices))
     elif any(choices.values()):

@@ -96,6 +96,11 @@ def earliest(clock: datetime, zone: tzinfo | None) -> datetime:
     return stored(clock.replace(tzinfo=zone)) if zone else clock - MOST_AHEAD_OF_UTC
 
 
+def latest(clock: datetime, zone: tzinfo) -> datetime:
+    """The latest time, as `stored`, that `clock` may mean. It has two when the clocks change."""
+    return max(stored(clock.replace(tzinfo=zone, fold=fold)) for fold in (0, 1))
+
+
 def show(when: datetime) -> str:
     """A time from the gradebook."""
     return f"{when:%Y-%m-%d %H:%M} UTC"

@@ -16,7 +16,7 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
-from course_lib.teaching.gradebook.people import People, Person, students_of
+from course_lib.teaching.gradebook.people import People, Person, remember_shared_names, students_of
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.receipts import label, sender
 from course_lib.teaching.lms.roster import Roster
@@ -158,6 +158,7 @@ def spellings(name: str) -> set[str]:
 
 def remember_class(gradebook: Gradebook, roster: Roster, name: str = "") -> None:
     """Keep who is in the LMS's file, of the set `name` or of any. The caller commits."""
+    remember_shared_names(gradebook, roster)
     rows = {
         roster.id(row): {"name": printable(roster.name(row)), "ids": roster.lasting_ids(row)}
         for row in roster.students

@@ -19,7 +19,7 @@ from course_lib.teaching.gradebook.marks import grades_of
 from course_lib.teaching.gradebook.problems import find_problem, marked_cells
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.waivers import read_waivers
-from course_lib.teaching.grading.questions import questions
+from course_lib.teaching.grading.questions import questions_for_markers
 from course_lib.teaching.grading.their_edition import are_alike
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key
 
@@ -33,7 +33,7 @@ class Corrections:
         self._problems: dict[str, str] = {}
         if problem_set:
             for stem, edition in problem_set.editions(problem_set.files()).items():
-                for cell, question in questions(problem_set.forms[stem]).items():
+                for cell, question in questions_for_markers(problem_set.forms[stem]).items():
                     self._questions[cell_key(name, stem, cell)] = question
                     self._problems[cell_key(name, stem, cell)] = edition.digests(cell)
 

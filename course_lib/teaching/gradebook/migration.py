@@ -29,7 +29,7 @@ from course_lib.teaching.gradebook.limits import present_limits
 from course_lib.teaching.gradebook.marks import Mark, read_marks
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.secret import secret_file
-from course_lib.teaching.grading.questions import questions
+from course_lib.teaching.grading.questions import questions_for_markers
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.handing_in import copy_time, let_stand_in
 from course_lib.teaching.intake.receipts import last_receipt, read_receipt
@@ -125,7 +125,8 @@ def _grading(
     collected = receipt.digest if receipt else ""
     # It noted neither questions, editions nor limits, so take them to have been as they are now.
     if problem_set and form:
-        worded, edition = questions(form), problem_set.editions(problem_set.files())[name]
+        worded = questions_for_markers(form)
+        edition = problem_set.editions(problem_set.files())[name]
         for cell in cells.keys() & worded.keys():
             cells[cell] = replace(cells[cell], question=worded[cell], asked=edition.digests(cell))
     grading = Grading(file, collected, tests, cells, outdated, limits=present_limits(course))

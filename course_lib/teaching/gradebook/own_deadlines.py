@@ -16,7 +16,7 @@ from course_lib.teaching.gradebook.class_list import ClassList, Member
 from course_lib.teaching.gradebook.partners import Teams
 from course_lib.teaching.gradebook.unmatched_partners import UnmatchedPartners
 from course_lib.teaching.intake.receipts import sender
-from course_lib.teaching.intake.worksheet import early_extensions
+from course_lib.teaching.intake.worksheet import early_extensions, unread_extensions
 
 
 class OwnDeadlines:
@@ -50,6 +50,13 @@ class OwnDeadlines:
                 yield longest, f"{reason}: enter the deadline with `course extend`, or --days 0."
         if self._is_settled(student):
             return
+        where = self._course, self._gradebook, self._name
+        uploads = {student: sender(*where, student)}
+        uploads |= {member.student: member.upload for member in self._with_partners(student)}
+        for each, upload in uploads.items():
+            for text, until in unread_extensions(*where, each, upload):
+                reason = f"A worksheet gives {each} until {text!r}, which is not one clear time"
+                yield until, f"{reason}: enter the deadline with `course extend`, or --days 0."
         for holder, until in self._extensions_of_nobody(student, due):
             reason = f"The extension for {holder!r} fits nobody who handed {self._name} in"
             withdraw = f"`course extend {self._name} {quote(holder)} --days 0`"
@@ -83,7 +90,7 @@ class OwnDeadlines:
 
     def _is_settled(self, student: str) -> bool:
         """Whether the instructor has entered an extension for one of the team."""
-        team = (member.student for member in self._with_partners(student))
+        team = {student, *(member.student for member in self._with_partners(student))}
         submissions = (Course.submission(self._gradebook, self._name, each) for each in team)
         return any(s and terms.is_extended_by_hand(self._gradebook, s) for s in submissions)
 

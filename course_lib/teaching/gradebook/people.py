@@ -34,6 +34,8 @@ class Person:
     listed_ids: dict[str, str] = field(default_factory=dict)
     #: Whether only a name connects some of their sets.
     is_matched_by_name: bool = False
+    #: If so, whether no file of the LMS's has shown that the class has one person of that name.
+    may_be_several: bool = False
     #: Others of the same name, who may or may not be this person.
     may_be: list["Person"] = field(default_factory=list, repr=False)
 
@@ -78,6 +80,7 @@ class People:
         }
         lasting = _lms_with_lasting_ids(filter(None, uploads.values()))
         self._shared_names = set(records.read(gradebook, Kind.SHARED_NAMES) or [])
+        self._listed_names = set(records.read(gradebook, Kind.LISTED_NAMES) or [])
         self._people = {
             whose: _in_one_set(gradebook, *whose, upload, lasting)
             for whose, upload in uploads.items()
@@ -130,7 +133,9 @@ class People:
             if key in self._shared_names:
                 namesakes.append(theirs)
             elif len(people) > 1:
-                self._join(people).is_matched_by_name = True
+                person = self._join(people)
+                person.is_matched_by_name = True
+                person.may_be_several = self._listed_names.isdisjoint(map(search_key, person.names))
         for theirs in namesakes:
             people = list(dict.fromkeys(self._people[whose] for whose in theirs))
             for one, other in combinations(people, 2):
@@ -163,12 +168,14 @@ def students_of(course: Course, gradebook: Gradebook, name: str) -> list[str]:
 
 
 def remember_shared_names(gradebook: Gradebook, roster: Roster) -> None:
-    """Keep the names that the LMS's file has more than once. The caller commits."""
+    """Keep the names in the LMS's file, and which it has more than once. The caller commits."""
     by_id = {roster.id(row): search_key(roster.name(row)) for row in roster.students}
     names = Counter(filter(None, by_id.values()))
     shared = {key for key, count in names.items() if count > 1}
     shared.update(records.read(gradebook, Kind.SHARED_NAMES) or [])
     records.write(gradebook, Kind.SHARED_NAMES, content=sorted(shared))
+    listed = {*names, *(records.read(gradebook, Kind.LISTED_NAMES) or [])}
+    records.write(gradebook, Kind.LISTED_NAMES, content=sorted(listed))
 
 
 def remember_row(gradebook: Gradebook, name: str, student: str, roster: Roster, row: Row) -> None:

@@ -17,6 +17,7 @@ class Kind(StrEnum):
     FORMAT = "format"
     SECRET = "secret"
     SHARED_NAMES = "shared names"
+    LISTED_NAMES = "listed names"  # in any of the LMS's files of marks
     ACCOMMODATIONS = "accommodations"
     # Of the course, or of a set
     CLASS_LIST = "class list"

@@ -15,6 +15,7 @@ _HEADING = re.compile(r"(?m)^(#+) ")
 _NUMBER = re.compile(r"(?im)^#+ +((problem|question|exercise|task) +\d+[.:)]?|\d+[.:)])(?!\S)")
 _PREAMBLE = re.compile(r"(?i)\s*#+ +(errat(um|a)|corrections?|introduction|instructions)\b")
 _LABEL = re.compile(r"(?i)\s*.*\b(answers?|response|solution|hints?|below|here)\b")
+_LONGEST_LABEL = 6  # words
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,29 @@ def questions(form: NotebookNode) -> dict[str, str]:
         words = (word for cell in [*prose, *blank] for word in visible_words(cell))
         found[cells[asked.place].metadata.nbgrader.grade_id] = digest(words)
     return found
+
+
+def questions_for_markers(form: NotebookNode) -> dict[str, str]:
+    """The same, but with all the text above any problem that is not stated under its own heading.
+
+    A mark that is given by hand rests on this, since any of that text may be its question.
+    """
+    cells, texts, found = form.cells, lasting(form.cells), questions(form)
+    for asked in what_is_asked(cells):
+        if not _is_under_its_own_heading(cells, own_question(cells, asked)):
+            name = cells[asked.place].metadata.nbgrader.grade_id
+            above = (texts[p] for p in range(asked.place) if not notebooks.is_test(cells[p]))
+            found[name] = digest([found[name], *(w for cell in above for w in visible_words(cell))])
+    return found
+
+
+def _is_under_its_own_heading(cells: Sequence[NotebookNode], own: list[int]) -> bool:
+    """Whether a problem's heading opens this text, which is more than "Your answer here"."""
+    if not own or not _depth(cells[own[0]]) or not _opens_a_problem(cells, own[0]):
+        return False
+    lines = (line for place in own for line in cells[place].source.splitlines() if line.strip())
+    prose = (line for line in lines if not _HEADING.match(line))
+    return any(len(line.split()) > _LONGEST_LABEL or not _LABEL.match(line) for line in prose)
 
 
 def own_question(cells: Sequence[NotebookNode], asked: Asked) -> list[int]:

@@ -18,6 +18,7 @@ from course_lib.teaching.grading.questions import (
     is_text,
     own_question,
     questions,
+    questions_for_markers,
     visible_words,
     what_is_asked,
 )
@@ -206,7 +207,7 @@ def stamp(
     known = [present, *released]
     possible = [one for one in known if not any(theirs.is_of(other, not_of=one) for other in known)]
     unsure = theirs.problems_not_shown(known)
-    asked = questions(form)
+    asked = questions_for_markers(form)
     for cell in filter(notebooks.is_marked, rebuilt.cells):
         name = cell.metadata.nbgrader.grade_id
         cell.metadata.question, shared = asked[name], set(present.digests(name).split())

@@ -79,6 +79,7 @@ class WorksheetRow:
     zone: str
     collected: str = field(compare=False)
     may_be_due_date: bool = False  # `until` may be the LMS's ordinary due date, and no extension
+    unread: str = ""  # the extension as the row has it, if `until` is None
 
 
 @dataclass(frozen=True)

@@ -79,9 +79,8 @@ class Worksheet:
         self.gradebook.db.commit()
 
     def _read(self, row: Row, dated: str, download: str) -> tuple[WorksheetRow, str]:
-        until, fault = None, ""
+        until, fault, text = None, "", self.roster.extension(row)
         try:
-            text = self.roster.extension(row)
             until = _clock(times.read_time(text, self.zone)) if text else ""
             # Without its extension, a time would bring a penalty that is not due.
             when = times.read_time(self.roster.cell(row, self.roster.time_column), self.zone)
@@ -99,6 +98,7 @@ class Worksheet:
             zone=_zone_name(self.zone),
             collected=times.now().isoformat(),
             may_be_due_date=bool(until) and self.roster.may_be_due_date(row),
+            unread=text if until is None else "",
         )
         return fact, fault
 
@@ -119,12 +119,31 @@ def claim_early_rows(
 
 def unclaimed_extension(gradebook: Gradebook, name: str, student: str) -> datetime | None:
     """The longest, in UTC, that a worksheet gives someone whose folder was made by hand."""
-    return _longest_extension(
+    return _longest_extension(_unclaimed_rows(gradebook, name, student))
+
+
+def _unclaimed_rows(gradebook: Gradebook, name: str, student: str) -> list[WorksheetRow]:
+    return [
         WorksheetRow(**each["row"])
         for key in records.students_with(gradebook, Kind.EARLY_ROWS, name)
         for each in records.read(gradebook, Kind.EARLY_ROWS, name, key)
         if student.casefold() in each.get("ids", [])
-    )
+    ]
+
+
+def unread_extensions(
+    course: Course, gradebook: Gradebook, name: str, student: str, upload: Upload | None
+) -> Iterator[tuple[str, datetime]]:
+    """Each in a student's rows that is not one time, and the latest in UTC that it may mean."""
+    rows = History(course, gradebook, name, student).of(WorksheetRow)
+    rows = rows or _unclaimed_rows(gradebook, name, upload.id.lstrip("0") if upload else student)
+    for place, row in enumerate(rows):
+        if not row.unread:
+            continue
+        if not (clock := times.read_clock(row.unread)):
+            yield row.unread, datetime.max
+        elif all(later.until != _clock(clock) for later in rows[place:]):  # in another zone
+            yield row.unread, times.latest(clock, times.read_zone(row.zone))
 
 
 def early_extensions(

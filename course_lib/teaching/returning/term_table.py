@@ -9,6 +9,7 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.class_list import remember_class
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.partnering import people_with_partners
@@ -17,6 +18,7 @@ from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.gradebook.waivers import maximum
 from course_lib.teaching.listing import counted, listing
 from course_lib.teaching.lms.sheet import figure, new_csv
+from course_lib.teaching.lms.vendors import read_roster
 from course_lib.teaching.names import natural_order, search_key
 from course_lib.teaching.returning.export import Exported, require_not_from_an_lms
 
@@ -25,12 +27,18 @@ _HOW_TO_JOIN = (
     "SET STUDENT ID`. Different ones keep them apart."
 )
 
+_HOW_TO_CHECK = (
+    "Only a name connects the sets, and two students may have it. Run this again with `--roster "
+    "LMS.csv`, any file of marks from the LMS that lists them; or use `course identify`."
+)
+
 
 @dataclass
 class TermTable(Exported):
     people: int = 0
     out_of: dict[str, float | None] = field(default_factory=dict)  # by set
     by_name: int = 0
+    unchecked: list[str] = field(default_factory=list)  # the names that may be two people's
     maybe_split: list[tuple[str, str]] = field(default_factory=list)
 
     def __str__(self) -> str:
@@ -44,16 +52,24 @@ class TermTable(Exported):
         text += super().__str__() + listing(
             "Separate rows that may be one person", self.maybe_split
         )
+        if self.unchecked:
+            text += f"\n\nLeft blank: {', '.join(self.unchecked)}. {_HOW_TO_CHECK}"
         return f"{text}\n\n{_HOW_TO_JOIN}" if self.maybe_split else text
 
 
-def export_term(course: Course, output: Path) -> TermTable:
-    """Write a column for each set that anyone has handed in. A total needs a mark in them all."""
+def export_term(course: Course, output: Path, roster: Path | None = None) -> TermTable:
+    """Write a column for each set that anyone has handed in. A total needs a mark in them all.
+
+    `roster` is a file of marks from the LMS, which shows whether two students have one name.
+    """
     require_not_from_an_lms(output)
     files.require_replaceable(output, ".csv")
     result = TermTable(output)
     standings: dict[str, dict[str, Standing]] = {}
     with open_gradebook(course) as gradebook:
+        if roster:
+            remember_class(gradebook, read_roster(roster))
+            gradebook.db.commit()
         people = sorted(people_with_partners(course, gradebook), key=_order)
         for name in sorted({name for each in people for name in each.students}, key=natural_order):
             students = [each.students[name] for each in people if name in each.students]
@@ -94,11 +110,14 @@ def _marks(
     """A mark for each set, rounded as it is shown, and the reasons for any blanks."""
     marks: list[float | None] = []
     remarks = []
+    if person.may_be_several:
+        remarks.append(_HOW_TO_CHECK)
+        result.unchecked.append(person.name)
     for name, of_set in standings.items():
         standing = of_set[person.students[name]] if name in person.students else None
         if standing and standing.total is not None:
-            marks.append(round(standing.total, 2))
-            result.written += 1
+            marks.append(None if person.may_be_several else round(standing.total, 2))
+            result.written += not person.may_be_several
             continue
         why = standing.held if standing else "Nothing was handed in."
         marks.append(None)

@@ -273,3 +273,15 @@ def test_an_accommodation_is_not_lost_with_a_change_of_address(term):
     term.run("export next --output next.csv")
     (row,) = table(term.root / "next.csv")
     assert not row["total"] and "An accommodation may be theirs" in row["remark"]
+
+
+def test_an_extension_in_the_repeated_hour_holds_a_late_mark_until_it_is_entered(term):
+    term.run("release quiz --due '2025-11-01 12:00 UTC'")
+    status = "Submitted for grading - Extension granted until: 2 November 2025, 1:30 AM"
+    worksheet(term, {12: [*ROWS[12][:2], status, ROWS[12][3]]})
+    options = "--worksheet sheet.csv --time-zone America/Toronto"
+    moodle(term, {"Bob Ray_12": term.attempt(HALF_RIGHT)}, options, day=26)
+    term.run(f"handed-in quiz {BOB} '2025-11-02 06:00 UTC'")  # between the two times
+    assert "not one clear time" in term.total(BOB)
+    term.run(f"extend quiz {BOB} --until '2025-11-02 01:30 -05:00'")
+    assert term.total(BOB) == 3

@@ -8,7 +8,7 @@ from quiz import HALF_RIGHT, RIGHT, SOLUTION, Quiz, cells, labelled
 from support import zipped
 
 from course_lib.teaching.demo import simulate
-from course_lib.teaching.grading.questions import questions
+from course_lib.teaching.grading.questions import questions, questions_for_markers
 
 TERMS = "release quiz --due '2025-01-20 12:00 UTC' --late-penalty 10"
 
@@ -145,6 +145,27 @@ def test_only_its_own_text_is_a_question(before, after, is_same):
         return list(questions(new_notebook(cells=source)).values())[-1]
 
     assert (last_question(before) == last_question(after)) == is_same
+
+
+@pytest.mark.parametrize(
+    ("lead", "is_held"),
+    [
+        ("Now the {}.", True),
+        ("## Answer {}", True),
+        ("## Question {}", True),
+        ("## Question {}\nYour answer here:", True),
+        ("## Question {}\nSay when.", False),
+    ],
+)
+def test_a_question_may_be_stated_only_in_an_earlier_cell(lead, is_held):
+    def second(opening):
+        source = [new_markdown_cell(f"# Set\n{opening}")]
+        for n in (1, 2):
+            blank = labelled(new_markdown_cell("..."), f"a{n}", solution=True, points=1)
+            source += [new_markdown_cell(lead.format(n)), blank]
+        return questions_for_markers(new_notebook(cells=source))["a2"]
+
+    assert (second("1. Why? 2. How?") != second("1. Why? 2. Where?")) == is_held
 
 
 @pytest.mark.parametrize("old, new", [("mu", "area"), ("abs", "sign")])

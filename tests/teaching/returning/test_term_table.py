@@ -36,8 +36,15 @@ def collect(term, name, layout, students, emails=None):
     term.run(f"collect {name} a.zip {options}")
 
 
-def export(term):
-    said = term.run("export --all --output term.csv")
+def roster(term, *names):
+    lines = [f"Participant {90 + n},{name},,-" for n, name in enumerate(names)]
+    header = "Identifier,Full name,Grade,Last modified (submission)"
+    (term.root / "class.csv").write_text("\n".join([header, *lines]))
+    return "--roster class.csv"
+
+
+def export(term, options=""):
+    said = term.run(f"export --all --output term.csv {options}")
     return said, {row["student"]: row for row in table(term.root / "term.csv")}
 
 
@@ -56,6 +63,9 @@ def test_marks_meet_in_one_row_and_a_total_needs_them_all(term):
     term.mark(5, student="Ann-Lee-11")
     term.mark(1, student="Bo-Li-12")
     said, rows = export(term)
+    assert (rows["Ann-Lee-12"]["quiz"], rows["Bo-Li-12"]["quiz"]) == ("", "5")
+    assert "Left blank: Ann Lee." in said
+    said, rows = export(term, roster(term, "Ann Lee", "Bo Li"))
     assert [rows["Ann-Lee-12"][key] for key in ("quiz", "retake", "total")] == ["9", "", ""]
     assert "retake, Ann-Lee-12: Awaits a mark" in said and "only the name connects" in said
     with term.course.gradebook() as gradebook:
@@ -92,6 +102,13 @@ def test_a_namesake_who_is_only_in_the_worksheet_prevents_a_match_by_name(term):
     collect(term, "quiz", MOODLE, {11: "Ann Lee"}, {11: "a@x.org", 12: "c@x.org"})
     collect(term, "retake", MOODLE, {21: "Ann Lee"})
     assert sets_by_row(term) == {"Ann-Lee-11": ["quiz"], "Ann-Lee-21": ["retake"]}
+
+
+def test_a_roster_parts_namesakes_who_never_handed_in_the_same_set(term):
+    collect(term, "quiz", MOODLE, {11: "Ann Lee"})
+    collect(term, "retake", MOODLE, {21: "Ann Lee"})
+    assert "Left blank: Ann Lee." in export(term, roster(term, "Bo Li"))[0]
+    assert len(export(term, roster(term, "Ann Lee", "Ann Lee"))[1]) == 2
 
 
 def test_a_change_of_name_is_pointed_out(term):
