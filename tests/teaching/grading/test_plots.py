@@ -10,6 +10,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 from running import marks, problem, run
+from support import needs_containment
 
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading import outputs
@@ -109,3 +110,17 @@ def test_a_figure_is_drawn_just_as_matplotlib_alone_would():
     figure.axes[0].set_yticks([7], ["seven"])  # nothing is remembered afterwards
     figure.axes[0].yaxis.set_major_formatter("{x:.2f}")
     assert figure.axes[0].get_yticklabels()[0].get_text() == "7.00"
+
+
+@needs_containment
+def test_drawing_reads_no_font_file_that_students_share():
+    """Forks share their parent's open files, so two that read one at once garble its glyphs."""
+    spoil_inherited_files = """import os
+empty = os.open("empty", os.O_CREAT | os.O_RDWR)
+for descriptor in filter(os.path.isfile, range(3, 50)):
+    os.dup2(empty, descriptor)
+"""
+    plot = "import matplotlib.pyplot as plt\nplt.gca().set(xscale='log', xlim=(1e-3, 1e3))"
+    notebook = run(spoil_inherited_files, plot)
+    assert [*filter(None, map(notebooks.first_error, notebook.cells))] == []
+    assert len(plots(notebook.cells[1])) == 1

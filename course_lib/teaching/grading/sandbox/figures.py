@@ -132,3 +132,5 @@ def warm_up() -> None:
     axes.legend()
     pixels(figure)
     plt.close(figure)
+    # The labels that it remembers hold open fonts, which forks would garble by reading at once.
+    _parser_of_formulas.cache_clear()
