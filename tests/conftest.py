@@ -3,9 +3,9 @@ import shlex
 import shutil
 
 import pytest
+import quick_gradebooks
 from filelock import FileLock
 from hypothesis import settings
-from sqlalchemy import Engine, event
 from support import CONTAINED, ROOT, unavailable
 
 from course_lib.cli import main
@@ -27,12 +27,7 @@ SHARED += [
 ]
 
 
-@event.listens_for(Engine, "connect")
-def do_not_wait_for_the_disk(connection, _):
-    """No test's gradebook has to survive a power cut."""
-    connection.execute("PRAGMA synchronous = OFF")
-
-
+quick_gradebooks.install()
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 

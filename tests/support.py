@@ -86,6 +86,13 @@ def secrets(name):
     return {line for line in telling if line not in public}
 
 
+def secrets_in(text):
+    """The secrets of any set that a long text holds."""
+    lines, words = [line for name in SETS for line in secrets(name)], set(text.split())
+    # Searching is slow, and a line cannot be there unless all its inner words are.
+    return [line for line in lines if words.issuperset(line.split()[1:-1]) and line in text]
+
+
 def automatic_marks(name):
     """What a set's test cells are worth."""
     cells = notebooks.read_notebook(ROOT / "solutions" / name / f"{name}.ipynb").cells

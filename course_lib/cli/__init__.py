@@ -10,6 +10,7 @@ import gc
 import io
 import sys
 from collections.abc import Sequence
+from functools import cache
 
 from course_lib.cli import (
     arrangements,
@@ -24,6 +25,7 @@ from course_lib.cli.parsing import Commands
 from course_lib.errors import CourseError
 
 
+@cache
 def _parser() -> argparse.ArgumentParser:
     commands = Commands()
     for stage in (setting_up, handing_out, intake, arrangements, marking, returning, elsewhere):

@@ -4,7 +4,7 @@ import html
 import re
 
 import pytest
-from support import ROOT, SETS, secrets
+from support import ROOT, SETS, secrets, secrets_in
 
 from course_lib.teaching import notebooks
 from course_lib.teaching.handing_out.release import release
@@ -49,7 +49,7 @@ def test_no_secret_reaches_the_site(site):
     )
     text += html.unescape(re.sub(r"</?span[^>]*>", "", text))
     assert "def least_squares(" in text
-    assert [line for name in SETS for line in secrets(name) if line in text] == []
+    assert secrets_in(text) == []
     assert not [
         path for path in files if {"solutions", "tests", "demo"} & {*path.relative_to(site).parts}
     ]

@@ -14,7 +14,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 from playwright.sync_api import expect
-from support import CONTAINED, ROOT, SETS, attempt, secrets, serving, shell_in, table, zipped
+from support import CONTAINED, ROOT, SETS, attempt, secrets_in, serving, shell_in, table, zipped
 
 from course_lib.publishing.execution import RUNS
 from course_lib.teaching import notebooks
@@ -147,7 +147,7 @@ def test_the_bundle_holds_the_chosen_set_and_no_secret(installed, term):
     (handout,) = (name for name in contents if re.search(r"ps\d", name))
     assert contents[handout] == (ROOT / "exercises/ps1/ps1.ipynb").read_bytes()
     text = b"".join(v for k, v in contents.items() if "mathjax" not in k)
-    assert [line for name in SETS for line in secrets(name) if line.encode() in text] == []
+    assert secrets_in(text.decode(errors="ignore")) == []
     assert b"sphinx" not in contents["bayesian-learning/requirements.txt"]
 
 
