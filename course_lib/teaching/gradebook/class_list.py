@@ -4,7 +4,7 @@ The class is everyone who has handed any set in, and everyone in the LMS's files
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -16,6 +16,7 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.people import People, Person, remember_shared_names, students_of
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.receipts import label, sender
@@ -38,6 +39,9 @@ class Member:
     is_known: bool = True  # if not, there is only what the instructor typed
     lists: set[str] = field(default_factory=set)  # those that have a row for them
     spellings: set[str] = field(default_factory=set)  # of their names
+    aliases: list[str] = field(default_factory=list)  # their other ids that the set has
+    #: Whether `student` has a folder in submitted/, and whether it was graded.
+    has_work: tuple[bool, bool] = (False, False)
 
     @property
     def label(self) -> str:
@@ -52,6 +56,18 @@ class Member:
         """Whether they are certainly two people."""
         return bool(self.lists & other.lists) or self.person.differs_from(other.person)
 
+    def take_in(self, other: "Member") -> None:
+        """They have turned out to be one person."""
+        if other.is_present:
+            self.aliases += [other.student, *other.aliases]
+            self.person.ids.add(("alias", id_key(other.student)))
+            self.upload = self.upload or other.upload
+        self.person.students = other.person.students | self.person.students
+        self.person.ids |= other.person.ids
+        self.person.names += other.person.names
+        self.lists |= other.lists
+        self.spellings |= other.spellings
+
 
 class ClassList:
     """As seen from the set `name`, or with "" from none. Reading it changes nothing."""
@@ -63,6 +79,12 @@ class ClassList:
     @cached_property
     def members(self) -> list[Member]:
         members = list(map(self._member, self._people))
+        by_number = defaultdict(list)  # a collected folder may have been copied or renamed
+        for member in members:
+            if member.is_present and member.upload:
+                by_number[member.upload.lms, member.upload.id].append(member)
+        for same in by_number.values():
+            _merge(members, same)
         for scope in dict.fromkeys([self._name, ""]):
             if stored := records.read(self._gradebook, Kind.CLASS_LIST, scope):
                 _add_rows(members, scope, stored["lms"], stored["rows"])
@@ -135,6 +157,10 @@ class ClassList:
         if student := person.students.get(self._name):
             member.student, member.is_present = student, True
             member.upload = sender(self._course, self._gradebook, self._name, student)
+            member.has_work = (
+                self._course.set_folder("submitted", self._name, student).is_dir(),
+                bool(read_grading(self._gradebook, self._name, student)),
+            )
             return member
         name, member.student = list(person.students.items())[-1]
         upload = sender(self._course, self._gradebook, name, member.student)
@@ -215,7 +241,10 @@ def _add_rows(members: list[Member], scope: str, lms: str, rows: dict[str, Any])
 
 
 def _owner(members: list[Member], listed: Member, is_name_unique: bool) -> Member | None:
-    """The one member who has an id of the row's, or failing that its name."""
+    """The one member who has an id of the row's, or failing that its name.
+
+    If several have its ids, and the set has work of one of them, they are merged.
+    """
     free = [member for member in members if not member.lists & listed.lists]
     values = {value for _, value in listed.person.ids}
     owners = [
@@ -225,13 +254,45 @@ def _owner(members: list[Member], listed: Member, is_name_unique: bool) -> Membe
         or values & member.person.given_ids
         or (not member.upload and id_key(member.student) in values)  # a folder made by hand
         or _has_same_number(member.upload, listed.upload)
+        or _is_filed_by_number(member, listed)
     ]
-    if len(owners) > 1:
-        owners = [member for member in owners if member.is_present]
-    if not owners and is_name_unique:
-        namesakes = (member for member in free if member.spellings & listed.spellings)
-        owners = [member for member in namesakes if not member.differs_from(listed)]
+    namesakes = [
+        member
+        for member in free
+        if is_name_unique and member.spellings & listed.spellings
+        if not member.differs_from(listed) and not _has_another_number(member, listed)
+    ]
+    if present := [member for member in owners if member.is_present]:
+        uploaders = [member for member in namesakes if member.is_present and member.upload]
+        if len(uploaders) == 1 and not any(member.upload for member in present):
+            owners += uploaders  # a download may have none of the file's ids
+        return _merge(members, owners)
+    if len(owners) != 1:
+        owners = namesakes
     return owners[0] if len(owners) == 1 else None
+
+
+def _merge(members: list[Member], same: list[Member]) -> Member:
+    """Leave one of the `same` among the `members`, with the id under which their work lies."""
+    kept = max(same, key=lambda member: (member.has_work, member.is_present))
+    for other in same:
+        if other is not kept:
+            kept.take_in(other)
+            members.remove(other)
+    return kept
+
+
+def _is_filed_by_number(member: Member, listed: Member) -> bool:
+    """Whether a folder that was made by hand is named for the row's number in this set."""
+    if not member.is_present or member.upload or not listed.upload:
+        return False
+    return id_key(member.student) in (id_key(listed.upload.id), id_key(listed.student))
+
+
+def _has_another_number(member: Member, listed: Member) -> bool:
+    """A file may hold one section of the class, and a namesake may be in another."""
+    one, other = member.upload, listed.upload
+    return bool(one and other and one.lms == other.lms and not _has_same_number(one, other))
 
 
 def _has_same_number(one: Upload | None, other: Upload | None) -> bool:

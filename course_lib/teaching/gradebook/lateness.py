@@ -65,6 +65,12 @@ class Deadline:
     def assess(self, submission: SubmittedAssignment, score: float | None = None) -> Lateness:
         """The penalty is on `score`, which by default is nbgrader's total."""
         student, due = submission.student_id, submission.assignment.duedate
+        if not due and isinstance(self._plugin, DailyPenalty) and self._plugin.percent:
+            return Lateness(  # nbgrader's commands can remove the date
+                None,
+                f"{self._name} has a late penalty but no due date: run `course release "
+                f"{self._name}` with --due TIME, or with --late-penalty 0.",
+            )
         lateness = self._against(due and self.own.of(student, due), submission, score)
         if lateness.penalty:
             for until, reason in self.own.in_doubt(student, due):

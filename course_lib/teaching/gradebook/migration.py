@@ -148,6 +148,8 @@ def _graded_copy(path: Path, marks: dict[str, Mark]) -> NotebookNode | None:
         found = {cell: basis.automatic for cell, basis in bases(graded, "").items()}
     except CourseError:
         return None
+    if "tests" in graded.metadata.get("course", {}):  # of format 2, so the gradebook is a backup
+        return None
     return graded if found == {cell: mark.automatic for cell, mark in marks.items()} else None
 
 

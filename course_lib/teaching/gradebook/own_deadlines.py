@@ -11,6 +11,7 @@ from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import terms
 from course_lib.teaching.gradebook.accommodations import Accommodations
+from course_lib.teaching.gradebook.aliases import Aliases
 from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.class_list import ClassList, Member
 from course_lib.teaching.gradebook.partners import Teams
@@ -26,6 +27,7 @@ class OwnDeadlines:
         self._course, self._gradebook, self._name = course, gradebook, name
         self.in_set = ClassList(course, gradebook, name)
         self.accommodations = Accommodations(gradebook, self.in_set, name)
+        self.aliases = Aliases(course, gradebook, self.in_set, name)
         self.teams = Teams(gradebook, self.in_set, name)
         self.unmatched = UnmatchedPartners(gradebook, self.in_set, self.teams, name)
 
@@ -95,8 +97,9 @@ class OwnDeadlines:
         return any(s and terms.is_extended_by_hand(self._gradebook, s) for s in submissions)
 
     def _extended(self, student: str, due: datetime) -> datetime:
-        submission = Course.submission(self._gradebook, self._name, student)
-        return (terms.deadline(self._gradebook, submission) if submission else None) or due
+        ids = self.aliases.of(student)
+        submissions = filter(None, (Course.submission(self._gradebook, self._name, s) for s in ids))
+        return max((terms.deadline(self._gradebook, s) or due for s in submissions), default=due)
 
     def _with_partners(self, student: str) -> list[Member]:
         if (team := self.teams.of(student)) and not team.doubt:

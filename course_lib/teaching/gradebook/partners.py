@@ -51,9 +51,12 @@ def part(gradebook: Gradebook, in_set: ClassList, name: str, partners: list[str]
     teams = [team for team in stored if len(team) > 1 and _among(in_set, team, partners)]
     kept = [team for team in stored if team not in teams]
     if name:  # their team of the term must not take its place
-        of_term = [team for team in read_partners(gradebook) if _among(in_set, team, partners)]
+        parted = [who for team in teams for who in team]
+        alone = [who for who in partners if not _among(in_set, [who], parted)]
         entered = [who for team in kept for who in team]
-        kept += [[who] for team in of_term for who in team if not _among(in_set, [who], entered)]
+        for team in read_partners(gradebook):
+            leaving = team if _among(in_set, team, alone) else _among(in_set, team, parted)
+            kept += [[who] for who in leaving if not _among(in_set, [who], entered)]
     if kept == stored:
         raise CourseError(
             f"{partners[0]!r} has no partner for {name or 'the term'}; `course partners` lists them"

@@ -61,6 +61,8 @@ class Person:
         if self.students.keys() & other.students.keys():
             return True
         kinds = {kind for kind, _ in self.ids} & {kind for kind, _ in other.ids}
+        if any(kind != _FOLDER for kind, _ in self.ids | other.ids):
+            kinds.discard(_FOLDER)  # each folder may be named for another of the LMS's ids
         agreeing = {kind for kind, _ in self.ids & other.ids}
         return bool(kinds - agreeing)
 

@@ -75,13 +75,19 @@ class Standings:
 
     def of(self, student: str) -> Standing:
         """On the work that counts for them, which may be a partner's."""
-        standing = self._on_counting_work(student)
+        standing, aliases = self._on_counting_work(student), self._deadline.own.aliases
+        if (first := aliases.of(student)[0]) != student:
+            why = aliases.doubt(student) or f"This student's work is filed under {first}."
+            return Standing(student, standing.upload, ungraded=why, is_alias=True)
         if unmatched := self._deadline.own.unmatched.held(student):
             standing = replace(standing, disputed=f"{standing.disputed} {unmatched}".strip())
+        team = [student, *(partner.student for partner in standing.partners)]
+        if doubt := " ".join(filter(None, map(aliases.doubt, team))):
+            return replace(standing, disputed=f"{standing.disputed} {doubt}".strip())
         if standing.held or not self._heed_kept_rows:
             return standing
         reasons = []
-        for each in [student, *(partner.student for partner in standing.partners)]:
+        for each in team:
             if row := Listed.kept(self._gradebook, self._name, each):
                 theirs = standing if each == student else self._on_counting_work(each)
                 zone = known_zone(self._gradebook, self._name)

@@ -146,6 +146,9 @@ def _match(
     """Each student who has a row to themselves, in the file's order. The others are listed."""
     rows = []
     for student in students:
+        if student.is_alias:
+            exported.blank.append((student.label, student.held))
+            continue
         try:
             if people:
                 rows.append((student, _find_by_name(roster, student, people, name, exported)))

@@ -123,3 +123,13 @@ def test_lost_marks_outlast_a_correction_of_only_the_prose(old, parts):
         assert old.total("21") == 1
     else:
         assert "another edition of 'size_test'" in old.total("21")
+
+
+def test_a_restored_gradebook_does_not_mark_answers_that_were_graded_since(old):
+    backup = (old.root / "gradebook.db").read_bytes()
+    for student in set(old.course.students("submitted", "quiz")) - {"1"}:
+        shutil.rmtree(old.root / "submitted" / student / "quiz")
+    old.hand_in(99, written="For another reason.")
+    old.run("grade quiz")
+    (old.root / "gradebook.db").write_bytes(backup)
+    assert "course grade" in str(old.total("1"))
