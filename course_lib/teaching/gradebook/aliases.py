@@ -42,6 +42,9 @@ class Aliases:
 
     def _may_be_any(self) -> bool:
         """Usually there cannot be, and then the other sets need not be read."""
+        arrangements = (Kind.ACCOMMODATIONS, ""), (Kind.PARTNERS, ""), (Kind.PARTNERS, self._name)
+        if any(records.read(self._gradebook, *each) for each in arrangements):
+            return True  # they are read anyway
         where = self._course, self._gradebook, self._name
         uploads = [sender(*where, student) for student in students_of(*where)]
         names = [upload.name for upload in uploads if upload]

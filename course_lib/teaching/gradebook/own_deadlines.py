@@ -67,7 +67,8 @@ class OwnDeadlines:
     def _extensions_of_nobody(self, student: str, due: datetime) -> Iterator[tuple[str, datetime]]:
         """Those under an id that no download has shown, such as a login in nbgrader's own list."""
         for holder in self._extended_strangers:
-            present = {each.student: each for each in self.in_set.members if each.is_present}
+            members = (each for each in self.in_set.members if each.is_present)
+            present = {who: each for each in members for who in [each.student, *each.aliases]}
             one, other = present[student], present[holder]
             if one.upload and not one.lists & other.lists:
                 yield holder, self._extended(holder, due)

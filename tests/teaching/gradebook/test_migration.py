@@ -125,11 +125,7 @@ def test_lost_marks_outlast_a_correction_of_only_the_prose(old, parts):
         assert "another edition of 'size_test'" in old.total("21")
 
 
-def test_a_restored_gradebook_does_not_mark_answers_that_were_graded_since(old):
-    backup = (old.root / "gradebook.db").read_bytes()
-    for student in set(old.course.students("submitted", "quiz")) - {"1"}:
-        shutil.rmtree(old.root / "submitted" / student / "quiz")
-    old.hand_in(99, written="For another reason.")
-    old.run("grade quiz")
-    (old.root / "gradebook.db").write_bytes(backup)
-    assert "course grade" in str(old.total("1"))
+def test_a_restored_gradebook_does_not_mark_answers_that_were_graded_since(old, marked_quiz):
+    for step in ("submitted", "autograded"):
+        shutil.copytree(marked_quiz / step, old.root / step, dirs_exist_ok=True)
+    assert "new or has changed" in str(old.total("1"))

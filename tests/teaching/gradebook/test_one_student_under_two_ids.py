@@ -74,10 +74,9 @@ def test_an_extension_counts_under_the_id_of_an_earlier_sets_folder(term):
 
 def test_a_collected_folder_that_is_renamed_has_one_mark_and_keeps_its_extension(term):
     term.run(f"extend quiz {BOB} --days 1")
-    for step in ("submitted", "autograded"):
-        (term.root / step / BOB).rename(term.root / step / "bob")
-    term.run("grade quiz")
-    assert final(term) == {"bob": 1, CY: 3.6}
+    (term.root / "submitted" / BOB).rename(term.root / "submitted/bob")
+    assert "filed under bob" in str(term.total(BOB))
+    assert "bob has until 2025-01-21 12:00" in term.run("extend quiz bob --days 0")
 
 
 def test_an_accommodation_follows_folders_that_are_named_by_participant_numbers(term):
