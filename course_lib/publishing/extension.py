@@ -25,6 +25,7 @@ from course_lib.publishing import (
     lecture_map,
     numbering,
     omitted,
+    set_lists,
     theme,
 )
 from course_lib.publishing.build import JOBS, PROGRESS
@@ -88,7 +89,7 @@ class _Chapters:
 
     def _is_as_read(self, env: BuildEnvironment, name: str) -> bool:
         if name not in self._pages:
-            return incremental.is_as_read(env, name, Path(env.doc2path(name)).read_bytes())
+            return incremental.is_as_read(env, name, _plain_page(env, name))
         run = self._execution.saved(name)
         source = self._pages[name].source
         return run is not None and incremental.is_as_read(env, name, source, _shown(run))
@@ -112,10 +113,8 @@ class _Chapters:
             _hand_to_myst_nb(app, page, source[0], run)
             incremental.note_read(app.env, name, page.source, _shown(run))
         else:
-            incremental.note_read(app.env, name, Path(app.env.doc2path(name)).read_bytes())
-            source[0] = retitled(source[0], course_title(Path(app.srcdir)))
-            if name == lecture_map.PAGE:
-                source[0] = lecture_map.renumbered(source[0], Path(app.srcdir))
+            incremental.note_read(app.env, name, _plain_page(app.env, name))
+            source[0] = _for_this_course(source[0], name, Path(app.srcdir))
 
     def offer_download(
         self, app: Sphinx, name: str, template: str, context: dict[str, Any], _: object
@@ -131,6 +130,19 @@ class _Chapters:
         for name in [] if error else self._written:
             if not (run := self._execution.result(name)).failure:
                 _write_download(app, self._pages[name], run)
+
+
+def _plain_page(env: BuildEnvironment, name: str) -> str:
+    text = Path(env.doc2path(name)).read_text("utf-8", errors="surrogateescape")
+    return _for_this_course(text, name, Path(env.srcdir))
+
+
+def _for_this_course(source: str, name: str, root: Path) -> str:
+    """A page that has no code, with the course's own title, problems and sets."""
+    source = retitled(source, course_title(root))
+    if name == lecture_map.PAGE:
+        return lecture_map.renumbered(source, root)
+    return set_lists.with_remarks(source, root) if name in set_lists.PAGES else source
 
 
 def _shown(run: Run) -> str:

@@ -1,6 +1,7 @@
 """A course that leaves chapters out of the book, and gives it another title."""
 
 import re
+import shutil
 
 import nbformat
 import pytest
@@ -8,7 +9,7 @@ from small_book import HEAD, cell, small_book
 from support import ROOT
 
 from course_lib.errors import CourseError
-from course_lib.publishing import contents, lecture_map, outline, title
+from course_lib.publishing import contents, lecture_map, outline, set_lists, title
 from course_lib.publishing.build import build_book
 from course_lib.publishing.pages import find_pages
 
@@ -129,6 +130,14 @@ class TestAShortenedBook:
 def test_the_outline_is_that_of_the_book():
     is_current = contents.OUTLINE.read_text(encoding="utf-8") == outline.of_whole_book(ROOT)
     assert is_current, "run: python -m course_lib.publishing.outline"
+
+
+def test_the_lists_of_sets_say_which_are_omitted_or_need_what_is(tmp_path):
+    (tmp_path / "_toc.yml").write_text("root: book/index\nchapters:\n- glob: book/part1/*\n")
+    for name in ("ps1", "ps12"):
+        shutil.copytree(ROOT / "solutions" / name, tmp_path / "solutions" / name)
+    said = set_lists.with_remarks("`ps1`, `ps2`, `ps12`", tmp_path)
+    assert said == "`ps1`, `ps2` (omitted), `ps12` (needs an omitted chapter)"
 
 
 def test_the_lecture_map_follows_problems_that_move_or_go(tmp_path):

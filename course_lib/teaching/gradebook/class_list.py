@@ -42,6 +42,12 @@ class Member:
     aliases: list[str] = field(default_factory=list)  # their other ids that the set has
     #: Whether `student` has a folder in submitted/, and whether it was graded.
     has_work: tuple[bool, bool] = (False, False)
+    lasting_id: str = ""  # if they handed nothing in: the one that they have in other sets
+
+    @property
+    def folder(self) -> str:
+        """That of their feedback."""
+        return self.lasting_id or self.student
 
     @property
     def label(self) -> str:
@@ -164,6 +170,8 @@ class ClassList:
             return member
         name, member.student = list(person.students.items())[-1]
         upload = sender(self._course, self._gradebook, name, member.student)
+        if not upload or (upload.lms, id_key(upload.id)) in person.ids:
+            member.lasting_id = member.student
         if upload and vendor_of(upload).ids_last_all_term:
             member.upload = Upload(upload.lms, upload.id, upload.name, "")
         elif upload and self._name:  # that id may be someone else's in this set

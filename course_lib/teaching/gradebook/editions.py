@@ -35,9 +35,12 @@ def record_editions(course: Course, gradebook: Gradebook, problem_set: ProblemSe
         edition = Edition.of_each(problem_set.forms | blanks, shared)[stem]
         # It lacks its hidden tests, which are those of the recorded editions that look like it.
         recorded = recorded_editions(gradebook, problem_set)[stem]
+        if any(_is_from_before_a_removal(edition, each, problem_set) for each in recorded):
+            continue
         alike = [each for each in recorded if each.problems == edition.problems]
         for each in alike or _as_shipped(course, name, edition) or [edition]:
-            _add(gradebook, name, stem, replace(edition, essentials=each.essentials))
+            whole = replace(edition, essentials=each.essentials, within=each.within)
+            _add(gradebook, name, stem, replace(whole, outside=each.outside))
     gradebook.db.commit()
 
 
@@ -71,13 +74,23 @@ def record_editions_of_format_1(
 
 
 def recorded_editions(gradebook: Gradebook, problem_set: ProblemSet) -> dict[str, list[Edition]]:
-    """Those of each notebook, by stem. Any of them may be one that is gone, renamed."""
+    """Those of each notebook, by stem. It may be one that is gone, unless it stood beside that."""
     stored = records.read(gradebook, Kind.EDITIONS, problem_set.name) or {}
     gone = [stem for stem in stored if stem not in problem_set.stems]
-    return {
-        stem: [Edition(**fields) for each in [stem, *gone] for fields in stored.get(each, [])]
-        for stem in problem_set.stems
-    }
+    found = {}
+    for stem in problem_set.stems:
+        own = [Edition(**fields) for fields in stored.get(stem, [])]
+        beside = {other for edition in own for other in edition.other_stems}
+        renamed = (Edition(**fields) for old in gone if old not in beside for fields in stored[old])
+        found[stem] = [*own, *renamed]
+    return found
+
+
+def _is_from_before_a_removal(released: Edition, recorded: Edition, present: ProblemSet) -> bool:
+    """Whether the two differ only in that `recorded` stood beside a notebook that is now gone."""
+    looks_the_same = not released.beyond(recorded) and not recorded.beyond(released)
+    has_lost_one = not set(recorded.other_stems) <= set(present.stems)
+    return looks_the_same and released.files == recorded.files and has_lost_one
 
 
 def _as_shipped(course: Course, name: str, released: Edition) -> list[Edition]:

@@ -7,6 +7,7 @@ from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import partners
 from course_lib.teaching.gradebook.arrangements import Arrangements, collected_sets
 from course_lib.teaching.gradebook.class_list import ClassList, Member
+from course_lib.teaching.gradebook.feedback_folders import gather_feedback
 from course_lib.teaching.gradebook.people import People, Person
 from course_lib.teaching.gradebook.saving import remove_feedback
 from course_lib.teaching.gradebook.shared_work import SharedWork
@@ -26,7 +27,8 @@ def change_partners(
         raise
     gradebook.db.commit()
     after = _authors(course, gradebook)
-    _remove_stale_feedback(course, before, after)
+    _remove_stale_feedback(course, gradebook, before, after)
+    gather_feedback(course, gradebook)
     return [f"{student} in {name}" for name, student in before if (name, student) not in after]
 
 
@@ -40,7 +42,7 @@ def choose_work(course: Course, gradebook: Gradebook, name: str, who: str) -> No
         raise CourseError(f"{who!r} has no partner for {name}; `course partners` lists them")
     before = _authors(course, gradebook)
     SharedWork(course, gradebook, name).choose(team, found[0].student)
-    _remove_stale_feedback(course, before, _authors(course, gradebook))
+    _remove_stale_feedback(course, gradebook, before, _authors(course, gradebook))
 
 
 def people_with_partners(course: Course, gradebook: Gradebook) -> list[Person]:
@@ -81,8 +83,12 @@ def _authors(course: Course, gradebook: Gradebook) -> dict[tuple[str, str], str]
 
 
 def _remove_stale_feedback(
-    course: Course, before: dict[tuple[str, str], str], after: dict[tuple[str, str], str]
+    course: Course,
+    gradebook: Gradebook,
+    before: dict[tuple[str, str], str],
+    after: dict[tuple[str, str], str],
 ) -> None:
     for (name, student), author in before.items() ^ after.items():
-        for each in (student, author):
+        members = ClassList(course, gradebook, name).members
+        for each in {student, author, *(m.folder for m in members if m.student == student)}:
             remove_feedback(course.set_folder("feedback", name, each))

@@ -29,6 +29,7 @@ class Kind(StrEnum):
     TRIED = "tried"
     WAIVERS = "waivers"
     ABSENT_PARTNERS = "absent partners"
+    FEEDBACK_FOLDERS = "feedback folders"  # of partners who handed nothing in
     ZONE = "zone"  # of the LMS's times; and of the course, for the last that was given
     MARKING_PAGES = "marking pages"
     # Of a set, and the LMS's id of someone who had handed nothing in

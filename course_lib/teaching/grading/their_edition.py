@@ -1,7 +1,7 @@
 """Whether a student's edition of a notebook set each problem as the present edition does."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -48,6 +48,11 @@ class Edition:
     # given code, and for each marked cell, of those above it.
     given_code: list[str] = field(default_factory=list)
     given_above: dict[str, list[str]] = field(default_factory=dict)
+    # Another notebook may be dropped, and its files with it. So these part the `essentials` into
+    # what is in this notebook, for each marked cell, and the digests of all that is outside it.
+    within: dict[str, str] = field(default_factory=dict)
+    outside: list[str] = field(default_factory=list)
+    other_stems: list[str] = field(default_factory=list)
 
     @classmethod
     def of_each(
@@ -57,8 +62,12 @@ class Edition:
         for_tests: Sequence[str] = (),
     ) -> dict[str, Self]:
         """Those of all the notebooks of a set, by stem."""
-        others = {stem: [blanks[other] for other in blanks if other != stem] for stem in blanks}
-        return {stem: cls.of(blanks[stem], files, others[stem], for_tests) for stem in blanks}
+        editions = {}
+        for stem, blank in blanks.items():
+            others = [other for other in blanks if other != stem]
+            edition = cls.of(blank, files, [blanks[other] for other in others], for_tests)
+            editions[stem] = replace(edition, other_stems=others)
+        return editions
 
     @classmethod
     def of(
@@ -87,6 +96,7 @@ class Edition:
         each = [digest_of(p for p in n.places if not notebooks.is_test(seen[p])) for n in numbered]
         given_code = {p: digest_of([p]) for p, c in enumerate(blank.cells) if _is_given_code(c)}
         problems, essentials, pieces, above, worded = {}, {}, {}, {}, questions(blank)
+        within = {}
         for asked, places in _what_bears_on_each(blank.cells):
             marked = blank.cells[asked.place]
             name = marked.metadata.nbgrader.grade_id
@@ -100,10 +110,12 @@ class Edition:
             parts = [str(notebooks.grade_id(seen[p])) for p in code if notebooks.is_answer(seen[p])]
             if notebooks.is_test(marked):
                 parts += [blank.cells[place].source for place in code]
-                parts += [str(notebooks.points(marked)), *sorted(for_tests)]
+                parts.append(str(notebooks.points(marked)))
             else:
                 parts += [word for place in code for word in visible_words(seen[place])]
                 parts.append(worded[name])
+            within[name] = digest(parts)
+            parts += sorted(for_tests) if notebooks.is_test(marked) else []
             essentials[name] = digest([*parts, *given])
         return cls(
             [cell.source for cell in seen],
@@ -114,7 +126,15 @@ class Edition:
             pieces,
             list(given_code.values()),
             above,
+            within,
+            [*given, *sorted(for_tests)],
         )
+
+    def only_had_more(self, present: Self, name: str) -> bool:
+        """Whether it sets the cell `name` as `present` does, but for other notebooks dropped."""
+        is_same = self.within.get(name) == present.within[name]
+        has_lost_one = len(present.other_stems) < len(self.other_stems)
+        return is_same and has_lost_one and set(present.outside) <= set(self.outside)
 
     def is_only_rearranged(self, present: Self, name: str) -> bool:
         """Whether it sets the cell `name` as `present` does, but for others dropped or moved."""
@@ -213,6 +233,7 @@ def stamp(
         cell.metadata.question, shared = asked[name], set(present.digests(name).split())
         for each in possible:
             alike = [present.problems[name]] if each.is_only_rearranged(present, name) else []
+            alike += [present.essentials[name]] if each.only_had_more(present, name) else []
             shared &= {*each.problems.values(), *each.essentials.values(), *alike}
         if shared and name not in unsure:
             cell.metadata.asked = " ".join(sorted(shared))

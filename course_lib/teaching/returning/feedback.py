@@ -15,6 +15,7 @@ from traitlets import Unicode
 from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.feedback_folders import gather_feedback
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.standing import Standings
@@ -57,6 +58,7 @@ def write_feedback(
     exporter, written = FeedbackPage(config=course.config), Written()
     packed: dict[str, str] = {}
     with open_gradebook(course) as gradebook:
+        gather_feedback(course, gradebook, name)
         standings = Standings(course, gradebook, name)
         students = list(map(standings.with_copies, standings))
         reruns = Reruns(course, gradebook, name, sandbox=sandbox)
@@ -66,7 +68,8 @@ def write_feedback(
             if not student.copies:
                 written.missing.append((student.label, student.ungraded or no_copy(name)))
                 continue
-            path = course.set_folder("feedback", name, student.student) / f"{name}.html"
+            folder = student.member.folder if student.member else student.student
+            path = course.set_folder("feedback", name, folder) / f"{name}.html"
             page = exporter.page_to_keep(course, name, pages, student)
             for each in {path, *_for_the_exchange(path.parent, student)}:
                 files.write(each, page.encode(errors="replace"))

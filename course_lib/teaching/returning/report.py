@@ -1,5 +1,6 @@
 """A page for the instructor, for planning the next class."""
 
+import math
 import re
 import statistics
 from collections import Counter
@@ -34,7 +35,7 @@ from course_lib.teaching.sets.problem_set import cell_key
 from course_lib.teaching.sets.rubrics import Question, questions, rubrics
 
 _NO_MISCONCEPTION = {"", "blank", "undefined", USES_REFERENCE[0], *STOPPED}
-_BINS = 12
+_MOST_BARS = 12
 
 
 @dataclass
@@ -168,15 +169,20 @@ def _markers(asked: list[Question], answers: Class) -> dict[str, Any]:
 
 
 def _distribution(title: str, scores: list[float], out_of: float) -> dict[str, Any]:
-    """Counts by twelfths of the maximum. Full marks belong to the last."""
-    counts = Counter(min(int(_BINS * score / out_of + 1e-9), _BINS - 1) for score in scores)
+    """Counts in bars of a round width. Full marks belong to the last."""
+    power = 10 ** math.floor(math.log10(out_of / _MOST_BARS))
+    width = next(power * n for n in (1, 2, 2.5, 5, 10) if power * n * _MOST_BARS >= out_of)
+    bars = math.ceil(out_of / width - 1e-9)
+    counts = Counter(min(int(score / width + 1e-9), bars - 1) for score in scores)
     return dict(
         title=title,
         out_of=out_of,
         size=len(scores),
         mean=statistics.mean(scores),
         median=statistics.median(scores),
-        bins=[(out_of * i / _BINS, out_of * (i + 1) / _BINS, counts[i]) for i in range(_BINS)],
+        bins=[(width * i, min(width * (i + 1), out_of), counts[i]) for i in range(bars)],
+        end=width * bars,
+        axis=[width * i for i in range(0, bars + 1, 2 if bars > 9 else 1)],
         tallest=max(counts.values()),
     )
 

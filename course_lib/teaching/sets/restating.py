@@ -14,6 +14,15 @@ from course_lib.teaching.sets import book_links, stated_marks
 from course_lib.teaching.sets.numbered import HEADING, Numbered, numbered_problems, problem_at
 
 _CHECK = re.compile(r"(?<=\A# Run this cell to check problem )\d+")
+#: What the sets' instructions say of an investigation, and what they say if there is none.
+_OF_AN_INVESTIGATION = {
+    " The investigation does use your functions, but a fault in one of them does not cost you "
+    "marks twice.": "",
+    "The investigation and the written answers are marked by hand. The grader runs your code "
+    "again, and keeps the plots that it draws for the marker.": (
+        "The written answers are marked by hand."
+    ),
+}
 _GONE = "an omitted problem"
 _REFERENCE = re.compile(
     r"\b(?:[Ff]rom problem (?P<onwards>\d+) on(?=[,.])"
@@ -46,6 +55,10 @@ def restate(sources: Iterable[NotebookNode]) -> list[str]:
 
 def _restate(cells: list[NotebookNode], counted: list[NotebookNode]) -> Iterator[str]:
     problems = numbered_problems(cells)
+    by_hand = (
+        cell for cell in counted if notebooks.is_marked(cell) and not notebooks.is_test(cell)
+    )
+    has_investigation = any(cell.cell_type == "code" for cell in by_hand)
     for place, cell in enumerate(cells):
         own, doubts = problem_at(place, problems), list[str]()
         number = problems.index(own) + 1 if own else 0
@@ -62,6 +75,7 @@ def _restate(cells: list[NotebookNode], counted: list[NotebookNode]) -> Iterator
         if own and text != start + body:
             cell.metadata.references_as_written = _references(notebooks.visible(body))
         if not own:
+            text = text if has_investigation else _without_investigation(text)
             cell.source = stated_marks.with_total(text, counted, problems)
         elif notebooks.is_answer(cell):
             cell.source = text
@@ -72,6 +86,12 @@ def _restate(cells: list[NotebookNode], counted: list[NotebookNode]) -> Iterator
         where = f"Problem {number}" if own else "The text outside the problems"
         name = notebooks.grade_id(cell) or cell.id
         yield from (f"{where} (cell {name}) {doubt}" for doubt in doubts)
+
+
+def _without_investigation(text: str) -> str:
+    for said, instead in _OF_AN_INVESTIGATION.items():
+        text = text.replace(said, instead)
+    return text
 
 
 def _renumbered(
@@ -140,6 +160,6 @@ def lasting(cells: Sequence[NotebookNode]) -> list[NotebookNode]:
             written = cell.metadata.get("references_as_written") or _references(text)
             text = " ".join([stated_marks.without_marks(_RESTATED.sub("", text)), *written])
         elif problems:
-            text = stated_marks.without_marks(_RESTATED.sub("", text))
+            text = stated_marks.without_marks(_RESTATED.sub("", _without_investigation(text)))
         copies.append(NotebookNode(cell, source=text))
     return copies

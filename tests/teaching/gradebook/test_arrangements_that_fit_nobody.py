@@ -1,5 +1,10 @@
 """Canvas's student 1 has 4 + 5. Their downloads show neither e-mail addresses nor logins."""
 
+from course_lib.teaching.gradebook.class_list import remember_class
+from course_lib.teaching.gradebook.feedback_folders import gather_feedback
+from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.lms.vendors import read_roster
+
 ROSTER = (
     "Student,ID,SIS Login ID,quiz (7)\n"
     '"Lee, Ann",1,ann@x.edu,\n"Ray, Bob",2,bob@x.edu,\n"Fox, Cy",3,cy@x.edu,\n'
@@ -40,3 +45,16 @@ def test_more_time_under_another_id_holds_a_late_mark(marked):
     (marked.root / "canvas.csv").write_text(ROSTER)
     marked.run("accommodate 3 --days 1 --roster canvas.csv"), marked.run("partners 1 cfox")
     assert "may be their partner 'cfox'" in marked.total()
+
+
+def test_a_partners_feedback_follows_them_once_their_id_is_known(marked):
+    marked.run("partners 1 cy@x.edu")
+    (page := marked.root / "feedback/cy@x.edu/quiz/quiz.html").parent.mkdir(parents=True)
+    page.write_text("For Cy")
+    (marked.root / "canvas.csv").write_text(ROSTER)
+    with open_gradebook(marked.course) as gradebook:
+        gather_feedback(marked.course, gradebook, "quiz")
+        remember_class(gradebook, read_roster(marked.root / "canvas.csv"))
+        gather_feedback(marked.course, gradebook, "a later set")
+    assert [path.name for path in (marked.root / "feedback").iterdir()] == ["3"]
+    assert (marked.root / "feedback/3/quiz/quiz.html").read_text() == "For Cy"

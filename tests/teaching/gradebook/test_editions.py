@@ -363,3 +363,15 @@ def test_a_mark_that_is_given_after_a_correction_is_not_an_earlier_one(quiz, was
     assert "another edition of 'written'" in str(team.total())
     team.run("confirm quiz")
     assert team.total() == 4 + 1
+
+
+@pytest.mark.parametrize("is_test_changed", [False, True])
+def test_dropping_a_notebook_bears_on_no_problem_whose_tests_stay(is_test_changed):
+    other = new_notebook(cells=[labelled(new_code_cell("import math"), "set_up")])
+    old = Edition.of_each({"a": new_notebook(cells=blank()), "b": other}, {"b.csv": "1"})["a"]
+    form = new_notebook(cells=changed(6, "55", "120") if is_test_changed else blank())
+    rebuilt = rebuild(work := work_on(blank(), has_metadata=False), form)
+    their_edition.stamp(rebuilt, work, form, Edition.of(form, {}), [old])
+    marked = filter(notebooks.is_marked, rebuilt.cells)
+    held = {notebooks.grade_id(cell) for cell in marked if "asked" not in cell.metadata}
+    assert held == ({"second_test"} if is_test_changed else set())

@@ -101,6 +101,8 @@ def test_the_report(marked_class, course, run, visit):
     # Automatic marks: two of 18, two of 10, and five blanks.
     assert "9 students. Median 0.0, mean 6.2." in text
     assert page.locator("svg").first.locator("rect + text").all_text_contents() == ["5", "2", "2"]
+    ticks = page.locator("svg").first.locator("path + text").all_text_contents()
+    assert ticks == [str(mark) for mark in range(0, 19, 2)]
     problems = page.locator("#problems td:first-child").all_inner_texts()
     assert "One weight under a Laplace prior" in problems[0]
     assert "Review a report (1 of 9 to mark)" in page.locator(".unmarked").last.inner_text()

@@ -11,7 +11,7 @@ from support import ROOT
 
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading.questions import questions
-from course_lib.teaching.sets.restating import restate
+from course_lib.teaching.sets.restating import lasting, restate
 
 
 @pytest.fixture
@@ -42,6 +42,12 @@ def test_dropping_a_problem(ps1):
     assert named(short, "map_weights_question").source.startswith("## Problem 3. Ridge")
     assert named(short, "map_weights_test").source.startswith("# Run this cell to check problem 3.")
     assert "your formula from problem 3 " in text(short) and "Problem 7" not in text(short)
+
+
+def test_dropping_the_investigation_takes_it_out_of_the_instructions(ps1):
+    restate([short := without(ps1, "investigation")])
+    assert "investigation" not in text(short) and "answers are marked by hand" in text(short)
+    assert lasting(short.cells)[0].source == lasting(ps1.cells)[0].source
 
 
 def test_a_reference_to_a_dropped_problem_is_reported_and_changes_no_question(ps1):
