@@ -12,6 +12,8 @@ EXAMPLE = '"2027-01-20 23:59 America/Toronto"'
 #: The clocks of any zone lie within these of UTC.
 MOST_AHEAD_OF_UTC, MOST_BEHIND_UTC = timedelta(hours=14), timedelta(hours=12)
 _ZONE = re.compile(r"(.*?) *(UTC|(?<=\d)Z|[A-Za-z]+/[\w/+-]+|[+-]\d\d:?\d\d)")
+# dateutil would read "11.59pm" as 11 o'clock.
+_DECIMAL_HOUR = re.compile(r"(?i)(?<![:\d])\d+[.,]\d+\s*[ap]m?\b")
 
 
 def now() -> datetime:
@@ -31,6 +33,11 @@ def read_zone(name: str) -> tzinfo:
         raise CourseError(
             f"{name!r} is not a time zone, such as America/Toronto or -05:00"
         ) from error
+
+
+def zone_name(zone: tzinfo) -> str:
+    """As `read_zone` takes it."""
+    return str(zone).removeprefix("UTC") or "UTC"  # an offset prints as UTC-05:00
 
 
 def read_zoned_time(text: str) -> datetime:
@@ -70,7 +77,7 @@ def read_time(text: str, zone: tzinfo) -> datetime:
         raise CourseError(
             f"{text!r:.60} is not a date and time, such as 2027-01-20 23:59"
         ) from error
-    if one != other:
+    if one != other or _DECIMAL_HOUR.search(text):
         raise CourseError(f"{text!r:.60} is incomplete or ambiguous; write it as 2027-01-20 23:59")
     when = one.replace(tzinfo=zone)
     if not tz.datetime_exists(when) or tz.datetime_ambiguous(when):

@@ -59,6 +59,7 @@ def contradictions(row: Listed, student: Standing, zone: tzinfo | None = None) -
     `course accept` cannot lift a doubt that has no subject.
     """
     doubts = [*_about_work(row, student, zone), *_about_extension(row, student, zone)]
+    doubts += _about_a_shortened_extension(row, student, zone)
     return [doubt for doubt in doubts if doubt.subject not in student.accepted]
 
 
@@ -115,6 +116,21 @@ def _about_extension(row: Listed, student: Standing, zone: tzinfo | None) -> Ite
         )
     elif not may_be_due_date and (is_longer or _is_unknown_extension(until, row.modified, student)):
         yield Doubt("", reason)
+
+
+def _about_a_shortened_extension(
+    row: Listed, student: Standing, zone: tzinfo | None
+) -> Iterator[Doubt]:
+    handed_in, deadline = student.lateness.handed_in, student.lateness.deadline
+    if student.shared_from or not (student.relies_on_worksheet and handed_in and deadline):
+        return
+    until = times.read_clock(row.extension)
+    if not row.extension or (until and times.earliest(until, zone) < min(handed_in, deadline)):
+        yield Doubt(
+            f"extension until {until}, and not {deadline}",
+            f"{row.lms} no longer has the extension until {times.show(deadline)}: enter the "
+            "deadline with `course extend`, or to keep that one, run `course accept`.",
+        )
 
 
 def _is_changed(modified: datetime, zone: tzinfo | None, student: Standing) -> bool:

@@ -31,6 +31,7 @@ class Standing:
     missing: list[str] = field(default_factory=list)  # notebooks not handed in, nor yet accepted
     lateness: Lateness = field(default_factory=Lateness)
     extended: bool = False  # for this set alone
+    relies_on_worksheet: bool = False  # for an extension, without which the work would be later
     member: Member | None = None  # who they are, if they have partners
     partners: list[Member] = field(default_factory=list)
     shared_from: str = ""  # the partner whose work the marks are for, unless it is their own

@@ -9,14 +9,16 @@ from nbgrader.api import Gradebook
 
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook import terms
+from course_lib.teaching.gradebook import records, terms
 from course_lib.teaching.gradebook.accommodations import Accommodations
 from course_lib.teaching.gradebook.aliases import Aliases
 from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.class_list import ClassList, Member
 from course_lib.teaching.gradebook.partners import Teams
+from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.unmatched_partners import UnmatchedPartners
 from course_lib.teaching.intake.receipts import sender
+from course_lib.teaching.intake.submitted import submitted_digest
 from course_lib.teaching.intake.worksheet import early_extensions, unread_extensions
 
 
@@ -65,16 +67,15 @@ class OwnDeadlines:
             yield until, f"{reason}: withdraw it with {withdraw}, and enter an id from submitted/."
 
     def _extensions_of_nobody(self, student: str, due: datetime) -> Iterator[tuple[str, datetime]]:
-        """Those under an id that no download has shown, such as a login in nbgrader's own list."""
-        for holder in self._extended_strangers:
-            members = (each for each in self.in_set.members if each.is_present)
-            present = {who: each for each in members for who in [each.student, *each.aliases]}
-            one, other = present[student], present[holder]
-            if one.upload and not one.lists & other.lists:
-                yield holder, self._extended(holder, due)
+        """Those under an id that has no work in this set, and may be another of the student's."""
+        for holder in self._without_work:
+            until = self.of(holder, due)
+            if until > self.of(student, due) and self._may_be_one_person(student, holder):
+                yield holder, until
 
     @cached_property
     def _extended_strangers(self) -> list[str]:
+        """Ids that no download has shown, such as logins in nbgrader's own list."""
         course, gradebook = self._course, self._gradebook
         sets = [assignment.name for assignment in gradebook.assignments]
         return [
@@ -84,6 +85,40 @@ class OwnDeadlines:
             if not course.set_folder("submitted", self._name, each.student_id).is_dir()
             if not any(sender(course, gradebook, name, each.student_id) for name in sets)
         ]
+
+    @cached_property
+    def _without_work(self) -> list[str]:
+        """The ids that the gradebook has for this set, though no work is filed under them."""
+        with_work = {
+            *self._course.students("submitted", self._name),
+            *records.students_with(self._gradebook, Kind.RECEIPT, self._name),
+        }
+        submissions = Course.assignment(self._gradebook, self._name).submissions
+        return sorted({each.student_id for each in submissions} - with_work)
+
+    def _may_be_one_person(self, student: str, other: str) -> bool:
+        """As when a folder is renamed, or work comes by e-mail for one set and not the next."""
+        if self._digests_of_work(student) & self._digests_of_work(other):
+            return True
+        members = self.in_set.members
+        if any(each.person.has_id(student) and each.person.has_id(other) for each in members):
+            return True
+        in_set = (each for each in members if each.is_present)
+        present = {who: each for each in in_set for who in [each.student, *each.aliases]}
+        ours, theirs = present[student], present[other]
+        if ours.lists & theirs.lists:  # one file of the LMS's has a row for each
+            return False
+        is_stranger = ours.upload and other in self._extended_strangers
+        return bool(is_stranger or ours.spellings & theirs.spellings)
+
+    def _digests_of_work(self, student: str) -> set[str]:
+        """As it is in `submitted/`, as it was graded, and as it was timed."""
+        digests = {submitted_digest(self._course, self._name, student)}
+        if grading := read_grading(self._gradebook, self._name, student):
+            digests.add(grading.file)
+        if timed := records.read(self._gradebook, Kind.TIME, self._name, student):
+            digests.add(timed["file"])
+        return digests - {""}
 
     def _listed_extensions(self, member: Member) -> tuple[datetime | None, datetime | None]:
         """The sure one and the longest, if they handed nothing in: their rows are kept aside."""

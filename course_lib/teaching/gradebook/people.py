@@ -170,14 +170,28 @@ def students_of(course: Course, gradebook: Gradebook, name: str) -> list[str]:
 
 
 def remember_shared_names(gradebook: Gradebook, roster: Roster) -> None:
-    """Keep the names in the LMS's file, and which it has more than once. The caller commits."""
-    by_id = {roster.id(row): search_key(roster.name(row)) for row in roster.students}
+    """Keep the names in the LMS's file, and which of them are shared. The caller commits."""
+    rows = roster.sheet.rows  # a guest may have no id
+    by_id = {roster.id(row) or row.line: search_key(roster.name(row)) for row in rows}
     names = Counter(filter(None, by_id.values()))
     shared = {key for key, count in names.items() if count > 1}
+    if roster.is_matched_by_name:
+        shared.update(_shared_with_other_files(gradebook, roster))
     shared.update(records.read(gradebook, Kind.SHARED_NAMES) or [])
     records.write(gradebook, Kind.SHARED_NAMES, content=sorted(shared))
     listed = {*names, *(records.read(gradebook, Kind.LISTED_NAMES) or [])}
     records.write(gradebook, Kind.LISTED_NAMES, content=sorted(listed))
+
+
+def _shared_with_other_files(gradebook: Gradebook, roster: Roster) -> Iterator[str]:
+    """The names that had other ids in an earlier file, such as that of another section."""
+    ids = {search_key(roster.name(row)): roster.lasting_ids(row) for row in roster.students}
+    for scope, _ in records.keys(gradebook, Kind.CLASS_LIST):
+        for earlier in records.read(gradebook, Kind.CLASS_LIST, scope)["rows"].values():
+            then, now = earlier["ids"], ids.get(key := search_key(earlier["name"]), {})
+            agree = [id_key(then[kind]) == id_key(now[kind]) for kind in then.keys() & now.keys()]
+            if key and agree and not any(agree):
+                yield key
 
 
 def remember_row(gradebook: Gradebook, name: str, student: str, roster: Roster, row: Row) -> None:

@@ -80,6 +80,12 @@ def students_with(gradebook: Gradebook, kind: Kind, name: str) -> list[str]:
     return sorted(gradebook.db.scalars(query))
 
 
+def keys(gradebook: Gradebook, kind: Kind) -> list[tuple[str, str]]:
+    """The set and the student of each record of a kind."""
+    query = select(_TABLE.c.assignment, _TABLE.c.student).where(_TABLE.c.kind == kind)
+    return sorted((name, student) for name, student in gradebook.db.execute(query))
+
+
 def write(
     gradebook: Gradebook, kind: Kind, name: str = "", student: str = "", *, content: Any
 ) -> None:

@@ -159,6 +159,9 @@ class Standings:
                 f"submitted/{student}/{name}/ also holds {', '.join(map(repr, extra))}: copy it "
                 "over the collected notebook if it is the work, and take it out of the folder."
             )
+        due, until = self._assignment.duedate, terms.deadline(gradebook, submission)
+        is_after_due = bool(due and lateness.handed_in and lateness.handed_in > due)
+        is_by_hand = terms.is_extended_by_hand(gradebook, submission)
         return Standing(
             student,
             upload,
@@ -171,7 +174,10 @@ class Standings:
             files=graded_files,
             missing=self._still_missing(grading, about_file, marks) if grading else [],
             lateness=lateness,
-            extended=terms.deadline(gradebook, submission) != self._assignment.duedate,
+            extended=until != due,
+            relies_on_worksheet=is_after_due
+            and not is_by_hand
+            and due != until == lateness.deadline,
         )
 
     def with_copies(self, standing: Standing) -> Standing:

@@ -29,14 +29,19 @@ def doubt_about(chosen: Arrival, rival: Arrival, has_joined: bool) -> str:
 
     It `has_joined` if the `chosen` file was collected before, and it was not.
     """
-    if chosen.answers is None or _is_checkpoint(rival) or rival.digest == chosen.digest:
+    if chosen.answers is None or rival.digest == chosen.digest:
         return ""
     theirs, ours = rival.upload.file, chosen.upload.file
+    # A checkpoint that came along with the notebook is an earlier save of it.
+    is_sent_later = rival.upload.clock > chosen.upload.clock or (
+        has_joined and not chosen.upload.attachment
+    )
+    is_backup = _is_checkpoint(rival) and not is_sent_later
     if rival.answers is None:
-        return "" if _is_surely_later(chosen, rival) else f"{theirs!r} cannot be read."
+        return "" if is_backup or _is_surely_later(chosen, rival) else f"{theirs!r} cannot be read."
     if only_there := [cell for cell in rival.answers if cell not in chosen.answers]:
         return f"{theirs!r} answers {', '.join(only_there)}, which {ours!r} leaves blank."
-    if rival.answers.items() <= chosen.answers.items():
+    if is_backup or rival.answers.items() <= chosen.answers.items():
         return ""
     if has_joined and not chosen.upload.attachment:
         return f"{theirs!r} came later than {ours!r}, and has other answers."

@@ -1,5 +1,7 @@
 """The times that a download gives its attempts, on the LMS's clock, which names no zone."""
 
+from collections.abc import Collection, Iterator
+from dataclasses import asdict, dataclass
 from datetime import datetime, tzinfo
 
 from nbgrader.api import Gradebook
@@ -7,12 +9,37 @@ from nbgrader.api import Gradebook
 from course_lib.teaching import times
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.intake import attempts
+from course_lib.teaching.intake.history import Download
 from course_lib.teaching.intake.receipts import Receipt
+from course_lib.teaching.intake.uploads import Doubt
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the `clock` of an upload was taken to mean."""
+
+    utc: str  # "" if it is no one time in the past
+    zone: str
+    is_assumed: bool  # the zone was the last one given, and did not come with this download
+
+
+def readings(gradebook: Gradebook, name: str, student: str) -> dict[str, Reading]:
+    """By the `clock` of each of a student's uploads that has been read in a zone."""
+    stored = records.read(gradebook, Kind.CLOCKS, name, student) or {}
+    return {clock: Reading(**fields) for clock, fields in stored.items()}
+
+
+def write_readings(gradebook: Gradebook, name: str, student: str, read: dict[str, Reading]) -> None:
+    """The caller commits."""
+    content = {clock: asdict(reading) for clock, reading in read.items()}
+    records.write(gradebook, Kind.CLOCKS, name, student, content=content)
 
 
 def known_times(gradebook: Gradebook, name: str, student: str) -> dict[str, str]:
-    """In UTC, by the `clock` of each of a student's uploads that has been read in a zone."""
-    return records.read(gradebook, Kind.CLOCKS, name, student) or {}
+    """In UTC, by `clock`."""
+    read = readings(gradebook, name, student)
+    return {clock: reading.utc for clock, reading in read.items() if reading.utc}
 
 
 def read_clock(clock: str, zone: tzinfo) -> datetime:
@@ -20,14 +47,29 @@ def read_clock(clock: str, zone: tzinfo) -> datetime:
     return times.read_time(f"{datetime.fromisoformat(clock):%Y-%m-%d %H:%M}", zone)
 
 
-def remember_time(
-    gradebook: Gradebook, name: str, student: str, clock: str, when: datetime | None
-) -> None:
-    """Replace what the `clock` was taken to mean; with None, forget it. The caller commits."""
-    known = {key: utc for key, utc in known_times(gradebook, name, student).items() if key != clock}
-    if when:
-        known[clock] = times.stored(when).isoformat()
-    records.write(gradebook, Kind.CLOCKS, name, student, content=known)
+def corrected_zones(read: dict[str, Reading], shown: Collection[str], given: tzinfo) -> set[str]:
+    """The zones in which a clock that is `shown` again was taken for another time."""
+    return {
+        reading.zone
+        for clock, reading in read.items()
+        if clock in shown
+        and _may_mean(clock, reading.zone) != _may_mean(clock, times.zone_name(given))
+    }
+
+
+def forget_assumed(gradebook: Gradebook, zones: Collection[str]) -> list[tuple[str, str]]:
+    """Forget each time for which one of these was assumed, in any set. The caller commits.
+
+    Returns the set and the student of each.
+    """
+    affected = []
+    for name, student in records.keys(gradebook, Kind.CLOCKS):
+        read = readings(gradebook, name, student)
+        kept = {c: each for c, each in read.items() if not (each.is_assumed and each.zone in zones)}
+        if kept != read:
+            write_readings(gradebook, name, student, kept)
+            affected.append((name, student))
+    return affected
 
 
 def time_of_work(gradebook: Gradebook, name: str, student: str, work: Receipt) -> datetime | None:
@@ -37,3 +79,27 @@ def time_of_work(gradebook: Gradebook, name: str, student: str, work: Receipt) -
     if not all(clock in known for clock in clocks):
         return None
     return max(datetime.fromisoformat(known[clock]) for clock in clocks)
+
+
+def doubts_about_order(
+    read: dict[str, Reading], downloads: list[Download], pieces: Collection[Receipt]
+) -> Iterator[Doubt]:
+    """Uploads are put in order by their clocks, which fails across zones or when they go back."""
+    meant = {clock: _may_mean(clock, reading.zone) for clock, reading in read.items()}
+    taken = [piece.upload.clock for piece in pieces if piece.upload.clock in meant]
+    for file in (file for download in downloads for file in download.files):
+        clock = file.upload.clock
+        if file.is_data or clock not in meant:
+            continue
+        if any(clock < ours and max(meant[clock]) > min(meant[ours]) for ours in taken):
+            yield Doubt(
+                f"clock {attempts.identity(file)}",
+                f"{file.upload.file!r} of {datetime.fromisoformat(clock):%Y-%m-%d %H:%M} may have "
+                "come later than the notebook, since the clocks or the time zone changed.",
+            )
+
+
+def _may_mean(clock: str, zone: str) -> set[datetime]:
+    """In UTC. There are two in the hour in which the clocks change."""
+    when = datetime.fromisoformat(clock).replace(tzinfo=times.read_zone(zone))
+    return {times.stored(when.replace(fold=fold)) for fold in (0, 1)}

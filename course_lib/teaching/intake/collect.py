@@ -16,8 +16,8 @@ from course_lib.teaching.gradebook.class_list import remember_class_if_it_fits
 from course_lib.teaching.gradebook.lateness import doubt_about_flags, how_to_trust_flags
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.intake import clocks
 from course_lib.teaching.intake.arrivals import Arrival, Unpacker
-from course_lib.teaching.intake.clocks import known_times
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.handing_in import enter_clocks, stamp_listed_time, time_handed_in
 from course_lib.teaching.intake.history import History, MayBeAGroup, download_key
@@ -105,10 +105,10 @@ def collect(
             remember_zone(gradebook, name, sheet.zone)
             collector.enter_rows(sheet, students, dated)
         collector.look_for_groups(students)
-        for student, arrivals in sorted(students.items()):
-            collector.receive(student, arrivals, dated)
         if vendor.gives_times:
             collector.enter_times(students, zone)
+        for student, arrivals in sorted(students.items()):
+            collector.receive(student, arrivals, dated)
         if sheet:
             remember_class_if_it_fits(course, gradebook, sheet.roster, name)
         collector.review()
@@ -240,6 +240,8 @@ class _Collector:
         claim_early_rows(*where, arrivals[0].upload)
         placing = Placing(*where, dated)
         placing.take_in(arrivals)
+        if self._vendor.gives_times:
+            stamp_listed_time(*where)
         if placing.is_new:
             self._result.new.append(student)
         elif any(not file.fault for file in arrivals):
@@ -275,19 +277,38 @@ class _Collector:
             notes.append(("everyone", remark))
             return
         if given:
+            self._withdraw_corrected_zones(students, given)
             remember_zone(gradebook, name, given)
         has_new_times = False
         for student, arrivals in sorted(students.items()):
             shown = {file.upload.clock for file in arrivals}
             if not given:
-                shown -= known_times(gradebook, name, student).keys()
+                shown -= clocks.known_times(gradebook, name, student).keys()
             has_new_times |= bool(shown)
-            for fault in enter_clocks(gradebook, name, student, shown, zone):
+            for fault in enter_clocks(gradebook, name, student, shown, zone, is_assumed=not given):
                 remark = f"An attempt has no time, so use `course handed-in` if it counts: {fault}."
                 notes.append((label(student, arrivals[0].upload), remark))
-            stamp_listed_time(self._course, gradebook, name, student)
         if has_new_times and not given:
             notes.append(("everyone", f"Times were read in {zone}, the last --time-zone given."))
+
+    def _withdraw_corrected_zones(self, students: dict[str, list[Arrival]], given: tzinfo) -> None:
+        """A zone that proves wrong for this download may be so wherever else it was assumed."""
+        gradebook, wrong = self._gradebook, set()
+        shown = {who: {file.upload.clock for file in theirs} for who, theirs in students.items()}
+        for student in students:
+            read = clocks.readings(gradebook, self._name, student)
+            wrong |= clocks.corrected_zones(read, shown[student], given)
+        affected = clocks.forget_assumed(gradebook, wrong) if wrong else []
+        elsewhere = [
+            (name, who) for name, who in affected if name != self._name or who not in shown
+        ]
+        for name, student in elsewhere:
+            stamp_listed_time(self._course, gradebook, name, student)
+        if sets := ", ".join(dict.fromkeys(name for name, _ in elsewhere)):
+            remark = (
+                f"The former zone was assumed for other downloads of {sets}: collect them again."
+            )
+            self._result.notes.append(("everyone", remark))
 
     def review(self) -> None:
         """Say what now follows from each student's whole history."""

@@ -14,7 +14,7 @@ from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import terms
 from course_lib.teaching.grading.questions import questions
-from course_lib.teaching.intake import attempts, handing_in
+from course_lib.teaching.intake import attempts, clocks, handing_in
 from course_lib.teaching.intake.history import (
     Accepted,
     Download,
@@ -156,7 +156,10 @@ class Doubts:
     def _open(self) -> list[Doubt]:
         about_work = [*self._rows.doubts_about_state(), *self._about_a_time_of_unknown_origin()]
         if self._set:
-            about_work += doubts_about_uploads(self._history.of(Download), self._pieces, self._set)
+            downloads = self._history.of(Download)
+            about_work += doubts_about_uploads(downloads, self._pieces, self._set)
+            read = clocks.readings(self._gradebook, *self._whose)
+            about_work += clocks.doubts_about_order(read, downloads, self._pieces.values())
         doubts = [
             *map(self._of_this_work, about_work),
             *self._about_groups(),

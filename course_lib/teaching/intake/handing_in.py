@@ -91,19 +91,21 @@ def require_past(gradebook: Gradebook, name: str, when: datetime) -> None:
 
 
 def enter_clocks(
-    gradebook: Gradebook, name: str, student: str, shown: Set[str], zone: tzinfo
+    gradebook: Gradebook, name: str, student: str, shown: Set[str], zone: tzinfo, is_assumed: bool
 ) -> list[str]:
     """Read the times that are `shown` in a student's download. Returns why any cannot be."""
-    faults = []
+    faults, read = [], clocks.readings(gradebook, name, student)
     for clock in sorted(shown):
+        utc = ""
         try:
             when = clocks.read_clock(clock, zone)
             require_past(gradebook, name, when)
         except CourseError as error:
-            clocks.remember_time(gradebook, name, student, clock, None)
             faults.append(str(error))
         else:
-            clocks.remember_time(gradebook, name, student, clock, when)
+            utc = times.stored(when).isoformat()
+        read[clock] = clocks.Reading(utc, times.zone_name(zone), is_assumed)
+    clocks.write_readings(gradebook, name, student, read)
     gradebook.db.commit()
     return faults
 

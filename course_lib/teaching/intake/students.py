@@ -4,6 +4,8 @@ from nbgrader.api import Gradebook
 
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.class_list import spellings
+from course_lib.teaching.gradebook.people import People
 from course_lib.teaching.intake.receipts import label, sender
 from course_lib.teaching.lms.vendors import vendor_of
 from course_lib.teaching.names import search_key
@@ -37,6 +39,11 @@ def find_student(course: Course, gradebook: Gradebook, name: str, wanted: str) -
     if not fitting or not search_key(wanted):
         raise CourseError(
             f"there is no student {wanted!r}; collect {name} first, and give an id from submitted/"
+        )
+    if any(map(People(course, gradebook).is_shared, spellings(wanted))):
+        raise CourseError(
+            f"several students are called {wanted!r}, and {labels[fitting[0]]} is only one of "
+            "them; give the id, once their work has been collected"
         )
     return fitting[0]
 

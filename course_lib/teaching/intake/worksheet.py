@@ -24,12 +24,8 @@ from course_lib.teaching.names import same_person
 def remember_zone(gradebook: Gradebook, name: str, zone: tzinfo) -> None:
     """Note the zone of the LMS's times for a set. It serves too for sets that have had none."""
     for scope in (name, ""):
-        records.write(gradebook, Kind.ZONE, scope, content=_zone_name(zone))
+        records.write(gradebook, Kind.ZONE, scope, content=times.zone_name(zone))
     gradebook.db.commit()
-
-
-def _zone_name(zone: tzinfo) -> str:
-    return str(zone).removeprefix("UTC") or "UTC"  # an offset prints as UTC-05:00
 
 
 def known_zone(gradebook: Gradebook, name: str) -> tzinfo | None:
@@ -95,7 +91,7 @@ class Worksheet:
             until=until,
             state=f"{self.roster.lms} has it as {state}." if state else "",
             gives_time=not fault,
-            zone=_zone_name(self.zone),
+            zone=times.zone_name(self.zone),
             collected=times.now().isoformat(),
             may_be_due_date=bool(until) and self.roster.may_be_due_date(row),
             unread=text if until is None else "",

@@ -194,7 +194,7 @@ def _find_by_name(
         row = roster.find(student.student, upload)
     except CourseError as error:
         raise CourseError(f"{error}; {advice}") from error
-    if people.is_shared(upload.name):
+    if people.is_shared(upload.name) or people.is_shared(roster.name(row)):
         raise CourseError(f"has a name that is not unique in the course; {advice}")
     return row
 
