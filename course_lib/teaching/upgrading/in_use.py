@@ -20,6 +20,11 @@ class InUse:
     handed_out: set[str] = field(default_factory=set)  # released or bundled
     handed_in: set[str] = field(default_factory=set)  # with submissions or marks
     gradebook_is_old: bool = False
+    book_was_built: bool = False  # as it is for every bundle
+
+    @property
+    def may_have_bundled(self) -> bool:
+        return bool(self.book_was_built or self.handed_out or self.handed_in)
 
 
 def gradebook_file(course: Course) -> Path | None:
@@ -30,7 +35,7 @@ def gradebook_file(course: Course) -> Path | None:
 
 def in_use(course: Course, names: Iterable[str]) -> InUse:
     """Which of the sets `names` students may have."""
-    found, names = InUse(), set(names)
+    found, names = InUse(book_was_built=(course.root / "_build").exists()), set(names)
     for name in names:
         has_folders = any(course.students(step, name) for step in ("submitted", "autograded"))
         if has_folders or course.downloaded(name).exists():

@@ -31,6 +31,7 @@ class Outcome(Enum):
     SET_TAKEN = "Released sets replaced. Run `course release` on each, and post a new bundle"
     SET_HANDED_IN = "Sets left as they are, as they have submissions or marks"
     SET_HANDED_OUT = "Sets left as they are, as they were released or bundled"
+    SET_MAYBE_BUNDLED = "Sets left as they are, as version 0.1.0 kept no note of what you bundled"
     SET_EDITED = "Sets left as they are, as they hold your own work"
     SET_NOT_TAUGHT = "New sets not added, as they need chapters that you leave out"
 
@@ -123,6 +124,8 @@ class Plan:
     def _plan_file(self, path: str) -> None:
         theirs, ours = self._digest(path), self._ours[path]
         has_changed = self._given.digests.get(path) != self._new[path]
+        if path in self._take:
+            self._withdraw_offers(path)
         if theirs == self._new[path]:
             return
         if self._is_untouched(path) or path in self._take:
@@ -172,6 +175,13 @@ class Plan:
                 self._write(offer, self._ours[path], Outcome.OFFERED)
                 return
 
+    def _withdraw_offers(self, path: str) -> None:
+        """Remove PATH.new and the like, unless someone has worked in them."""
+        file = self._root / path
+        for offer in file.parent.glob(f"{file.name}.new*"):
+            if offer.is_file() and digest(path, offer.read_bytes()) in self._editions(path):
+                self.removals.append(offer.relative_to(self._root).as_posix())
+
     def _plan_set(self, name: str, paths: list[str]) -> None:
         """A set's solution, its students' copy and its demo change together or not at all."""
         if all(self._digest(path) == self._new.get(path) for path in paths):
@@ -201,11 +211,22 @@ class Plan:
             self._digest(p) is not None and not self._is_untouched(p) for p in {*paths, *present}
         ):
             return Outcome.SET_EDITED
+        if self._may_be_in_an_old_bundle(sources):
+            return Outcome.SET_MAYBE_BUNDLED
         text = b"".join(self._ours.get(path, b"") for path in sources).decode(errors="replace")
         numbered = [page for page in linked_pages(text) if page.startswith("book/part")]
         if not present and self._left_out(numbered):
             return Outcome.SET_NOT_TAUGHT
         return None
+
+    def _may_be_in_an_old_bundle(self, sources: list[str]) -> bool:
+        """Version 0.1.0 bundled every set by default, released or not, and noted that nowhere.
+
+        A set that an earlier upgrade left stays so, even if the signs of a bundle have gone.
+        """
+        is_old = any(p in self._first and self._digest(p) == self._first[p] for p in sources)
+        was_upgraded = self._given.version != first_release().version
+        return is_old and (self._used.may_have_bundled or was_upgraded)
 
     def _leave_set(self, name: str, paths: list[str], reason: Outcome) -> None:
         """Its record stays too, so that a later upgrade can still tell whether it was edited."""

@@ -91,6 +91,10 @@ def _report(plan: Plan, ending: str) -> str:
         elif names:
             wrapped = fill(", ".join(names), 96, break_on_hyphens=False, break_long_words=False)
             lines += [f"{outcome.value}:", *(f"  {line}" for line in wrapped.splitlines())]
+        if names and outcome is Outcome.SET_MAYBE_BUNDLED:
+            lines.append(
+                f"  Take those that no student has: course upgrade --take {' '.join(names)}"
+            )
     if any(plan.outcomes[outcome] for outcome in _CAN_BE_TAKEN):
         lines.append("To have the package's version of a file or a set: course upgrade --take NAME")
     return "\n".join([*lines, ending])

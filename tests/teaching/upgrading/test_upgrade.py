@@ -14,8 +14,8 @@ from support import ROOT, table, zipped
 from course_lib.publishing.contents import listed, whole_book
 from course_lib.teaching import files
 from course_lib.teaching.handing_out import init
-from course_lib.teaching.upgrading import merging, upgrade
-from course_lib.teaching.upgrading.record import RECORD, first_release
+from course_lib.teaching.upgrading import merging, plan, record, upgrade
+from course_lib.teaching.upgrading.record import RECORD, Record, first_release
 
 A, B, C = (f"book/part1/{name}" for name in "abc")
 TOC = "format: jb-book\nroot: book/index\nparts:\n  - numbered: 2\n    chapters:\n"
@@ -113,6 +113,7 @@ def test_an_edited_chapter_stays_until_ours_is_taken(root, run):
     Path(f"{C}.md.new").unlink()
     run(f"upgrade --take {A}.md")
     assert held(root)[f"{A}.md"] == NEW[f"{A}.md"] and not Path(f"{C}.md.new").exists()
+    assert held(root)[f"{A}.md.new"] == "my notes" and not Path(f"{A}.md.new2").exists()
     assert ZipFile(max(root.glob("upgrade-backups/*.zip"))).read(f"{A}.md") == b"mine"
 
 
@@ -186,6 +187,35 @@ def test_a_released_set_is_replaced_only_on_request(root, run):
     assert held(root)[source] == OLD[source]
     assert "course release" in run("upgrade --take ps2")
     assert (held(root)[source], held(root)[released]) == (NEW[source], OLD[released])
+
+
+@pytest.fixture
+def first(root, monkeypatch):
+    """The old course as the first release would have left it, with no record."""
+    given = Record.of({path: text.encode() for path, text in OLD.items()})
+    given.version = first_release().version
+    for module in (plan, record):
+        monkeypatch.setattr(module, "first_release", lambda: given)
+    (root / RECORD).unlink()
+    return root
+
+
+def test_an_unused_course_of_the_first_release_gets_every_new_set(first, run):
+    run("upgrade")
+    assert held(first) == NEW
+
+
+@pytest.mark.parametrize("sign", ["_build/html/index.html", "submitted/7/quiz/quiz.ipynb"])
+def test_a_set_that_the_first_release_may_have_bundled_stays_until_taken(first, run, sign):
+    ps2 = [f"{top}/ps2/ps2.ipynb" for top in ("solutions", "exercises")]
+    files.write(first / sign, b"")
+    report = run("upgrade")
+    assert "course upgrade --take ps2" in report and "Sets added:\n  ps3" in report
+    shutil.rmtree(Path(sign).parts[0])
+    run("upgrade")
+    assert [held(first)[path] for path in ps2] == [OLD[path] for path in ps2]
+    run("upgrade --take ps2 quiz")
+    assert held(first) == NEW
 
 
 def test_a_term_of_the_first_release_exports_the_same_marks(root, run):
