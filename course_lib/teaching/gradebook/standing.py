@@ -324,8 +324,9 @@ def _change_of_answer(cell: str, grade: Grade, grading: Grading) -> str:
         return ""
     if not (then := outdated.basis):
         return "may have changed since it was marked"
-    # If the set has moved the cell, the answer is still in the notebook in which it was marked.
-    if not now.asked and not now.is_test and then.file in grading.files - {now.file}:
+    # If the set has moved the cell, and it has no new answer, that in the old notebook stands.
+    is_unanswered = not now.asked and not now.is_test and now.automatic == 0
+    if is_unanswered and then.file in grading.files - {now.file}:
         now = replace(then, points=now.points)
     return then.change_to(now)
 

@@ -110,6 +110,12 @@ def answers(cell: NotebookNode, blank: NotebookNode) -> bool:
     return cell.cell_type == "code" and any(notebooks.defines(cell.source, name) for name in names)
 
 
+def has_starter_code(blank: NotebookNode, answer: str) -> bool:
+    """Whether `blank` holds more than a placeholder and the functions that `answer` defines."""
+    statements = re.findall(r"(?m)^(?:def (\w+)|(?!raise )\w)", blank.source)
+    return not all(name and notebooks.defines(answer, name) for name in statements)
+
+
 def same_text(one: str, other: str) -> bool:
     """Whether two texts differ only in their spacing."""
     return one.split() == other.split()

@@ -1,5 +1,6 @@
 """Rebuilding a submission on the set's own notebook, so that only answers come from the student."""
 
+import re
 from itertools import count
 
 from nbformat import NotebookNode, from_dict
@@ -9,7 +10,15 @@ from course_lib.errors import CourseError
 from course_lib.teaching import nbgrader_internals, notebooks
 from course_lib.teaching.grading import as_released, pictures, titles
 from course_lib.teaching.grading.handed_in import HandedIn, cells_within_limits
-from course_lib.teaching.grading.matching import Matching, answers, is_marked_by_hand, same_text
+from course_lib.teaching.grading.matching import (
+    Matching,
+    answers,
+    has_starter_code,
+    is_marked_by_hand,
+    same_text,
+)
+
+_MATHEMATICS = re.compile(r"course_lib(?!(\.| import )(datasets|plots)\b)")
 
 
 def blank_form(source: NotebookNode, config: Config | None = None) -> NotebookNode:
@@ -90,15 +99,25 @@ class _Placement:
             return max(previous + 1e-3, answer + 1e-3, self._above_next_test(answer))
         # A student's changes to a given cell, such as more imports, stay as a cell of their own.
         given = notebooks.visible(cell.source)
-        self._absorbed.update(i for i in found if same_text(self._theirs[i].source, given))
+        same = [i for i in found if same_text(self._theirs[i].source, given)]
+        self._absorbed.update(i for i in same if i == found[0] or not self._may_run_again(cell))
         # With no checksum, the change may be our correction. So ours runs last, and stands.
-        changed = [i for i in found if i not in self._absorbed]
+        changed = [i for i in found if i not in same]
         unsure = [i for i in changed if not as_released.has_checksum(self._theirs[i])]
         if unsure and cell.cell_type == "code":
             return unsure[-1] + 1e-3
-        if notebooks.is_given(cell) and after is None:
-            return -0.5  # the imports come first, wherever they were moved to
+        if notebooks.is_given(cell) and after is None:  # imports, wherever they were moved to
+            return min(found[0] - 1e-3, previous + 1e-3) if found else -0.5
         return found[0] - 1e-3 if found else previous + 1e-3
+
+    def _may_run_again(self, cell: NotebookNode) -> bool:
+        """Whether a copy of it, such as one that reloads the data, can be the student's code.
+
+        It cannot if that would take the library's mathematics away from the tests.
+        """
+        given = [each.source for each in self._ours.values() if notebooks.is_given(each)]
+        may_rest_on = [cell.source, *(given if "def " in cell.source else [])]
+        return cell.cell_type == "code" and not any(map(_MATHEMATICS.search, may_rest_on))
 
     def _above_next_test(self, answer: float) -> float:
         """Where the student's own test of an answer met it, with any helpers in between."""
@@ -143,7 +162,6 @@ class _Placement:
             if written:
                 self.notes.append(f"The answer {name!r} was taken from a cell near its question.")
         if not written:
-            self._absorbed.update(found)
             # It may share a cell with another answer, which the blank must not then replace.
             shared = [
                 i for i, other in enumerate(self._theirs) if i not in found and answers(other, cell)
@@ -151,12 +169,19 @@ class _Placement:
             if shared:
                 self.notes.append(f"The answer {name!r} is in the cell of another answer.")
                 self._answers[name] = "# Defined in an earlier cell."
+                self._absorb_blanks(cell, found, shared[-1])
                 return shared[-1] + 1e-4
-            if not found:
+            self._absorbed.update(found)
+            if is_marked_by_hand(cell) and set(self._under_question(name)) - self._absorbed:
+                self.notes.append(f"The answer {name!r} may be in the cells near its question.")
+                self._answers[name] = f"{cell.source}\n# See the cells near the question."
+            elif not found:
                 self.notes.append(f"No answer to {name!r} was found.")
             return found[0] if found else previous + 1e-3
         # The version that the test would meet; or if there is none, the student's last word.
         written = [i for i in written if answers(self._theirs[i], cell)] or written
+        if is_marked_by_hand(cell) and len(written) > 1:
+            written = sorted(set(written) - self._under_other_blanks(name)) or written
         before_test = [
             i for i in written if i < max(self._matching.versions(test), default=len(self._theirs))
         ]
@@ -167,11 +192,60 @@ class _Placement:
             self.notes.append(
                 f"The answer {name!r} has {len(written)} versions. The last above its test counts."
             )
-        self._absorbed.update(
-            [chosen, *(i for i in found if same_text(self._theirs[i].source, cell.source))]
-        )
+        self._absorbed.add(chosen)
+        self._absorb_blanks(cell, found, chosen)
         self._answers[name] = self._theirs[chosen].source
         return chosen
+
+    def _absorb_blanks(self, blank: NotebookNode, found: list[int], answer: int) -> None:
+        """One that is left above the `answer` still runs, if that may use its starter code."""
+        blanks = [i for i in found if same_text(self._theirs[i].source, blank.source)]
+        is_needed = (
+            blanks
+            and blanks[0] < answer
+            and has_starter_code(blank, self._theirs[answer].source)
+            and not any(answers(cell, blank) for cell in self._theirs[: blanks[0]])
+        )
+        self._absorbed.update(blanks[1:] if is_needed else blanks)
+
+    def _under_other_blanks(self, name: str) -> set[int]:
+        """The cells that may stand in for other code that is marked by hand, and was left blank."""
+        matching = self._matching
+        return {
+            i
+            for other, cell in self._ours.items()
+            if other != name and cell.cell_type == "code" and is_marked_by_hand(cell)
+            if not any(map(matching.addition, matching.versions(other)))
+            for i in self._under_question(other)
+        }
+
+    def _under_question(self, name: str) -> list[int]:
+        """The cells in which the student wrote, from the question of `name` to the next.
+
+        Other answers are left out, and so is code that goes with one. A second copy of one of our
+        cells, which the student has typed over, is theirs.
+        """
+        matching, names = self._matching, list(self._ours)
+        own = [name]  # back to its question
+        for above in reversed(names[: names.index(name)]):
+            own.append(above)
+            if self._ours[above].cell_type != "code":
+                break
+        places = [found[0] for each in own if (found := matching.versions(each))]
+        if not matching.versions(name) and not self._has_question(name):
+            return []
+        wrote: list[int] = []
+        for i in range(min(places), len(self._theirs)):
+            role = matching.roles[i]
+            ours = self._ours[role] if role and i == matching.versions(role)[0] else None
+            is_retired = i in self._retired and bool(matching.versions(name))
+            if i > max(places) and (ours or is_retired):
+                break
+            if ours and role != name and (notebooks.is_answer(ours) or notebooks.is_test(ours)):
+                wrote = [each for each in wrote if self._theirs[each].cell_type != "code"]
+            elif matching.addition(i):
+                wrote.append(i)
+        return wrote
 
     def _code_near(self, name: str, found: list[int], previous: float) -> list[int]:
         """The student's own code cells between the question of `name` and our next cell."""
@@ -211,7 +285,8 @@ class _Placement:
             code = (i for i in [*ours, *self._retired] if self._theirs[i].cell_type == "code")
             first = max((i for i in code if i < start), default=-1) + 1
             taken |= {i for i in ours if notebooks.is_answer(self._ours[roles[i] or ""])}
-            texts = {i: self._matching.addition(i) for i in range(first, last) if i not in taken}
+            near = [*(i for i in range(first, last) if i not in taken), *self._under_question(name)]
+            texts = {i: self._matching.addition(i) for i in near}
         texts = {i: text for i, text in sorted(texts.items()) if text}
         if texts:
             self._answers[name] = _shown("\n\n".join(texts.values()))

@@ -81,9 +81,10 @@ class Edition:
 
         `for_tests` are the digests of the files that only the tests get.
         """
-        beside = sorted([*files.values(), *map(_digest_of_text, others)])
+        named = [digest(item) for item in files.items()]  # an answer opens a file by its path
+        beside = sorted([*named, *map(_digest_of_text, others)])
         seen = [NotebookNode(cell, source=_released_text(cell)) for cell in blank.cells]
-        given = sorted([*files.values(), *filter(None, map(_digest_of_given_code, others))])
+        given = sorted([*named, *filter(None, map(_digest_of_given_code, others))])
         texts, numbered = lasting(seen), numbered_problems(seen)
 
         def digest_of(places: Iterable[int]) -> str:

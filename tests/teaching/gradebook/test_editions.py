@@ -375,3 +375,28 @@ def test_dropping_a_notebook_bears_on_no_problem_whose_tests_stay(is_test_change
     marked = filter(notebooks.is_marked, rebuilt.cells)
     held = {notebooks.grade_id(cell) for cell in marked if "asked" not in cell.metadata}
     assert held == ({"second_test"} if is_test_changed else set())
+
+
+@pytest.mark.parametrize("files", [{"a": "1", "c": "2"}, {"a": "2", "b": "1"}])
+def test_files_that_are_renamed_or_swapped_make_another_edition(files):
+    form = new_notebook(cells=blank())
+    then, now = Edition.of(form, {"a": "1", "b": "2"}), Edition.of(form, files)
+    assert not their_edition.are_alike(then.digests("first_test"), now.digests("first_test"))
+
+
+def test_the_mark_of_a_moved_cell_does_not_pass_to_a_new_answer(quiz):
+    first, second = [text("## How"), written("how", 1)], [text("## When"), written("when", 1)]
+    moved = [text("## Why"), written("why", 3)]
+    (hw := Homework(quiz.root)).put({"a.ipynb": first + moved, "b.ipynb": second})
+    hw.run("release hw")
+    a = filled(hw, "a", why="Because.")
+    hw.upload({"ann_1_1_a.ipynb": a, "ann_1_2_b.ipynb": filled(hw, "b")})
+    hw.run("grade hw"), hw.give(3, "a")
+    hw.put({"a.ipynb": first, "b.ipynb": second + moved})
+    hw.run("release hw")
+    b = json.loads(filled(hw, "b", why="No idea."))
+    for cell in b["cells"]:
+        cell["metadata"]["carried"] = True
+    hw.upload({"ann_1_3_a.ipynb": a, "ann_1_4_b.ipynb": json.dumps(b).encode()})
+    hw.run("grade hw")
+    assert "'b/why' was handed in anew" in str(hw.total())
