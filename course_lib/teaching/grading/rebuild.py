@@ -106,9 +106,19 @@ class _Placement:
         unsure = [i for i in changed if not as_released.has_checksum(self._theirs[i])]
         if unsure and cell.cell_type == "code":
             return unsure[-1] + 1e-3
-        if notebooks.is_given(cell) and after is None:  # imports, wherever they were moved to
-            return min(found[0] - 1e-3, previous + 1e-3) if found else -0.5
+        if notebooks.is_given(cell) and after is None and not self._is_in_later_problem(found):
+            return -0.5  # the imports come first, wherever they were moved to
         return found[0] - 1e-3 if found else previous + 1e-3
+
+    def _is_in_later_problem(self, found: list[int]) -> bool:
+        """Whether code given for our first answer is above it, but below others of theirs."""
+        versions = (
+            self._matching.versions(name)
+            for name, cell in self._ours.items()
+            if notebooks.is_answer(cell)
+        )
+        places = [each[0] for each in versions if each]
+        return bool(found and places) and min(places) < found[0] < places[0]
 
     def _may_run_again(self, cell: NotebookNode) -> bool:
         """Whether a copy of it, such as one that reloads the data, can be the student's code.

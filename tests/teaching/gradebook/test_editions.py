@@ -8,13 +8,16 @@ import pytest
 from marking_pages import Team
 from nbformat import from_dict
 from nbformat.v4 import new_code_cell, new_notebook
+from nbgrader.api import Grade
 from own_sets import ONE, RIGHT, TWO, Homework, answer, hidden, plain_test, problem, text, written
 from quiz import HALF_RIGHT, SOLUTION, Quiz, cells, labelled
 
 from course_lib.teaching import notebooks
 from course_lib.teaching.course import Course
 from course_lib.teaching.demo import simulate
+from course_lib.teaching.gradebook.basis import Basis, Grading, Outdated
 from course_lib.teaching.gradebook.editions import record_editions, recorded_editions
+from course_lib.teaching.gradebook.standing import _change_of_answer
 from course_lib.teaching.grading import as_released, their_edition
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.grading.their_edition import Edition
@@ -384,19 +387,11 @@ def test_files_that_are_renamed_or_swapped_make_another_edition(files):
     assert not their_edition.are_alike(then.digests("first_test"), now.digests("first_test"))
 
 
-def test_the_mark_of_a_moved_cell_does_not_pass_to_a_new_answer(quiz):
-    first, second = [text("## How"), written("how", 1)], [text("## When"), written("when", 1)]
-    moved = [text("## Why"), written("why", 3)]
-    (hw := Homework(quiz.root)).put({"a.ipynb": first + moved, "b.ipynb": second})
-    hw.run("release hw")
-    a = filled(hw, "a", why="Because.")
-    hw.upload({"ann_1_1_a.ipynb": a, "ann_1_2_b.ipynb": filled(hw, "b")})
-    hw.run("grade hw"), hw.give(3, "a")
-    hw.put({"a.ipynb": first, "b.ipynb": second + moved})
-    hw.run("release hw")
-    b = json.loads(filled(hw, "b", why="No idea."))
-    for cell in b["cells"]:
-        cell["metadata"]["carried"] = True
-    hw.upload({"ann_1_3_a.ipynb": a, "ann_1_4_b.ipynb": json.dumps(b).encode()})
-    hw.run("grade hw")
-    assert "'b/why' was handed in anew" in str(hw.total())
+@pytest.mark.parametrize("is_answered_anew", [False, True])
+def test_the_mark_of_a_moved_cell_does_not_pass_to_a_new_answer(is_answered_anew):
+    then = Basis("a's digest", "Because.", "", 3, None)
+    words, automatic = ("No idea.", None) if is_answered_anew else ("", 0)
+    cells = {"a/how": then, "b/why": Basis("b's digest", words, "", 3, automatic)}
+    grade = Grade(manual_score=3, needs_manual_grade=True)
+    grading = Grading("", "", "", cells, {"b/why": Outdated.of(grade, then)})
+    assert bool(_change_of_answer("b/why", grade, grading)) == is_answered_anew
