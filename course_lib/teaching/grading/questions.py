@@ -126,7 +126,11 @@ def questions_for_markers(form: NotebookNode) -> dict[str, str]:
 
 def _is_under_its_own_heading(cells: Sequence[NotebookNode], own: list[int]) -> bool:
     """Whether a problem's heading opens this text, which is more than "Your answer here"."""
-    if not own or not _depth(cells[own[0]]) or not _opens_a_problem(cells, own[0]):
+    if not own or not _depth(heading := cells[own[0]]):
+        return False
+    follows_another = any(map(notebooks.is_marked, cells[: own[0]]))
+    is_a_title = not _LABEL.match(heading.source) and not _PREAMBLE.match(heading.source)
+    if not _opens_a_problem(cells, own[0]) and not (follows_another and is_a_title):
         return False
     lines = (line for place in own for line in cells[place].source.splitlines() if line.strip())
     prose = (line for line in lines if not _HEADING.match(line))

@@ -197,6 +197,4 @@ def test_a_cell_that_moves_to_another_notebook_keeps_its_mark(empty, source):
     empty.give(2, before)
     release(after)
     empty.run("grade hw")
-    assert "has changed since it was marked" in empty.total()  # other text is above it
-    empty.run("confirm hw")
     assert empty.total() == 1 + 2 + 2
