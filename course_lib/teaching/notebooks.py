@@ -16,6 +16,8 @@ from course_lib.errors import CourseError
 MAX_MEGABYTES = 50
 _IMPORTS_PROBLEM = r"from course_lib\.checks import [(\w\s,]{0,200}?\bProblem\b"
 _TEXT_START = '<div style="white-space: pre-wrap">'
+#: What is often handed in by mistake, by its first bytes.
+_OTHER_FORMATS = {b"%PDF": "a PDF", b"PK\x03\x04": "a zip or an Office document"}
 
 
 def read_notebook(path: Path) -> NotebookNode:
@@ -36,6 +38,10 @@ def parse_notebook(content: bytes, name: str) -> NotebookNode:
     try:
         fields = json.loads(content)
     except (ValueError, RecursionError) as error:
+        if kind := _OTHER_FORMATS.get(content[:4]):
+            raise CourseError(f"{name} is not a notebook, but {kind}") from error
+        if content.strip() and b"{" not in content[:100]:
+            raise CourseError(f"{name} is not a notebook") from error
         raise CourseError(f"{name} is cut short or is not a notebook: {error}") from error
     try:
         return tidy(nbformat.from_dict(fields))

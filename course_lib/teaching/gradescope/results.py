@@ -6,11 +6,12 @@ from typing import Any
 
 from nbformat import NotebookNode
 
+from course_lib.checks.answers import STOPPED
 from course_lib.teaching import nbgrader_internals, notebooks
 from course_lib.teaching.gradebook.marks import Waiver
 from course_lib.teaching.gradescope.packed_set import PackedSet
 from course_lib.teaching.grading.outcome import by_notebook
-from course_lib.teaching.handing_out.check import unanswered, verdict
+from course_lib.teaching.handing_out.check import has_only_hidden_tests, unanswered, verdict
 from course_lib.teaching.returning import wording
 from course_lib.teaching.sets.problem_set import cell_key
 
@@ -25,7 +26,8 @@ def not_graded() -> Entry:
 
 def unreadable(packed: PackedSet, why: str) -> Entry:
     wanted = ", ".join(f"{stem}.ipynb" for stem in packed.stems)
-    message = f"Your upload could not be graded: {why}.\nSave {wanted}, and upload again."
+    reason = why if why.endswith("?") else f"{why}."
+    message = f"Your upload could not be graded: {reason}\nSave {wanted}, and upload again."
     return _page(message) | {"score": 0, "tests": []}
 
 
@@ -36,20 +38,26 @@ def graded(
     remarks: list[str],
 ) -> Entry:
     """The notebooks, by stem: `checked` ran with the visible checks alone, `marked` with all."""
-    tests = []
+    tests, unchecked = [], []
     for stem, notebook in checked.items():
         for cell in filter(notebooks.is_test, notebook.cells):
+            if has_only_hidden_tests(cell):  # Gradescope would show it as passed, even if blank
+                unchecked.append(f"“{_title(packed, stem, cell)}” has a test that is all hidden.")
+                continue
             passed, message = verdict(cell)
             name = f"{_title(packed, stem, cell)}: visible checks"
             tests.append(_test(name, 0, 0, message, _NOW, passed=passed))
     for stem, form in packed.forms.items():
         for cell in filter(notebooks.is_test, marked.get(stem, form).cells):
             tests += _marks(packed, stem, cell, was_handed_in=stem in marked)
-    early = _notes(checked)
-    if late := [note for note in _notes(marked) if note not in early]:
+    early = _notes(packed, checked)
+    if _was_stopped(checked, "total_time"):
+        early.append("The visible checks ran out of time. The hidden tests are given longer.")
+    if late := [note for note in _notes(packed, marked) if note not in early]:
         tests.append(_test("Further notes", 0, 0, "\n".join(late), _LATER, passed=False))
     lines = [
-        "The visible checks carry no marks. Hidden tests do, and are shown after the deadline.",
+        "The visible checks carry no marks. You will see your marks after the deadline.",
+        *unchecked,
         *remarks,
         *(f"{stem}.ipynb was not handed in." for stem in packed.stems if stem not in marked),
         *early,
@@ -108,18 +116,35 @@ def _hint(packed: PackedSet, part: Mapping[str, Any], reread: Mapping[str, str])
     if part["passed"]:
         return "Passed."
     lines = [part["values"], wording.retold(part["hint"]) or "Not all of the results were right."]
-    if part["mistake"] == "memory" and packed.limits.memory_mb < packed.usual_memory_mb:
-        lines.append(
-            f"It had {packed.limits.memory_mb} MB here, and the course allows "
-            f"{packed.usual_memory_mb}. If that would be enough, ask for a regrade."
-        )
+    if part["mistake"] == "memory":
+        lines.append(_less_memory(packed))
     if reread:
         lines.append(f"Reread: {'; '.join(reread)}.")
     return "\n".join(filter(None, lines))
 
 
-def _notes(work: Mapping[str, NotebookNode]) -> list[str]:
-    return by_notebook({stem: wording.notes_on(notebook) for stem, notebook in work.items()})
+def _less_memory(packed: PackedSet) -> str:
+    """What to add when code has run out of memory, if it had less than in `course check`."""
+    here, usual = packed.limits.memory_mb, packed.usual_memory_mb
+    if here >= usual:
+        return ""
+    return (
+        f"It had {here} MB here, and the course allows {usual}. "
+        "If that would be enough, tell your instructor."
+    )
+
+
+def _notes(packed: PackedSet, work: Mapping[str, NotebookNode]) -> list[str]:
+    notes = by_notebook({stem: wording.notes_on(notebook) for stem, notebook in work.items()})
+    if _was_stopped(work, "memory"):
+        notes.append(f"Some of your code ran out of memory. {_less_memory(packed)}".strip())
+    return notes
+
+
+def _was_stopped(work: Mapping[str, NotebookNode], limit: str) -> bool:
+    """Whether any cell, or any function that a check called, passed that limit of `STOPPED`."""
+    errors = (notebooks.first_error(cell) for notebook in work.values() for cell in notebook.cells)
+    return any(error.ename == limit or STOPPED[limit] in error.evalue for error in errors if error)
 
 
 def _warnings(notebook: NotebookNode) -> list[str]:

@@ -71,7 +71,10 @@ class HandedIn:
     def _add_version(self, cell: NotebookNode, name: str, ours: NotebookNode) -> None:
         # An earlier edition may have had its checks in plain sight.
         text = packed(ours.source) if is_packed(cell.source) else notebooks.visible(ours.source)
-        if same_text(cell.source, text):
+        # An instructor may hand in the solution, whose tests are whole.
+        if same_text(cell.source, text) or (
+            notebooks.is_test(ours) and same_text(cell.source, ours.source)
+        ):
             self.cells.append(cell)
         elif as_released.is_untouched(cell):
             self.cells.append(NotebookNode(cell, source=text, cell_type=ours.cell_type))

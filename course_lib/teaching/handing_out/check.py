@@ -164,9 +164,14 @@ def verdict(cell: NotebookNode) -> tuple[bool, str]:
     points = cell.metadata.nbgrader.get("points")
     if points and (score := nbgrader_internals.score(cell) or 0) < points:
         return False, f"✗ {name}: it earns {score:g} of {points:g}."
-    if not re.sub(r"(?m)#.*", "", cell.source).strip():
+    if has_only_hidden_tests(cell):
         return True, f"– {name} has only hidden tests."
     return True, next(iter(re.findall(r"✓ .* visible checks?\.", printed)), f"✓ {name}")
+
+
+def has_only_hidden_tests(cell: NotebookNode) -> bool:
+    """Whether the student's copy of a test cell is empty, comments aside."""
+    return not re.sub(r"(?m)#.*", "", cell.source).strip()
 
 
 def _describe(error: NotebookNode) -> str:

@@ -66,13 +66,18 @@ def _by_notebook(candidates: list[Path], problem_set: KnownSet) -> dict[str, lis
 
 
 def _choose(expected: Path, candidates: list[Path]) -> tuple[Path, str]:
-    others = ", ".join(repr(path.name) for path in candidates if path != expected)
+    names = [path.relative_to(expected.parent).as_posix() for path in candidates]
+    others = ", ".join(repr(name) for name in names if name != expected.name)
     if expected in candidates:
         return expected, f"Graded {expected.name}, and not {others}." if others else ""
     if len(candidates) > 1:
+        if not any(".ipynb" in path.name.lower() for path in candidates):
+            raise CourseError(f"there is no .ipynb file, but only {others}")
         raise CourseError(f"rename the one to grade {expected.name}: {others}")
     if expected.is_file() and not expected.is_symlink():
         return candidates[0], f"Graded {others} as {expected.name}, since it has those cells."
+    if candidates[0].name == expected.name:  # in a folder, as when a zip has been unpacked
+        return candidates[0], ""
     return candidates[0], f"Graded {others}, as there is no {expected.name}."
 
 

@@ -8,13 +8,18 @@ import sys
 from zipfile import ZipFile
 
 import pytest
-from nbformat.v4 import new_code_cell
+from nbformat.v4 import new_code_cell, new_notebook, new_output
 from quiz import HALF_RIGHT, Quiz, cells, labelled
 from support import needs_containment
 
 from course_lib.errors import CourseError
+from course_lib.teaching import notebooks
 from course_lib.teaching.gradescope.grading import run_autograder
+from course_lib.teaching.gradescope.packed_set import PackedSet
+from course_lib.teaching.gradescope.results import graded
+from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.grading.sandbox import contain
+from course_lib.teaching.intake.submitted import locate
 
 PLAIN = """\
 assert size(3) == 3
@@ -102,7 +107,11 @@ def test_marks_are_by_part_and_nothing_hidden_shows_before_the_deadline(autograd
     [
         ({}, "empty"),
         ({"quiz.ipynb": b'{"cells": ['}, "cut short"),
-        ({"<b>.pdf": b"%PDF\xff"}, "not a notebook"),
+        ({"<b>.pdf": b"%PDF\xff"}, "<b>.pdf is not a notebook, but a PDF.\n"),
+        ({"quiz.zip": b"PK\x03\x04\xbd"}, "but a zip"),
+        ({"quiz.py": b"x = 1"}, "quiz.py is not a notebook.\n"),
+        ({"quiz.pdf": b"%PDF", "quiz.py": b"x = 1"}, "no .ipynb file"),
+        ({"quiz.ipynb": b'{"cells": []}'}, "another notebook?\n"),
         ({"a.ipynb": b"{}", "b.ipynb": b"{}"}, "rename the one to grade"),
     ],
 )
@@ -113,6 +122,44 @@ def test_an_unreadable_upload_gets_a_message(home, uploads, why):
     page = results(home)
     assert why in page["output"]
     assert (page["score"], page["visibility"], page["output_format"]) == (0, "visible", "text")
+
+
+def test_a_notebook_in_an_unzipped_folder_is_known_by_its_path(home):
+    packed, folder = PackedSet.read(home / "source/set.json"), home / "submission"
+    script(inner := folder / "work/quiz.ipynb", "")
+    assert locate(folder, packed) == ({"quiz": inner}, [])
+    script(folder / "old/quiz.ipynb", "")
+    with pytest.raises(CourseError, match=r"'old/quiz\.ipynb', 'work/quiz\.ipynb'"):
+        locate(folder, packed)
+
+
+def test_the_solution_is_not_accused_of_typing_in_its_tests(autograder):
+    quiz, _, source = autograder
+    solution = notebooks.read_notebook(quiz.course.notebook("source", "quiz"))
+    rebuilt = rebuild(solution, PackedSet.read(source / "set.json").forms["quiz"])
+    assert notebooks.notes(rebuilt) == []
+
+
+@pytest.mark.parametrize(
+    ("limit", "at_once", "said"),
+    [("memory", True, "350 MB"), ("memory", False, "350 MB"), ("total_time", True, "longer")],
+)
+def test_a_limit_that_is_lower_here_is_explained(autograder, limit, at_once, said):
+    packed = PackedSet.read(autograder[2] / "set.json")
+    checked, marked = (new_notebook(cells=[new_code_cell("x = big()")]) for _ in range(2))
+    for notebook in [marked, checked] if at_once else [marked]:
+        notebook.cells[0].outputs = [new_output("error", ename=limit, evalue="")]
+    page = graded(packed, {"quiz": checked}, {"quiz": marked}, [])
+    assert (said in page["output"]) == at_once
+    later = [test["visibility"] for test in page["tests"] if said in test["output"]]
+    assert later == ([] if at_once else ["after_due_date"])
+
+
+def test_a_test_that_is_all_hidden_is_not_shown_as_passed(autograder):
+    checked = new_notebook(cells=[labelled(new_code_cell("# Hidden."), "unseen", points=1)])
+    page = graded(PackedSet.read(autograder[2] / "set.json"), {"quiz": checked}, {}, [])
+    assert "visible" not in {test["visibility"] for test in page["tests"]}
+    assert "“unseen” has a test that is all hidden" in page["output"]
 
 
 def test_with_no_sandbox_nothing_runs_and_there_is_no_score(autograder, home, monkeypatch):
