@@ -1,6 +1,7 @@
 """Partners who fit nobody who handed a set in, and yet may have done so under another id."""
 
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from shlex import quote
 
@@ -11,6 +12,7 @@ from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.class_list import ClassList, Member
 from course_lib.teaching.gradebook.partners import Team, Teams
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.names import search_key
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,22 @@ class UnmatchedPartners:
             if each.is_present and each.student not in ruled_out and each not in team.members
             if not each.differs_from(member)
             if not (member.is_known and self._teams.of(each.student))
+            if not self._would_have_fitted(who, each) or _is_alike(who, each)
         ]
+
+    def _would_have_fitted(self, who: str, member: Member) -> bool:
+        """Whether we know the member by a name or an id of the kind that `who` is."""
+        if " " in who:
+            return bool(member.person.name)
+        if "@" in who:
+            return any("@" in value for _, value in member.person.ids)
+        # The LMS's own number and the university's look alike, so go by another that did fit.
+        return any(
+            other.is_known and _have_one_form(who, typed) and _is_known_alike(other, member)
+            for team in self._teams.all
+            for typed, other in zip(team.entered, team.members, strict=False)
+            if other.person.has_id(typed)
+        )
 
     @cached_property
     def _by_student(self) -> dict[str, Unmatched]:
@@ -100,3 +117,25 @@ class UnmatchedPartners:
                 for each in team.members if team else [member]:
                     concerned[each.student] = unmatched
         return concerned | {m.student: each for each in self.all for m in each.team.members}
+
+
+def _have_one_form(one: str, other: str) -> bool:
+    """Whether both are numbers of about one length, or both are usernames."""
+    if one.isdecimal() and other.isdecimal():
+        return abs(len(one) - len(other)) <= 1
+    return not (one.isdecimal() or other.isdecimal() or "@" in other)
+
+
+def _is_known_alike(one: Member, other: Member) -> bool:
+    """Whether we have every kind of id for the other that we have for the one."""
+    return {kind for kind, _ in one.person.ids} <= {kind for kind, _ in other.person.ids}
+
+
+def _is_alike(who: str, member: Member) -> bool:
+    """Whether it may be their name or username, shortened or misspelt."""
+    if who.isdecimal():
+        return False
+    known = [*member.spellings, *(search_key(value) for _, value in member.person.ids)]
+    words = [key for word in who.split() if len(key := search_key(word)) > 2]
+    has_word = any(word in each for word in words for each in known)
+    return has_word or bool(get_close_matches(search_key(who), known, cutoff=0.8))

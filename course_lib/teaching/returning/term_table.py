@@ -28,8 +28,8 @@ _HOW_TO_JOIN = (
 )
 
 _HOW_TO_CHECK = (
-    "Only a name connects the sets, and two students may have it. Run this again with `--roster "
-    "LMS.csv`, any file of marks from the LMS that lists them; or use `course identify`."
+    "No download shows two students of one name there. To check that against the whole class, add "
+    "`--roster LMS.csv`, any file of marks from the LMS."
 )
 
 
@@ -38,7 +38,7 @@ class TermTable(Exported):
     people: int = 0
     out_of: dict[str, float | None] = field(default_factory=dict)  # by set
     by_name: int = 0
-    unchecked: list[str] = field(default_factory=list)  # the names that may be two people's
+    has_unlisted_names: bool = False  # whether any of those is in no file of the LMS's
     maybe_split: list[tuple[str, str]] = field(default_factory=list)
 
     def __str__(self) -> str:
@@ -49,11 +49,11 @@ class TermTable(Exported):
         text = f"The table has {counted(self.people, 'row')}, and these sets: {sets}.\n"
         if self.by_name:
             text += f"In {counted(self.by_name, 'row')}, only the name connects the sets.\n"
+        if self.has_unlisted_names:
+            text += f"{_HOW_TO_CHECK}\n"
         text += super().__str__() + listing(
             "Separate rows that may be one person", self.maybe_split
         )
-        if self.unchecked:
-            text += f"\n\nLeft blank: {', '.join(self.unchecked)}. {_HOW_TO_CHECK}"
         return f"{text}\n\n{_HOW_TO_JOIN}" if self.maybe_split else text
 
 
@@ -89,6 +89,7 @@ def export_term(course: Course, output: Path, roster: Path | None = None) -> Ter
         who = [_latest(person)[1], person.name, *map(person.listed_ids.get, kinds)]
         rows.append([*who, *marks, _total(marks), out_of, " ".join(remarks)])
     result.people, result.by_name = len(people), sum(p.is_matched_by_name for p in people)
+    result.has_unlisted_names = any(person.may_be_several for person in people)
     files.write(output, new_csv(rows).encode("utf-8", errors="replace"))
     return result
 
@@ -110,14 +111,11 @@ def _marks(
     """A mark for each set, rounded as it is shown, and the reasons for any blanks."""
     marks: list[float | None] = []
     remarks = []
-    if person.may_be_several:
-        remarks.append(_HOW_TO_CHECK)
-        result.unchecked.append(person.name)
     for name, of_set in standings.items():
         standing = of_set[person.students[name]] if name in person.students else None
         if standing and standing.total is not None:
-            marks.append(None if person.may_be_several else round(standing.total, 2))
-            result.written += not person.may_be_several
+            marks.append(round(standing.total, 2))
+            result.written += 1
             continue
         why = standing.held if standing else "Nothing was handed in."
         marks.append(None)

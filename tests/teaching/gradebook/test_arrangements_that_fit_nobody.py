@@ -58,3 +58,19 @@ def test_a_partners_feedback_follows_them_once_their_id_is_known(marked):
         gather_feedback(marked.course, gradebook, "a later set")
     assert [path.name for path in (marked.root / "feedback").iterdir()] == ["3"]
     assert (marked.root / "feedback/3/quiz/quiz.html").read_text() == "For Cy"
+
+
+def test_a_partner_whom_the_download_would_have_shown_is_taken_to_be_absent(marked):
+    marked.collect({"rayrobert_3_3_quiz.ipynb": marked.attempt(written="")})
+    marked.run("grade quiz")
+
+    def totals(partner):
+        marked.run(f"partners 1 {partner}")
+        found = [row["total"] for row in marked.rows().values()]
+        marked.run("partners 1 --undo")
+        return found
+
+    assert totals("2") == ["9", "9", "4"]
+    assert totals("'Cy Fox'") == ["9", "4", "9"]
+    assert totals("'Bob Ray'") == ["", "", ""]
+    assert totals("20270003") == ["", "", ""]

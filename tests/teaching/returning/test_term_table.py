@@ -63,9 +63,6 @@ def test_marks_meet_in_one_row_and_a_total_needs_them_all(term):
     term.mark(5, student="Ann-Lee-11")
     term.mark(1, student="Bo-Li-12")
     said, rows = export(term)
-    assert (rows["Ann-Lee-12"]["quiz"], rows["Bo-Li-12"]["quiz"]) == ("", "5")
-    assert "Left blank: Ann Lee." in said
-    said, rows = export(term, roster(term, "Ann Lee", "Bo Li"))
     assert [rows["Ann-Lee-12"][key] for key in ("quiz", "retake", "total")] == ["9", "", ""]
     assert "retake, Ann-Lee-12: Awaits a mark" in said and "only the name connects" in said
     with term.course.gradebook() as gradebook:
@@ -107,7 +104,7 @@ def test_a_namesake_who_is_only_in_the_worksheet_prevents_a_match_by_name(term):
 def test_a_roster_parts_namesakes_who_never_handed_in_the_same_set(term):
     collect(term, "quiz", MOODLE, {11: "Ann Lee"})
     collect(term, "retake", MOODLE, {21: "Ann Lee"})
-    assert "Left blank: Ann Lee." in export(term, roster(term, "Bo Li"))[0]
+    assert "--roster" in export(term, roster(term, "Bo Li"))[0]
     assert len(export(term, roster(term, "Ann Lee", "Ann Lee"))[1]) == 2
 
 
