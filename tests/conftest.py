@@ -24,6 +24,7 @@ SHARED += [
     "book_with_terms",
     "sample",
     "autograder",
+    "every_set",
 ]
 
 

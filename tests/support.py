@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+import sysconfig
 import time
 from contextlib import contextmanager
 from importlib import import_module
@@ -68,7 +69,9 @@ def nbgrader(folder, *arguments):
     start = "import sys; sys.modules['rfc3987_syntax'] = None\n"
     start += "from nbgrader.apps.nbgraderapp import main; main()"
     command = [sys.executable, "-c", start, *arguments]
-    done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
+    # As if the environment were active, since an unconfigured nbgrader runs `alembic`.
+    env = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr
     return done.stdout
 

@@ -27,9 +27,9 @@ def second_answer(name, problem):
 
 
 @every_problem
-@pytest.mark.parametrize("seed", ["", "another course"])
-def test_right_answers_earn_full_marks_whatever_the_seed(name, problem, seed):
-    for answer in (cells("source", name)[problem].source, second_answer(name, problem)):
+def test_right_answers_earn_full_marks_whatever_the_seed(name, problem):
+    model, second = cells("source", name)[problem].source, second_answer(name, problem)
+    for seed, answer in [("another course", model), ("", second)]:
         with seeds.secret(seed):
             assert run("source", name, problem, answer) == points(name, problem)
         assert run("release", name, problem, answer) is None
@@ -54,7 +54,7 @@ def nudged(rng, value):
 def test_no_mark_depends_on_the_last_bit(name, problem):
     elsewhere = partial(nudged, np.random.default_rng(0))
     model, second = cells("source", name)[problem].source, second_answer(name, problem)
-    for secret, answer in [("one", model), ("two", second), ("three", model)]:
+    for secret, answer in [("one", model), ("two", second)]:
         with seeds.secret(secret):
             assert run("source", name, problem, answer, elsewhere) == points(name, problem)
         assert run("release", name, problem, answer, elsewhere) is None

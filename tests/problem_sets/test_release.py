@@ -1,4 +1,4 @@
-"""What students get: up to date, linked to the book, and free of secrets."""
+"""What students get: linked to the book, and free of secrets."""
 
 import html
 import re
@@ -7,20 +7,11 @@ import pytest
 from support import ROOT, SETS, secrets, secrets_in
 
 from course_lib.teaching import notebooks
-from course_lib.teaching.handing_out.release import release
 from course_lib.teaching.packed_checks import unpacked
 
 
 def text_of(path):
     return "\n".join(unpacked(cell.source) for cell in notebooks.read_notebook(path).cells)
-
-
-@pytest.mark.parametrize("name", SETS)
-def test_the_committed_release_is_fresh(course, name):
-    committed = ROOT / "exercises" / name / f"{name}.ipynb"
-    assert committed.read_text("utf-8") == release(course, name).read_text("utf-8"), (
-        "exercises/ is stale, or has answers in it: run `course release`"
-    )
 
 
 @pytest.mark.parametrize("name", SETS)

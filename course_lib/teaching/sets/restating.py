@@ -26,7 +26,7 @@ _OF_AN_INVESTIGATION = {
 _GONE = "an omitted problem"
 _REFERENCE = re.compile(
     r"\b(?:[Ff]rom problem (?P<onwards>\d+) on(?=[,.])"
-    r"|(?:[Pp]roblem \d+|[Pp]roblems \d+(?:(?:, | and | or | to |[–-])\d+)++)"
+    r"|(?:[Pp]roblem \d+|[Pp]roblems \d+(?>(?:(?:, | and | or | to |[–-])\d+)+))"
     # Neither "problem 3.2" nor "problem 3 of ps1" is one of this set's.
     r"(?!\w|\.\d| (?:of|in|from) (?:`?ps\d|[A-Z]|set|problem set|chapter|the \w*book|the last)))"
 )

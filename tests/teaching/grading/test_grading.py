@@ -11,19 +11,22 @@ from support import ROOT, SETS, automatic_marks, nbgrader, secrets, table
 from course_lib.teaching.course import Course
 from course_lib.teaching.demo import simulate
 from course_lib.teaching.demo.term import BLANK, PARTLY_RIGHT, RIGHT, run_class, scratch_course
-from course_lib.teaching.gradebook.marks import read_marks
 from course_lib.teaching.grading.grade import grade
 from course_lib.teaching.handing_out.release import release
 from course_lib.teaching.returning.feedback import write_feedback
 
 MARKUP = "<script>document.title = 'hacked'</script><img src='x.png'>"
+IN_THE_DEMO = [SETS[0], SETS[-1]]  # test_every_set.py grades the others
 
 
 @pytest.fixture(scope="module")
 def graded_class(tmp_path_factory):
-    """The demo, run in a course whose own gradebook lies elsewhere."""
+    """The demo, run on two sets, in a course whose own gradebook lies elsewhere."""
     home = tmp_path_factory.mktemp("demo")
     course = scratch_course(Course(ROOT), home / "course")
+    for name in SETS:
+        if name not in IN_THE_DEMO:
+            shutil.rmtree(course.set_folder("source", name))
     shutil.copytree(ROOT / "demo", course.root / "demo")
     with (course.root / "nbgrader_config.py").open("a") as config:
         config.write(f"c.CourseDirectory.db_url = {f'sqlite:///{home}/real.db'!r}\n")
@@ -34,7 +37,7 @@ def graded_class(tmp_path_factory):
 
 def test_the_demo_prints_the_marks_and_leaves_the_real_course_alone(graded_class):
     scratch, printed = graded_class
-    for name, told in zip(SETS, printed.split(": releasing")[1:], strict=True):
+    for name, told in zip(IN_THE_DEMO, printed.split(": releasing")[1:], strict=True):
         full = automatic_marks(name)
         assert f"simulated_right {full:g} / {full:g} to mark to mark" in told
         assert f"simulated_blank 0 / {full:g} 0 / {30 - full:g} 0 / 30" in told
@@ -45,7 +48,7 @@ def test_the_demo_prints_the_marks_and_leaves_the_real_course_alone(graded_class
     assert {p.name for p in real.iterdir()} == {"_build", "demo", "nbgrader_config.py", "solutions"}
 
 
-@pytest.mark.parametrize("name", SETS)
+@pytest.mark.parametrize("name", IN_THE_DEMO)
 def test_the_demo_fills_in_the_lms_files(graded_class, name):
     lms = graded_class[0].root / "lms" / name
     marks = {row["ID"]: row[f"{name} (901)"] for row in table(lms / "marks.csv")}
@@ -56,7 +59,7 @@ def test_the_demo_fills_in_the_lms_files(graded_class, name):
     assert len(ZipFile(lms / "feedback.zip").namelist()) == 6
 
 
-@pytest.mark.parametrize("name", SETS)
+@pytest.mark.parametrize("name", IN_THE_DEMO)
 def test_no_secret_reaches_feedback(graded_class, name):
     scratch, _ = graded_class
     assert {path.name for path in scratch.folder("feedback").glob(f"*/{name}/*")} <= {
@@ -69,29 +72,6 @@ def test_no_secret_reaches_feedback(graded_class, name):
         submitted = scratch.notebook("submitted", name, student)
         own = "\n".join(cell.source for cell in nbformat.read(submitted, as_version=4).cells)
         assert [line for line in secrets(name) if line in text and line not in own] == []
-
-
-def test_an_unconfigured_nbgrader_gives_the_same_marks_on_every_set(graded_class, tmp_path):
-    scratch, _ = graded_class
-    shutil.copytree(scratch.folder("source"), tmp_path / "source")
-    student = PARTLY_RIGHT  # whose answers to each set are some right and some wrong
-    shutil.copytree(scratch.folder("submitted") / student, tmp_path / "submitted" / student)
-    for path in tmp_path.glob("submitted/*/*/*.ipynb"):
-        notebook = nbformat.read(path, as_version=4)
-        for cell in notebook.cells:
-            if cell.metadata.get("nbgrader", {}).get("grade_id") == "investigation":
-                cell.source = "pass"  # it is slow, and has no automatic mark
-        nbformat.write(notebook, path)
-    (tmp_path / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'stock'")
-    for command in ("generate_assignment", "autograde"):
-        nbgrader(tmp_path, command, "ps*")
-    with Course(tmp_path).gradebook() as stock, scratch.gradebook() as ours:
-        for name in SETS:
-            one, other = (
-                {cell: mark.automatic for cell, mark in read_marks(book, name, student).items()}
-                for book in (ours, stock)
-            )
-            assert one == other and any(one.values())
 
 
 def test_nbgraders_own_commands_leak_nothing_and_give_our_feedback(course):

@@ -55,7 +55,10 @@ def installed(site, tmp_path_factory):
     root = home / cd.removeprefix("cd ")
     # The chapters have just been run, with this very library.
     shutil.copytree(site.parent / RUNS, root / "_build" / RUNS)
-    # test_grading.py takes the simulated class through every set; here one will do.
+    # Other tests take every chapter and every set; here the first part and one set will do.
+    toc = (root / "_toc.yml").read_text("utf-8")
+    later = toc[toc.index('  - caption: "Part II:') : toc.index("  - caption: Reference")]
+    (root / "_toc.yml").write_text(toc.replace(later, ""), "utf-8")
     for name in SETS[1:]:
         (root / "solutions" / name).rename(home / name)
     printed = shell("course demo", root)
