@@ -1,34 +1,51 @@
-"""Making formgrader refuse a mark that is out of range, or is for work that has been replaced."""
+"""Making formgrader refuse a mark that is out of range, or comes from an outdated page."""
 
 import json
 import math
+from contextlib import suppress
 from dataclasses import asdict, replace
+from secrets import token_hex
 from typing import Any
 
 from nbgrader.api import Grade, MissingEntry, SubmittedNotebook
 from nbgrader.server_extensions.formgrader.apihandlers import GradeCollectionHandler, GradeHandler
+from nbgrader.server_extensions.formgrader.base import BaseHandler
 from tornado.web import RequestHandler
 
 from course_lib.errors import CourseError
-from course_lib.teaching import files
+from course_lib.teaching import files, notebooks
 from course_lib.teaching.formgrader.courses import course_of
 from course_lib.teaching.formgrader.refusals import Form, check_before_saving
 from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.confirming import Corrections
 from course_lib.teaching.gradebook.marks import key_of
 
+#: The mark and the extra credit that each open page has stored, by its id and the grade's.
+_STORED: dict[tuple[str, str], list[float | None]] = {}
+
 
 def mend() -> None:
     GradeCollectionHandler.write = _write_with_version
+    BaseHandler.on_finish = _forget_rows
     check_before_saving(GradeHandler, _checked)
 
 
+def _forget_rows(handler: Any) -> None:
+    """Formgrader would use them for the next request, though a command may change them first."""
+    if gradebook := handler.settings.get("nbgrader_gradebook"):
+        gradebook.db.expire_all()
+
+
 def _write_with_version(handler: Any, chunk: Any) -> None:
-    """The page sends back every field of a grade, and so will send this one."""
+    """The page sends back every field of a grade, and so will send these."""
     if handler.get_status() == 200:
         wanted = handler.get_argument("submission_id")
         version = _version(handler, handler.gradebook.find_submission_notebook_by_id(wanted))
-        chunk = json.dumps([grade | {"version": version} for grade in json.loads(chunk)])
+        grades, page = json.loads(chunk), token_hex(8)
+        for grade in grades:
+            opened_with = [grade["manual_score"], grade["extra_credit"]]
+            grade.update(version=version, page=page, opened_with=opened_with)
+        chunk = json.dumps(grades)
     RequestHandler.write(handler, chunk)
 
 
@@ -40,7 +57,31 @@ def _version(handler: Any, notebook: SubmittedNotebook) -> str:
     bases = grading.cells if grading else {}
     # Giving a mark may change `asked`.
     cells = {cell: asdict(replace(basis, asked="")) for cell, basis in bases.items()}
-    return files.digest(json.dumps(cells, sort_keys=True).encode())
+    shown = _file_shown(handler, notebook)
+    return files.digest(json.dumps([cells, shown], sort_keys=True).encode())
+
+
+def _file_shown(handler: Any, notebook: SubmittedNotebook) -> str:
+    """The digest of the submitted file that the copy in `autograded/` was made from, or ""."""
+    name, student = notebook.assignment.name, notebook.assignment.student_id
+    path = course_of(handler).notebook("autograded", name, student, notebook.name)
+    with suppress(CourseError):
+        return notebooks.read_notebook(path).metadata.get("course", {}).get("handed_in", "")
+    return ""
+
+
+def _require_up_to_date(handler: Any, grade: Grade, form: Form) -> None:
+    if form.get("version") not in (None, _version(handler, grade.notebook)):
+        raise CourseError("this work has been graded anew since the page opened; reload the page")
+    name, student = grade.assignment.name, grade.assignment.student_id
+    grading = read_grading(handler.gradebook, name, student)
+    basis = grading.cells.get(key_of(grade)) if grading else None
+    if basis and basis.file and _file_shown(handler, grade.notebook) not in ("", basis.file):
+        raise CourseError(f"the page shows another attempt; run `course grade {name}`, and reload")
+    # A page sends both fields, so it would put back whichever someone else has changed.
+    shown = _STORED.get((str(form.get("page")), grade.id), form.get("opened_with"))
+    if "page" in form and shown != [grade.manual_score, grade.extra_credit]:
+        raise CourseError("this mark has been changed since the page opened; reload the page")
 
 
 def _checked(handler: Any, grade_id: str, form: Form) -> Form:
@@ -49,14 +90,14 @@ def _checked(handler: Any, grade_id: str, form: Form) -> Form:
         grade = handler.gradebook.find_grade_by_id(grade_id)
     except MissingEntry as error:
         raise CourseError("the set no longer has this cell; reload the page") from error
-    if form.get("version") not in (None, _version(handler, grade.notebook)):
-        raise CourseError("this work has been graded anew since the page opened; reload the page")
+    _require_up_to_date(handler, grade, form)
     if mark is not None and not 0 <= mark <= grade.max_score:
         raise CourseError(f"{mark:g} is not between 0 and {grade.max_score:g}, for {grade.name}")
     if extra is not None and extra < 0:
         raise CourseError(f"extra credit cannot be negative, for {grade.name}")
     if mark not in (None, grade.manual_score):
         _note_new_mark(handler, grade)
+    _STORED[str(form.get("page")), grade.id] = [mark, extra]
     return form | {"manual_score": mark, "extra_credit": extra}
 
 

@@ -16,6 +16,7 @@ from course_lib.teaching.gradebook.basis import (
 )
 from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import grades_of
+from course_lib.teaching.gradebook.outlines import keep_outline, outline_of
 from course_lib.teaching.gradebook.problems import find_problem, marked_cells
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.waivers import read_waivers
@@ -25,15 +26,15 @@ from course_lib.teaching.sets.problem_set import ProblemSet, cell_key
 
 
 class Corrections:
-    """Compares what marks were given for with the set `name`, if the course still has it."""
+    """Compares what marks were given for with the set `name`, as it is or as it last was."""
 
     def __init__(self, gradebook: Gradebook, name: str, problem_set: ProblemSet | None) -> None:
         self._gradebook, self._name = gradebook, name
         self._questions: dict[str, str] = {}
         self._problems: dict[str, str] = {}
-        if problem_set:
-            for stem, edition in problem_set.editions(problem_set.files()).items():
-                for cell, question in questions_for_markers(problem_set.forms[stem]).items():
+        if outline := outline_of(gradebook, name, problem_set):
+            for stem, edition in outline.editions().items():
+                for cell, question in questions_for_markers(outline.forms[stem]).items():
                     self._questions[cell_key(name, stem, cell)] = question
                     self._problems[cell_key(name, stem, cell)] = edition.digests(cell)
 
@@ -128,5 +129,6 @@ def confirm(
             for cell, grade in grades_of(submission).items():
                 if cell in cells and corrections.confirm(student, cell, grade):
                     held.setdefault(cell, []).append(student)
+    keep_outline(gradebook, problem_set)
     gradebook.db.commit()
     return held

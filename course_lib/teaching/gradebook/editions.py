@@ -12,6 +12,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook.outlines import keep_outline
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.grading import as_released
 from course_lib.teaching.grading.matching import same_text
@@ -41,6 +42,7 @@ def record_editions(course: Course, gradebook: Gradebook, problem_set: ProblemSe
         for each in alike or _as_shipped(course, name, edition) or [edition]:
             whole = replace(edition, essentials=each.essentials, within=each.within)
             _add(gradebook, name, stem, replace(whole, outside=each.outside))
+    keep_outline(gradebook, problem_set)
     gradebook.db.commit()
 
 

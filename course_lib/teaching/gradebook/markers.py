@@ -26,6 +26,7 @@ class Assessment:
     #: An id for each version that the marker had seen, and last this one's own. It tells a
     #: correction from an older file and from a second opinion, without trusting any clock.
     history: list[str]
+    question: str = ""  # the `Basis.question` of the page that it was given on
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """What a set's problems are called, and finding the one that an instructor means."""
 
 import re
-from collections.abc import Callable
 
 from nbformat import NotebookNode
 
@@ -9,6 +8,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
 from course_lib.teaching.names import label_key
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key, split_key
+from course_lib.teaching.sets.sections import Section, sections
 
 _NUMBERED = re.compile(r"(?P<label>(?:[^\W\d]+ ?)?(?P<number>\d+(?:\.\d+)*[a-z]?))\b(?P<rest>.*)")
 
@@ -46,38 +46,47 @@ def find_problem(problem_set: ProblemSet, wanted: str) -> list[str]:
 
     A heading such as "Problem 4. Odds" is also found by "Problem 4", "4" or "Odds".
     """
+    return find_section(problem_set, wanted).keys
+
+
+def find_section(problem_set: ProblemSet, wanted: str) -> Section:
+    """The same, with the heading. A cell that is named by itself has none."""
     described = descriptions(problem_set)
     for key, column in columns(problem_set).items():
         if wanted in (key, column, described[key]):
-            return [key]
-    fitting = _fitting(problem_set, wanted, _names) or _fitting(problem_set, wanted, _short_names)
+            return Section(keys=[key])
+    headed = sections(problem_set.name, problem_set.forms)
+    named = [(each, [each.heading]) for each in headed]
+    named += [(Section(keys=[key]), _names(c)) for key, c in marked_cells(problem_set).items()]
+    shortened = [(each, _short_names(each.heading)) for each in headed]
+    fitting = _fitting(wanted, named) or _fitting(wanted, shortened)
     if len(fitting) == 1:
         return fitting[0]
     fault = "several problems" if fitting else "no problem"
-    offered = [key for keys in fitting for key in keys] or list(described)
+    offered = [key for each in fitting for key in each.keys] or list(described)
     raise CourseError(
         f"{problem_set.name} has {fault} called {wanted!r}; give the title, or the name in "
         "brackets, of one of these:" + "".join(f"\n  {described[key]}" for key in offered)
     )
 
 
-def _fitting(
-    problem_set: ProblemSet, wanted: str, names_of: Callable[[NotebookNode], list[str]]
-) -> list[list[str]]:
-    """The cells that go by this name, grouped by problem."""
-    found: dict[tuple[str, str], list[str]] = {}
-    for key, cell in marked_cells(problem_set).items():
-        stem, grade_id = split_key(problem_set.name, key)
-        if label_key(wanted) and label_key(wanted) in map(label_key, names_of(cell)):
-            found.setdefault((stem, cell.metadata.heading or grade_id), []).append(key)
-    return list(found.values())
+def _fitting(wanted: str, named: list[tuple[Section, list[str]]]) -> list[Section]:
+    """Those that go by this name, each once. A cell gives way to a heading above it."""
+    found: list[Section] = []
+    for section, names in named:
+        if not label_key(wanted) or label_key(wanted) not in map(label_key, names):
+            continue
+        around = [other for other in found if set(section.keys) <= set(other.keys)]
+        if not any(other.keys == section.keys or not section.heading for other in around):
+            found.append(section)
+    return found
 
 
 def _names(cell: NotebookNode) -> list[str]:
     grade_id = cell.metadata.nbgrader.grade_id
-    return [grade_id, grade_id.removesuffix("_test"), cell.metadata.heading, cell.metadata.title]
+    return [grade_id, grade_id.removesuffix("_test"), cell.metadata.title]
 
 
-def _short_names(cell: NotebookNode) -> list[str]:
-    numbered = _NUMBERED.fullmatch(cell.metadata.heading)
+def _short_names(heading: str) -> list[str]:
+    numbered = _NUMBERED.fullmatch(heading)
     return list(numbered.group("label", "number", "rest")) if numbered else []

@@ -26,6 +26,7 @@ class Kind(StrEnum):
     PENALTY = "penalty"
     LATE_FLAGS = "late flags"
     EDITIONS = "editions"
+    OUTLINE = "outline"
     TRIED = "tried"
     WAIVERS = "waivers"
     ABSENT_PARTNERS = "absent partners"

@@ -22,6 +22,7 @@ from course_lib.teaching.gradebook.limits import changed_limits, present_limits
 from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import Mark, Waiver, grades_of, read_marks
 from course_lib.teaching.gradebook.one_standing import Standing
+from course_lib.teaching.gradebook.outlines import outline_of
 from course_lib.teaching.gradebook.partners import Team
 from course_lib.teaching.gradebook.people import students_of
 from course_lib.teaching.gradebook.shared_work import Counting, SharedWork
@@ -53,8 +54,9 @@ class Standings:
         self._deadline = Deadline(course, gradebook, name)
         self._waivers = read_waivers(gradebook, name)
         self._set = course.set_if_present(name)
-        self._changed_waivers = changed_since_waived(gradebook, self._set) if self._set else set()
-        self._tests = self._set.tests_digest(self._set.files()) if self._set else None
+        outline = outline_of(gradebook, name, self._set)
+        self._changed_waivers = changed_since_waived(gradebook, outline) if outline else set()
+        self._tests = outline.tests if outline else None
         self._limits = present_limits(course)
         self._corrections = Corrections(gradebook, name, self._set)
         self._teams, self._shared = self._deadline.own.teams, SharedWork(course, gradebook, name)
@@ -278,7 +280,8 @@ class Standings:
             if cell in self._changed_waivers:
                 doubts[cell] = (
                     f"The problem {cell!r} has changed since it was waived: run `course waive "
-                    f"{self._name} {quote(cell)}` again, or with --undo."
+                    f"{self._name} {quote(cell)}` again, or with --undo. "
+                    "For all the cells under its heading, name that."
                 )
                 continue
             extra_credit = grades[cell].extra_credit or 0

@@ -4,6 +4,7 @@ The marks that were earned stay in the gradebook, so a waiver can be undone.
 """
 
 from dataclasses import replace
+from typing import Any
 
 from nbgrader.api import Gradebook
 
@@ -11,11 +12,13 @@ from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.marks import Mark, Waiver
-from course_lib.teaching.gradebook.problems import find_problem, marked_cells
+from course_lib.teaching.gradebook.outlines import Outline, keep_outline
+from course_lib.teaching.gradebook.problems import find_problem, find_section, marked_cells
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.grading.questions import questions
 from course_lib.teaching.notebooks import points
-from course_lib.teaching.sets.problem_set import ProblemSet, cell_key
+from course_lib.teaching.sets.problem_set import cell_key, split_key
+from course_lib.teaching.sets.sections import sections
 
 
 def read_waivers(gradebook: Gradebook, name: str) -> dict[str, Waiver]:
@@ -23,20 +26,35 @@ def read_waivers(gradebook: Gradebook, name: str) -> dict[str, Waiver]:
     return {key: Waiver(each["waiver"]) for key, each in _stored(gradebook, name).items()}
 
 
-def changed_since_waived(gradebook: Gradebook, problem_set: ProblemSet) -> set[str]:
-    """The waived cells that may now belong to another problem, as after a notebook is replaced."""
-    stored, now = _stored(gradebook, problem_set.name), _problems(problem_set)
-    return {key for key, each in stored.items() if each["problem"] != now.get(key)}
+def changed_since_waived(gradebook: Gradebook, outline: Outline) -> set[str]:
+    """The waived cells that may now belong to another problem, as after a notebook is replaced.
+
+    So may those that were waived by their heading, if that has gained a cell which is not waived.
+    """
+    if not (stored := _stored(gradebook, outline.name)):
+        return set()
+    now = _problems(outline)
+    changed = {key for key, each in stored.items() if each["problem"] != now.get(key)}
+    for section in sections(outline.name, outline.forms):
+        counting = _grade_ids([key for key in section.keys if key not in stored])
+        for key in stored.keys() & section.keys:
+            if stored[key].get("depth") == section.depth and counting - {*stored[key]["cells"]}:
+                changed.add(key)
+    return changed
 
 
-def _stored(gradebook: Gradebook, name: str) -> dict[str, dict[str, str]]:
+def _grade_ids(keys: list[str]) -> set[str]:
+    return {split_key("", key)[1] for key in keys}
+
+
+def _stored(gradebook: Gradebook, name: str) -> dict[str, dict[str, Any]]:
     return dict(records.read(gradebook, Kind.WAIVERS, name) or {})
 
 
-def _problems(problem_set: ProblemSet) -> dict[str, str]:
+def _problems(outline: Outline) -> dict[str, str]:
     return {
-        cell_key(problem_set.name, stem, cell): digest
-        for stem, form in problem_set.forms.items()
+        cell_key(outline.name, stem, cell): digest
+        for stem, form in outline.forms.items()
         for cell, digest in questions(form).items()
     }
 
@@ -48,8 +66,10 @@ def waive(
     problem_set, waivers = course.problem_set(name), _stored(gradebook, name)
     course.assignment(gradebook, name)
     if waiver:
-        keys, digests = find_problem(problem_set, problem), _problems(problem_set)
-        waivers |= {key: {"waiver": waiver, "problem": digests[key]} for key in keys}
+        section, digests = find_section(problem_set, problem), _problems(Outline.of(problem_set))
+        keys = section.keys
+        fields = dict(waiver=waiver, depth=section.depth, cells=sorted(_grade_ids(keys)))
+        waivers |= {key: fields | {"problem": digests[key]} for key in keys}
         dropped = {key for key, each in waivers.items() if each["waiver"] == Waiver.DROPPED}
         cells = marked_cells(problem_set).items()
         if not any(points(cell) for key, cell in cells if key not in dropped):
@@ -59,6 +79,7 @@ def waive(
         if not (keys := [key for key in keys if waivers.pop(key, None)]):
             raise CourseError(f"{problem} is not waived, so there is nothing to undo")
     records.write(gradebook, Kind.WAIVERS, name, content=waivers)
+    keep_outline(gradebook, problem_set)
     gradebook.db.commit()
     return keys
 

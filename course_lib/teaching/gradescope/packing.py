@@ -14,6 +14,7 @@ from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.editions import recorded_editions
 from course_lib.teaching.gradebook.marks import Waiver
 from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.gradebook.outlines import Outline
 from course_lib.teaching.gradebook.waivers import changed_since_waived, read_waivers
 from course_lib.teaching.gradescope.grading import VISIBLE_SHARE
 from course_lib.teaching.gradescope.packed_set import DESCRIPTION, FILES, PackedSet
@@ -79,7 +80,7 @@ def _tried_and_packed(
     """The solution must earn full marks within the limits that will hold on Gradescope."""
     name, judge = problem_set.name, Judge(config=course.config)
     course.assignment(gradebook, name)
-    if changed := changed_since_waived(gradebook, problem_set):
+    if changed := changed_since_waived(gradebook, Outline.of(problem_set)):
         raise CourseError(
             f"{', '.join(sorted(changed))} changed after being waived; "
             "run `course waive` again, or undo it"

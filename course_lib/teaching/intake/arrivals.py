@@ -9,6 +9,7 @@ from nbformat import NotebookNode
 
 from course_lib.errors import CourseError
 from course_lib.teaching import files, nbgrader_internals, notebooks
+from course_lib.teaching.gradebook.outlines import Outline
 from course_lib.teaching.grading.handed_in import cells_within_limits
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.lms.download import Entry, open_download
@@ -56,10 +57,10 @@ class Arrival:
 class Unpacker:
     """Keeps what it reads in the folder `scratch`."""
 
-    def __init__(self, problem_set: ProblemSet, scratch: Path) -> None:
-        self._set, self._scratch = problem_set, scratch
-        set_files = problem_set.files()
-        self._given = {path: set_files.digests[path] for path in set_files.shared}
+    def __init__(self, problem_set: ProblemSet | Outline, scratch: Path) -> None:
+        if isinstance(problem_set, ProblemSet):
+            problem_set = Outline.of(problem_set)
+        self._set, self._scratch, self._given = problem_set, scratch, problem_set.shared
 
     def unpack(self, entry: Entry, upload: Upload) -> list[Arrival]:
         """The file; or if it is a zip of the set's notebooks, those."""

@@ -13,6 +13,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import terms
+from course_lib.teaching.gradebook.outlines import keep_outline, kept_outline
 from course_lib.teaching.grading.questions import questions
 from course_lib.teaching.intake import attempts, clocks, handing_in
 from course_lib.teaching.intake.history import (
@@ -42,8 +43,8 @@ class Doubts:
         self._course, self._gradebook, self._whose = course, gradebook, (name, student)
         self._where = course, gradebook, name, student
         self._history = History(*self._where)
-        self._set = course.set_if_present(name)
-        self._present = submitted_digests(course, name, student)
+        self._set = course.set_if_present(name) or kept_outline(gradebook, name)
+        self._present = submitted_digests(course, name, student, self._set)
         self._read_work()
 
     def _read_work(self) -> None:
@@ -123,6 +124,7 @@ class Doubts:
             if each.work == work_as_shown
         }
         subjects = sorted({doubt.subject for doubt in self._open()} | lacks | shown)
+        keep_outline(self._gradebook, self._course.problem_set(name))
         self._history.add(Accepted(times.now().isoformat(), self._work, subjects))
         self._history.commit()
         handing_in.stamp_listed_time(*self._where)

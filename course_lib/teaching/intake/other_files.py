@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from course_lib.teaching import times
+from course_lib.teaching.gradebook.outlines import Outline
 from course_lib.teaching.intake.arrivals import Unpacker
 from course_lib.teaching.intake.history import Download
 from course_lib.teaching.intake.submitted import EXCHANGE_FILES
@@ -19,7 +20,7 @@ from course_lib.teaching.sets.problem_set import ProblemSet, joint_digest
 
 
 def doubts_about_folder(
-    folder: Path, graded: Mapping[str, str], problem_set: ProblemSet
+    folder: Path, graded: Mapping[str, str], problem_set: ProblemSet | Outline
 ) -> list[Doubt]:
     """Why the notebooks that are `graded`, as digests by stem, may not be all the work to mark."""
     if not graded:

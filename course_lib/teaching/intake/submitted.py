@@ -81,18 +81,22 @@ def _choose(expected: Path, candidates: list[Path]) -> tuple[Path, str]:
     return candidates[0], f"Graded {others}, as there is no {expected.name}."
 
 
-def submitted_notebooks(course: Course, name: str, student: str) -> dict[str, Path]:
+def submitted_notebooks(
+    course: Course, name: str, student: str, known: KnownSet | None = None
+) -> dict[str, Path]:
     """The files to grade, by stem. There are none if it is unclear which they are."""
     folder = course.set_folder("submitted", name, student)
     try:
-        paths, _ = locate(folder, course.set_if_present(name))
+        paths, _ = locate(folder, known or course.set_if_present(name))
     except CourseError:
         return {}
     return paths
 
 
-def submitted_digests(course: Course, name: str, student: str) -> dict[str, str]:
-    paths = submitted_notebooks(course, name, student)
+def submitted_digests(
+    course: Course, name: str, student: str, known: KnownSet | None = None
+) -> dict[str, str]:
+    paths = submitted_notebooks(course, name, student, known)
     try:
         return {stem: files.digest(notebooks.read_bytes(path)) for stem, path in paths.items()}
     except CourseError:

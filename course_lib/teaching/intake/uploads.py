@@ -7,6 +7,7 @@ from functools import reduce
 from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
+from course_lib.teaching.gradebook.outlines import Outline
 from course_lib.teaching.intake import attempts
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.folders import tag
@@ -104,7 +105,7 @@ def _earlier(one: Download, other: Download) -> Download:
 
 
 def doubts_about_uploads(
-    downloads: list[Download], pieces: dict[str, Receipt], problem_set: ProblemSet
+    downloads: list[Download], pieces: dict[str, Receipt], problem_set: ProblemSet | Outline
 ) -> Iterator[Doubt]:
     """Why the `pieces`, one for each stem that was collected, may not be all the work to mark."""
     work = {stem: Versions(downloads, piece) for stem, piece in pieces.items()}

@@ -137,6 +137,9 @@ def _about_the_files(student: Standing) -> Iterator[str]:
             yield f"{stem}.ipynb was not handed in."
     if student.disputed:
         yield "This mark is not final: your instructor has yet to check which upload should count."
+    unsettled = (student.marks.get(cell) for cell in [*student.doubts, *student.awaited])
+    if any(not mark or not mark.out_of for mark in unsettled):  # the total shows no gap for these
+        yield "This mark is not final: your instructor has yet to check a problem."
 
 
 def _titles(graded: NotebookNode) -> dict[str, str]:

@@ -170,3 +170,24 @@ def test_a_mark_that_is_changed_after_a_correction_waits_to_be_confirmed(formgra
         assert stored(formgrader, "21") == mark
     assert "another edition of 'written'" in formgrader.total("21")
     source.write_text(before)
+
+
+def test_a_page_that_is_out_of_date_stores_no_mark(formgrader, visit):
+    formgrader.collect({"new_22_98_quiz.ipynb": formgrader.attempt()}, "--lms-has-due-date")
+    formgrader.run("grade quiz"), formgrader.mark(2, student="22")
+    page = marking_page(formgrader, visit, "22")
+    formgrader.mark(5, student="22")  # as another marker does
+    with saving(page):
+        page.locator("#written_extra_credit").fill("1"), page.keyboard.press("Tab")
+    assert formgrader.total("22") == 4 + 5
+    expect(page.get_by_role("alert")).to_contain_text("has been changed since")
+
+    first = (copy := formgrader.course.notebook("autograded", "quiz", "22")).read_bytes()
+    formgrader.collect({"new_22_99_quiz.ipynb": formgrader.attempt(written="Better.")})
+    formgrader.run("grade quiz")
+    copy.write_bytes(first)  # as when a newer gradebook and submitted/ are copied into the course
+    page = marking_page(formgrader, visit, "22")
+    with saving(page):
+        page.locator("#written").fill("1"), page.keyboard.press("Tab")
+    assert "handed in anew" in str(formgrader.total("22"))
+    expect(page.get_by_role("alert")).to_contain_text("another attempt")

@@ -257,3 +257,21 @@ def test_a_picture_in_a_solution_does_not_go_to_students(quiz, by_nbgrader):
         quiz.run("release quiz")
     released = quiz.course.notebook("release", "quiz").read_text("utf-8")
     assert "QVhFUw==" in released and "U0VDUkVU" not in released
+
+
+def test_taking_a_set_away_changes_no_mark_and_ends_no_hold(marked):
+    def without_the_set():
+        kept = (marked.root / "solutions/quiz").rename(marked.root / "last year")
+        marked.run("export --all --output term.csv")
+        kept.rename(marked.root / "solutions/quiz")
+        (row,) = table(marked.root / "term.csv")
+        return row["quiz"] or row["remark"]
+
+    assert without_the_set() == "9"
+    marked.run("waive quiz size --full-marks")
+    source = cells()
+    source[1].source, source[4].source = "## Size\nRound up.", "## Why\nProve it."
+    marked.write(source), marked.run("release quiz")
+    marked.collect({"ann_1_2_quiz.pdf": b"%PDF"})
+    for reason in ("since it was waived", "question of 'written' has changed", "came later"):
+        assert reason in without_the_set()

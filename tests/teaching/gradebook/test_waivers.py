@@ -1,6 +1,7 @@
 """Giving everyone the marks for a flawed problem, or dropping it."""
 
 import pytest
+from own_sets import written
 from quiz import HALF_RIGHT, cells
 from support import nbgrader, table
 
@@ -57,6 +58,8 @@ def test_a_waiver_does_not_lapse_unnoticed(marked):
     marked.write(source)
     marked.run("grade quiz")
     assert "course waive quiz size_test --undo" in marked.total()
+    marked.run("feedback quiz")
+    assert "not final" in (marked.root / "feedback/1/quiz/quiz.html").read_text("utf-8")
     marked.run("waive quiz size_test --undo")
     assert marked.total() == 9
 
@@ -71,3 +74,14 @@ def test_what_is_refused(marked, capsys):
         marked.run(f"waive quiz {command}", 2)
         assert why in capsys.readouterr().err
     assert mark_and_maximum(marked) == (4, 4)
+
+
+def test_a_cell_added_under_a_waived_heading_does_not_count_unnoticed(marked):
+    marked.run("waive quiz Why --full-marks")
+    marked.write([*cells(), written("more", 2)])
+    marked.run("grade quiz"), marked.mark(1, "more"), marked.run("confirm quiz")
+    assert "changed since it was waived" in str(marked.total())
+    marked.run("waive quiz Why --full-marks")
+    assert marked.total() == 4 + 6 + 2
+    marked.run("waive quiz more --undo")
+    assert marked.total() == 4 + 6 + 1

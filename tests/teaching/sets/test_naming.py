@@ -73,3 +73,22 @@ def test_a_fault_in_a_region_names_its_notebook_and_cell(hw, capsys, cell, named
     hw.run("release hw", 2)
     said = capsys.readouterr().err
     assert named in said and "more.ipynb" in said
+
+
+def test_a_heading_covers_its_subheadings_and_no_other_problem(hw):
+    headings = dict(
+        a="# Homework 1\n## Problem 1. Odds\nProve it.\n## Hint\nTry.",
+        b="### Discussion\n```python\n# Simulate\n```",
+        c="---\n## Evidence",
+        d="### Discussion",
+        e="## Part 2\n### Question 2",
+        f="### Question 3",
+    )
+    cells = [cell for name in headings for cell in (text(headings[name]), written(name, 1))]
+    hw.put({"hw.ipynb": cells})
+    problem_set = hw.course.problem_set("hw")
+    for wanted, found in {"1": "ab", "Odds": "ab", "Evidence": "cd", "Question 2": "e"}.items():
+        assert find_problem(problem_set, wanted) == [*found]
+    for wanted in ("Discussion", "2"):
+        with pytest.raises(CourseError, match="several"):
+            find_problem(problem_set, wanted)

@@ -8,12 +8,13 @@ from nbgrader.api import Comment, Grade, Gradebook
 from course_lib.teaching import files
 from course_lib.teaching.gradebook.basis import Basis, Grading, read_grading
 from course_lib.teaching.gradebook.markers import Assessment, Marking, read_markings, valid_score
-from course_lib.teaching.gradebook.marks import comments_of, grades_of
+from course_lib.teaching.gradebook.marks import comments_of, grades_of, key_of
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.returning.marking.anonymity import Names
 from course_lib.teaching.sets.rubrics import Rubric
 
 FORMGRADER = "formgrader"  # the marker of whatever did not come by import
+DISPUTED = "disputed"  # in the history of what was entered on a page that showed a disagreement
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Earlier:
     score: float
     basis: Basis | None  # what it was given on, if that is known
     assessment: Assessment | None  # if it came from a marking page
+    marking: Marking | None  # what counts again if the question is confirmed
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,9 @@ class Answer:
     def history(self) -> list[str]:
         """Every version that a marker replaces by marking this answer now."""
         versions = [*self.marking.seen, *(each.history[-1] for each in self.marking.assessments)]
+        versions = [version for version in versions if version != DISPUTED]
+        if self.marking.is_disputed:
+            versions.append(DISPUTED)
         if self.comment_text:
             versions.append(self.comment_version)
         return list(dict.fromkeys(versions))
@@ -99,7 +104,10 @@ def _earlier(grade: Grade, grading: Grading, marking: Marking | None) -> Earlier
         return None
     assessments = marking.assessments if marking else []
     agreeing = (each for each in reversed(assessments) if each.score == grade.manual_score)
-    return Earlier(grade.manual_score, grading.basis_of(grade), next(agreeing, None))
+    now = grading.cells[key_of(grade)]
+    if marking and (marking.score != grade.manual_score or marking.basis.change_to(now)):
+        marking = None
+    return Earlier(grade.manual_score, grading.basis_of(grade), next(agreeing, None), marking)
 
 
 def _superseded(marking: Marking, basis: Basis, score: float | None) -> Marking:
@@ -108,7 +116,7 @@ def _superseded(marking: Marking, basis: Basis, score: float | None) -> Marking:
     if score is not None:
         # The count tells it from the same mark as it stood before some import replaced it.
         version = f"{FORMGRADER} {score:g} after {len(marking.seen)}"
-        assessments.append(Assessment(FORMGRADER, score, "", None, "", [version]))
+        assessments.append(Assessment(FORMGRADER, score, "", None, "", [version], basis.question))
     return replace(marking, basis=basis, assessments=assessments, score=score)
 
 

@@ -113,8 +113,8 @@ class Content:
             _mark(each, answer) for each in marking.assessments if each.score == marking.score
         ]
         start = dict(
-            score=None if is_to_settle else marking.score,
-            ticked=agreed[-1]["ticked"] if agreed and not is_to_settle else None,
+            score=None if marking.is_disputed else marking.score,  # or a flag would settle it
+            ticked=agreed[-1]["ticked"] if agreed and not marking.is_disputed else None,
             comment=answer.names.hide_in_comment(answer.comment_text),
             history=answer.history,
         )

@@ -124,7 +124,9 @@ class _Importer:
             answers = self.students[student]
             stored = read_markings(self._gradebook, self._name, student)
             for cell in cells:
-                stored[cell] = answers[cell].marking
+                stored[cell] = _with_held_marks(answers[cell])
+                if stored[cell] is not answers[cell].marking:
+                    continue
                 if stored[cell].is_disputed:
                     continue
                 given_on = self._given_on.get((student, cell))
@@ -134,8 +136,11 @@ class _Importer:
                 if given_on and stored[cell].assessments:
                     self.told.entered += 1
                     self._corrections.note_new_mark(student, cell)
-                    if not given_on.is_still(answers[cell].basis):  # the page had another question
-                        hold(self._gradebook, self._name, student, answers[cell].grade, given_on)
+                    bases = [
+                        replace(given_on, question=a.question) for a in stored[cell].assessments
+                    ]
+                    if not any(basis.is_still(answers[cell].basis) for basis in bases):  # reworded
+                        hold(self._gradebook, self._name, student, answers[cell].grade, bases[-1])
             write_markings(self._gradebook, self._name, student, stored)
         for student, answers in self.students.items():
             if student in self._counting:
@@ -163,16 +168,18 @@ class _Importer:
         return f"{standing.label if standing else sent.student}, {sent.cell}"
 
     def _take(self, mark: Returned, sent: Sent) -> None:
-        new = mark.assessment
+        new = replace(mark.assessment, question=sent.basis.question)
         if mark.flagged or mark.unflagged:
             flag = Flag(sent.cell, new.marker, mark.note, new.history, not mark.flagged)
             store_flag(self._gradebook, self._name, sent.student, flag)
             self._flagged.append(sent)
         try:
             answer = self._present_answer(sent)
-            if new.score is None and not answer.marking.is_disputed:
-                self._change(sent, withdrawn(answer.marking, new))
-            _check(mark, answer)
+            is_current = sent.basis.is_still(answer.basis)
+            before = answer.marking if is_current else _with_held_marks(answer)
+            if new.score is None:
+                self._change(sent, before, withdrawn(before, new))
+            _check(mark, replace(answer, marking=before))
             _require_no_held_rival(mark, sent, answer)
         except CourseError as error:
             given = "gives no mark" if new.score is None else f"gives {new.score:g}"
@@ -180,18 +187,22 @@ class _Importer:
             return
         if new.score is None:
             return
-        marking = merged(answer.marking, new)
-        if marking is not answer.marking:
-            self._change(sent, marking)
-            self._given_on[sent.student, sent.cell] = sent.basis
+        marking = merged(before, new)
+        if marking is not before:
+            self._change(sent, before, marking)
         elif not marking.is_disputed:
             self.told.known += 1
 
-    def _change(self, sent: Sent, marking: Marking) -> None:
+    def _change(self, sent: Sent, before: Marking, marking: Marking) -> None:
+        if marking == before:
+            return
         answer = self.students[sent.student][sent.cell]
-        if marking != answer.marking:
-            self.students[sent.student][sent.cell] = replace(answer, marking=marking)
-            self._changed.setdefault(sent.student, set()).add(sent.cell)
+        if marking.assessments == before.assessments:  # only more versions are known
+            marking = replace(answer.marking, seen=marking.seen)
+        else:
+            self._given_on[sent.student, sent.cell] = sent.basis
+        self.students[sent.student][sent.cell] = replace(answer, marking=marking)
+        self._changed.setdefault(sent.student, set()).add(sent.cell)
 
     def _present_answer(self, sent: Sent) -> Answer:
         standing = self._whose.get(sent.student)
@@ -210,6 +221,14 @@ class _Importer:
         if not answer or answer.marking.score is None:
             return False
         return bool(sent.basis.change_to(answer.basis))
+
+
+def _with_held_marks(answer: Answer) -> Marking:
+    """While a rewording holds a mark, it can still be cleared, and markers still disagree on it."""
+    marking, held = answer.marking, answer.earlier and answer.earlier.marking
+    if not held or marking.assessments or marking.score is not None:
+        return marking
+    return replace(held, seen=marking.seen)
 
 
 def _require_no_held_rival(mark: Returned, sent: Sent, answer: Answer) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from course_lib.teaching import files
 from course_lib.teaching.gradebook.markers import Assessment, Marking
-from course_lib.teaching.returning.marking.answers import Answer
+from course_lib.teaching.returning.marking.answers import DISPUTED, Answer
 
 _UNNAMED = re.compile(r"Marker \d+")
 
@@ -26,6 +26,8 @@ def merged(marking: Marking, new: Assessment) -> Marking:
 
 def withdrawn(marking: Marking, cleared: Assessment) -> Marking:
     """A marker has cleared their mark. No version that they had seen counts, whenever it comes."""
+    if marking.is_disputed and DISPUTED in cleared.history:  # they only left it unsettled
+        return marking
     *earlier, _ = cleared.history
     standing = [known for known in marking.assessments if known.history[-1] not in earlier]
     seen = list(dict.fromkeys([*marking.seen, *earlier]))

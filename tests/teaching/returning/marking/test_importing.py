@@ -243,3 +243,40 @@ def test_a_second_opinion_on_the_old_wording_does_not_replace_the_first(team):
     team.run("confirm quiz written")
     team.take(bob, status=1)
     assert team.stored(DATES)[0] == 6 and "Markers disagree" in team.total(DATES)
+
+
+def test_what_markers_gave_before_a_rewording_is_neither_forgotten_nor_taken_for_new(team):
+    unsent = team.entry("Bananas", 6)
+    dates, cherries = team.entry("Dates", 5), team.entry("Cherries", 2)
+    team.take(team.save("Ann", dates, cherries))
+    team.take(team.save("Bob", team.entry("Cherries", 4)), status=1)
+    changes = (
+        team.entry("Dates", None, after=dates),
+        team.entry("Cherries", 2, "Hm.", after=cherries),
+    )
+    source = set_cells()
+    source[4].source += " Be brief."
+    team.write(source)
+    team.run("grade quiz"), team.run("mark quiz")
+
+    newer = team.entry("Bananas", 6)
+    team.take(team.save("Cy", newer), team.save("Di", unsent))
+    assert team.total("51002") == 10
+    cleared = team.save("Cy", team.entry("Bananas", None, after=newer))
+    assert "had 5 before" in team.take(cleared, team.save("Ann", *changes), status=1)
+    assert "question of 'written' has changed" in team.total("51002")
+    team.run("confirm quiz")
+    rows = team.rows()
+    assert "Awaits" in rows[DATES]["remark"] and "disagree" in rows[CHERRIES]["remark"]
+
+
+def test_a_flag_settles_no_disagreement_but_clearing_ones_own_mark_does(team):
+    ann = team.entry("Dates", 2)
+    team.take(team.save("Ann", ann))
+    team.take(team.save("Bob", team.entry("Dates", 5)), status=1)
+    team.run("mark quiz --all")
+    as_shown = team.entry("Dates", team.written_on()["Dates"]["start"]["score"])
+    flag = team.save("Cy", as_shown | {"flagged": True})
+    assert "Markers disagree" in team.take(flag, status=1)
+    team.take(team.save("Ann", team.entry("Dates", None, after=ann)))
+    assert team.total(DATES) == 4 + 5
