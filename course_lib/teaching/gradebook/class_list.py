@@ -93,7 +93,7 @@ class ClassList:
             _merge(members, same)
         for scope in dict.fromkeys([self._name, ""]):
             if stored := records.read(self._gradebook, Kind.CLASS_LIST, scope):
-                _add_rows(members, scope, stored["lms"], stored["rows"])
+                _add_rows(members, scope, stored["lms"], stored["rows"], self._people)
         return members
 
     def find(self, wanted: str, *, for_this_set: bool = False) -> list[Member]:
@@ -218,7 +218,9 @@ def remember_class_if_it_fits(
             return
 
 
-def _add_rows(members: list[Member], scope: str, lms: str, rows: dict[str, Any]) -> None:
+def _add_rows(
+    members: list[Member], scope: str, lms: str, rows: dict[str, Any], people: People
+) -> None:
     """Join each row of a stored file to the member whose it is, or else add a member."""
     vendor = next(vendor for vendor in VENDORS if vendor.name == lms)
     # Whether a row's id is the one that a download of this set would show.
@@ -236,6 +238,7 @@ def _add_rows(members: list[Member], scope: str, lms: str, rows: dict[str, Any])
             listed.upload = Upload(lms, number, row["name"], "")
             listed.student = vendor.student_id(listed.upload)
         is_name_unique = all(name_counts[key] == 1 for key in listed.spellings)
+        is_name_unique &= not people.is_shared(row["name"])  # a file may hold one section
         if not (member := _owner(members, listed, is_name_unique)):
             members.append(listed)
             continue

@@ -15,6 +15,7 @@ from course_lib.teaching import times
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.gradebook.shared_work import not_collected
 from course_lib.teaching.intake.rows import change_subject, state_subject
 from course_lib.teaching.intake.uploads import Doubt
 from course_lib.teaching.lms.roster import Roster
@@ -67,7 +68,9 @@ def _about_work(row: Listed, student: Standing, zone: tzinfo | None) -> Iterator
     modified = row.modified
     clock = modified.replace(tzinfo=None).isoformat() if modified else ""
     accept = "To let this notebook stand, run `course accept`."
-    if student.shared_from:
+    if student.gives_the_time:
+        accept = f"To let the time of this copy count, run `course accept` for {student.label}."
+    elif student.shared_from:
         yield from _about_a_partners_upload(row, student, zone)
         return
     # Work that was put in place by hand need never have been in the LMS.
@@ -90,11 +93,7 @@ def _about_a_partners_upload(
         return
     is_absent = student.member and not student.member.is_present
     if is_absent or (student.receipt and student.receipt.is_out_of_date(modified, zone)):
-        yield Doubt(
-            "",
-            f"{student.label} has handed in work that was not collected: download it again, "
-            "and collect it with --worksheet.",
-        )
+        yield Doubt("", not_collected(student.label))
 
 
 def _about_extension(row: Listed, student: Standing, zone: tzinfo | None) -> Iterator[Doubt]:
@@ -122,14 +121,19 @@ def _about_a_shortened_extension(
     row: Listed, student: Standing, zone: tzinfo | None
 ) -> Iterator[Doubt]:
     handed_in, deadline = student.lateness.handed_in, student.lateness.deadline
-    if student.shared_from or not (student.relies_on_worksheet and handed_in and deadline):
+    if not (student.relies_on_worksheet and deadline):
         return
-    until = times.read_clock(row.extension)
-    if not row.extension or (until and times.earliest(until, zone) < min(handed_in, deadline)):
+    until, needed = times.read_clock(row.extension), min(handed_in or deadline, deadline)
+    if not row.extension or (until and times.earliest(until, zone) < needed):
+        advice = "enter the deadline with `course extend`, or to keep that one, run `course accept`"
+        if student.shared_from:
+            advice = (
+                f"for {student.label}, collect a new download with --worksheet; or to keep that "
+                f"one, run `course accept` for {student.shared_from}"
+            )
         yield Doubt(
             f"extension until {until}, and not {deadline}",
-            f"{row.lms} no longer has the extension until {times.show(deadline)}: enter the "
-            "deadline with `course extend`, or to keep that one, run `course accept`.",
+            f"{row.lms} no longer has the extension until {times.show(deadline)}: {advice}.",
         )
 
 

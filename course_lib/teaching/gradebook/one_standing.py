@@ -35,6 +35,7 @@ class Standing:
     member: Member | None = None  # who they are, if they have partners
     partners: list[Member] = field(default_factory=list)
     shared_from: str = ""  # the partner whose work the marks are for, unless it is their own
+    gives_the_time: bool = False  # whether their copy of that work lessens the penalty
     is_alias: bool = False  # whether their work is filed under another id
     #: The graded copies by stem, if they were asked for and are there.
     copies: dict[str, NotebookNode] = field(default_factory=dict)

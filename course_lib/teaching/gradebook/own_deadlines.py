@@ -41,6 +41,19 @@ class OwnDeadlines:
             deadlines.append(self._listed_extensions(member)[0] or due)
         return max(deadlines)
 
+    def is_from_worksheet(
+        self, deadline: datetime | None, student: str, member: Member | None = None
+    ) -> bool:
+        """Whether the deadline is an extension that was read in this student's own row."""
+        if deadline == Course.assignment(self._gradebook, self._name).duedate:
+            return False
+        if member and self._listed_extensions(member)[0] == deadline:
+            return True
+        submission = Course.submission(self._gradebook, self._name, student)
+        if not submission or terms.is_extended_by_hand(self._gradebook, submission):
+            return False
+        return terms.deadline(self._gradebook, submission) == deadline
+
     def in_doubt(self, student: str, due: datetime) -> Iterator[tuple[datetime, str]]:
         """Each deadline that may or may not be theirs, and what to do about it."""
         for member in self._with_partners(student):

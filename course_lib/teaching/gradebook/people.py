@@ -82,9 +82,12 @@ class People:
         }
         lasting = _lms_with_lasting_ids(filter(None, uploads.values()))
         self._shared_names = set(records.read(gradebook, Kind.SHARED_NAMES) or [])
+        senders = {(name, search_key(u.name), u.id) for (name, _), u in uploads.items() if u}
+        in_one_set = Counter((name, key) for name, key, _ in senders)
+        namesakes = self._shared_names | {key for (_, key), n in in_one_set.items() if n > 1}
         self._listed_names = set(records.read(gradebook, Kind.LISTED_NAMES) or [])
         self._people = {
-            whose: _in_one_set(gradebook, *whose, upload, lasting)
+            whose: _in_one_set(gradebook, *whose, upload, lasting, namesakes)
             for whose, upload in uploads.items()
         }
         self._join_by_ids()
@@ -194,10 +197,15 @@ def _shared_with_other_files(gradebook: Gradebook, roster: Roster) -> Iterator[s
                 yield key
 
 
-def remember_row(gradebook: Gradebook, name: str, student: str, roster: Roster, row: Row) -> None:
+def remember_row(
+    gradebook: Gradebook, name: str, student: str, roster: Roster, row: Row, by_name: bool = False
+) -> None:
     """Keep who the LMS's file says that a student of a set is. The caller commits."""
     known = records.read(gradebook, Kind.IDENTITY, name, student) or {}
-    content = {"name": roster.name(row), "ids": known.get("ids", {}) | roster.lasting_ids(row)}
+    if known.get("by_name") and not by_name:
+        known = {}
+    ids = known.get("ids", {}) | roster.lasting_ids(row)
+    content = {"name": roster.name(row), "ids": ids, "by_name": by_name}
     records.write(gradebook, Kind.IDENTITY, name, student, content=content)
 
 
@@ -215,9 +223,16 @@ def identify(
 
 
 def _in_one_set(
-    gradebook: Gradebook, name: str, student: str, upload: Upload | None, lasting: set[str]
+    gradebook: Gradebook,
+    name: str,
+    student: str,
+    upload: Upload | None,
+    lasting: set[str],
+    namesakes: set[str],
 ) -> Person:
     known = records.read(gradebook, Kind.IDENTITY, name, student) or {}
+    if known.get("by_name") and search_key(known["name"]) in namesakes:
+        known = {}  # the row may have been the other's
     ids = dict(known.get("ids", {}))
     if not upload:
         ids[_FOLDER] = student

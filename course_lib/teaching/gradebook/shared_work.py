@@ -1,5 +1,6 @@
 """Whose submission counts for a team."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from shlex import quote
 
@@ -17,6 +18,7 @@ from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.history import Download, History
 from course_lib.teaching.intake.receipts import is_superseded, last_receipt
 from course_lib.teaching.intake.submitted import submitted_digest
+from course_lib.teaching.intake.worksheet import is_listed_as_handed_in
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,13 @@ class Counting:
     author: str = ""
     held: str = ""
     same: list[str] = field(default_factory=list)  # the others who handed in the same answers
+
+
+def not_collected(label: str) -> str:
+    return (
+        f"{label} has handed in work that was not collected: download it again, "
+        "and collect it with --worksheet."
+    )
 
 
 class SharedWork:
@@ -63,6 +72,18 @@ class SharedWork:
             f"--use STUDENT`, or part them with `course partners {quote(team.entered[0])} "
             f"--set {self._name} --undo`."
         )
+
+    def doubts_from_rows(self, team: Team, author: str, is_after_due: bool) -> Iterator[str]:
+        """What the collected worksheets show of those whose work does not count."""
+        for member in (each for each in team.members if each.student != author):
+            if member.is_present:
+                doubts = Doubts(self._course, self._gradebook, self._name, member.student)
+                for reason in doubts.reasons_for_partners(is_after_due):
+                    yield f"Of the partner {member.label}: {reason}"
+            elif member.upload and is_listed_as_handed_in(
+                self._gradebook, self._name, member.upload
+            ):
+                yield not_collected(member.label)
 
     def absent_members(self, team: Team) -> list[Member]:
         """Those who have handed nothing in, if a partner has."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from shlex import quote
@@ -121,17 +122,31 @@ class Standings:
         score = sum(mark.score or 0 for mark in work.marks.values())
         copies = (self._gradebook.find_submission(self._name, each) for each in counting.same)
         timings = [work.lateness, *(self._deadline.assess(copy, score) for copy in copies)]
+        lateness = min(timings, key=_least_late)
+        of_copy = dict(zip(counting.same, timings[1:], strict=True)).get(own.student)
+        gives_the_time = bool(of_copy and _least_late(of_copy) < _least_late(work.lateness))
+        is_after_due = self._may_be_after_due(lateness, work.receipt)
+        doubts = self._shared.doubts_from_rows(team, counting.author, is_after_due)
         return replace(
             work,
             student=own.student,
             upload=own.upload,
             receipt=own.receipt,
             may_be_a_group=own.may_be_a_group,
-            lateness=min(timings, key=_least_late),
+            disputed=" ".join(filter(None, [work.disputed, *doubts])),
+            accepted=work.accepted | own.accepted,
+            lateness=lateness,
+            gives_the_time=gives_the_time,
+            relies_on_worksheet=is_after_due
+            and self._deadline.own.is_from_worksheet(lateness.deadline, own.student, own.member),
             member=own.member,
             partners=[each for each in team.members if each is not own.member],
             shared_from="" if is_author else counting.author,
         )
+
+    def _may_be_after_due(self, lateness: Lateness, receipt: Receipt | None) -> bool:
+        latest = lateness.handed_in or (receipt and datetime.fromisoformat(receipt.collected))
+        return bool((due := self._assignment.duedate) and latest and latest > due)
 
     def on_own_work(self, student: str) -> Standing:
         """On what they handed in themselves, even if a partner's work counts in its place."""
@@ -162,8 +177,6 @@ class Standings:
                 "over the collected notebook if it is the work, and take it out of the folder."
             )
         due, until = self._assignment.duedate, terms.deadline(gradebook, submission)
-        is_after_due = bool(due and lateness.handed_in and lateness.handed_in > due)
-        is_by_hand = terms.is_extended_by_hand(gradebook, submission)
         return Standing(
             student,
             upload,
@@ -177,9 +190,8 @@ class Standings:
             missing=self._still_missing(grading, about_file, marks) if grading else [],
             lateness=lateness,
             extended=until != due,
-            relies_on_worksheet=is_after_due
-            and not is_by_hand
-            and due != until == lateness.deadline,
+            relies_on_worksheet=self._may_be_after_due(lateness, receipt)
+            and self._deadline.own.is_from_worksheet(lateness.deadline, student),
         )
 
     def with_copies(self, standing: Standing) -> Standing:

@@ -65,6 +65,13 @@ class Doubts:
         }
         return sorted(reasons)
 
+    def reasons_for_partners(self, is_after_due: bool) -> list[str]:
+        """Those that hold a shared mark even if it is for a partner's work, which may be late."""
+        doubts = list(map(self._of_this_work, self._rows.doubts_about_changes()))
+        if is_after_due:
+            doubts += self._about_the_extension()
+        return sorted({doubt.reason for doubt in doubts if doubt.subject not in self._accepted()})
+
     @property
     def advice(self) -> str:
         name, student = self._whose

@@ -88,15 +88,19 @@ class Rows:
         for row in self._rows:
             if row.state and not self._is_overtaken(row, receipt):
                 yield Doubt(state_subject(row.state, row.modified or row.dated), row.state)
-            if self._is_changed(row):
-                reason = "has it as changed after the download; download it again."
-                yield Doubt(change_subject(row.modified), f"{receipt.upload.lms} {reason}")
+        yield from self.doubts_about_changes()
         if self._is_time_disputed():
             yield Doubt(
                 f"time {self._latest_change()}",
                 "The worksheets disagree on when it was last changed; collect a new zip with a "
                 "new worksheet, or the later time will count.",
             )
+
+    def doubts_about_changes(self) -> Iterator[Doubt]:
+        reason = "has it as changed after the download; download it again."
+        for row in self._rows:
+            if self._receipt and self._is_changed(row):
+                yield Doubt(change_subject(row.modified), f"{self._receipt.upload.lms} {reason}")
 
     def doubts_about_extension(self, due: datetime) -> Iterator[Doubt]:
         """Only a row that is plainly newer can lengthen an extension, and none can shorten one."""

@@ -18,7 +18,7 @@ from course_lib.teaching.intake.receipts import is_superseded, read_receipt, wri
 from course_lib.teaching.lms.roster import Roster
 from course_lib.teaching.lms.sheet import Row
 from course_lib.teaching.lms.upload import Upload
-from course_lib.teaching.names import same_person
+from course_lib.teaching.names import folder_name, printable, same_person
 
 
 def remember_zone(gradebook: Gradebook, name: str, zone: tzinfo) -> None:
@@ -53,8 +53,8 @@ class Worksheet:
         except CourseError as error:
             return str(error)
         remember_row(self.gradebook, self.name, student, self.roster, row)
-        records.write(self.gradebook, Kind.EXPORTED_ROW, self.name, student, content=None)
         fact, fault = self._read(row, dated, download)
+        self._replace_exported_row(student, fact)
         _add_rows(self.course, self.gradebook, self.name, student, [fact])
         return fault
 
@@ -66,6 +66,7 @@ class Worksheet:
             if (number := self.roster.id(row).lstrip("0")) in known:
                 continue
             fact, _ = self._read(row, dated, download_key(dated, []))
+            self._replace_exported_row(folder_name(printable(self.roster.name(row)), number), fact)
             whose = Kind.EARLY_ROWS, self.name, f"{self.roster.lms} {number}"
             kept = records.read(self.gradebook, *whose) or []
             if all(WorksheetRow(**each["row"]) != fact for each in kept):
@@ -73,6 +74,13 @@ class Worksheet:
                 kept.append({"name": self.roster.name(row), "ids": ids, "row": asdict(fact)})
                 records.write(self.gradebook, *whose, content=kept)
         self.gradebook.db.commit()
+
+    def _replace_exported_row(self, student: str, fact: WorksheetRow) -> None:
+        """Forget the row that `export --into` read, unless that is plainly the newer."""
+        whose = Kind.EXPORTED_ROW, self.name, student
+        exported = records.read(self.gradebook, *whose)
+        if exported and not "" < fact.modified < exported["clock"]:
+            records.write(self.gradebook, *whose, content=None)
 
     def _read(self, row: Row, dated: str, download: str) -> tuple[WorksheetRow, str]:
         until, fault, text = None, "", self.roster.extension(row)
@@ -146,12 +154,23 @@ def early_extensions(
     gradebook: Gradebook, name: str, who: Upload
 ) -> tuple[datetime | None, datetime | None]:
     """For someone who has handed nothing in: what all the newest rows give, and the longest."""
-    kept = records.read(gradebook, Kind.EARLY_ROWS, name, f"{who.lms} {who.id.lstrip('0')}")
-    read = (WorksheetRow(**each["row"]) for each in kept or [])
+    read = _early_rows(gradebook, name, who)
     rows = {(row.dated, row.until): row for row in read}.values()  # in the zone last given
     newest = max((row.dated for row in rows), default="")
     ends = [_longest_extension([row]) for row in rows if row.dated in (newest, "")]
     return min(ends, key=lambda end: end or datetime.min, default=None), _longest_extension(rows)
+
+
+def is_listed_as_handed_in(gradebook: Gradebook, name: str, who: Upload) -> bool:
+    """For someone of whom nothing was collected: whether their newest row shows a submission."""
+    rows = _early_rows(gradebook, name, who)
+    newest = max(rows, key=lambda row: (row.dated, row.collected), default=None)
+    return bool(newest and newest.modified and not newest.state)
+
+
+def _early_rows(gradebook: Gradebook, name: str, who: Upload) -> list[WorksheetRow]:
+    kept = records.read(gradebook, Kind.EARLY_ROWS, name, f"{who.lms} {who.id.lstrip('0')}")
+    return [WorksheetRow(**each["row"]) for each in kept or []]
 
 
 def _longest_extension(rows: Iterable[WorksheetRow]) -> datetime | None:

@@ -64,9 +64,12 @@ def fill_in(
     rows, marks = _match(roster, students, people, name, result), []
     shown: dict[str, list[str]] = {}
     against: dict[str, list[Doubt]] = defaultdict(list)  # any partner's row holds a shared mark
-    for student, row in rows:
-        if not student.held:
-            against[student.author] += contradictions(Listed.of(roster, row), student, zone)
+    in_file = {student.student: Listed.of(roster, row) for student, row in rows}
+    with open_gradebook(course) as gradebook:  # a partner may be in another section's file
+        for student in (each for each in students if not each.held):
+            who = student.student
+            if listed := in_file.get(who) or Listed.kept(gradebook, name, who):
+                against[student.author] += contradictions(listed, student, zone)
     for student, row in rows:
         before, doubts = row[place], against[student.author]
         if why := roster.closed(row, place):
@@ -74,6 +77,8 @@ def fill_in(
         elif why := _why_no_mark(roster, student, doubts, out_of):
             if subjects := [doubt.subject for doubt in doubts if doubt.subject]:
                 shown[student.author] = subjects
+                if student.gives_the_time:
+                    shown[student.student] = subjects
             stays = f" The file's {before!r} stays." if before else ""
             result.blank.append((student.label, why + stays))
         else:
@@ -89,16 +94,22 @@ def fill_in(
             result.blank.append((f"{roster.id(row)} {roster.name(row)!r}", "No work was matched."))
     files.write(output, plain_csv(roster.for_import(place, marks)).encode())
     _note_shown(course, name, shown)
-    _note_who_is_who(course, name, roster, rows)
+    _note_who_is_who(course, name, roster, rows, people)
     return result
 
 
 def _note_who_is_who(
-    course: Course, name: str, roster: Roster, rows: list[tuple[Standing, Row]]
+    course: Course,
+    name: str,
+    roster: Roster,
+    rows: list[tuple[Standing, Row]],
+    people: People | None,
 ) -> None:
     with open_gradebook(course) as gradebook:
         for student, row in rows:
-            remember_row(gradebook, name, student.student, roster, row)
+            person = people.of(name, student.student) if people and student.upload else None
+            by_name = bool(person and not person.given_ids)
+            remember_row(gradebook, name, student.student, roster, row, by_name=by_name)
             if roster.time_column:
                 Listed.of(roster, row).keep(gradebook, name, student.student)
         gradebook.db.commit()

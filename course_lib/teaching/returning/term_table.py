@@ -9,13 +9,15 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.class_list import remember_class
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.partnering import people_with_partners
-from course_lib.teaching.gradebook.people import Person
+from course_lib.teaching.gradebook.people import Person, students_of
 from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.gradebook.waivers import maximum
+from course_lib.teaching.intake.submitted import submitted_digest
 from course_lib.teaching.listing import counted, listing
 from course_lib.teaching.lms.sheet import figure, new_csv
 from course_lib.teaching.lms.vendors import read_roster
@@ -71,6 +73,11 @@ def export_term(course: Course, output: Path, roster: Path | None = None) -> Ter
             remember_class(gradebook, read_roster(roster))
             gradebook.db.commit()
         people = sorted(people_with_partners(course, gradebook), key=_order)
+        for old, new in _renamed_sets(course, gradebook).items():
+            result.notes.append((new, f"It has the work of {old}, so {old} is left out."))
+            for person in people:
+                person.students.pop(old, None)
+        people = [person for person in people if person.students]
         for name in sorted({name for each in people for name in each.students}, key=natural_order):
             students = [each.students[name] for each in people if name in each.students]
             standings[name], result.out_of[name] = _read_set(course, gradebook, name, students)
@@ -92,6 +99,25 @@ def export_term(course: Course, output: Path, roster: Path | None = None) -> Ter
     result.has_unlisted_names = any(person.may_be_several for person in people)
     files.write(output, new_csv(rows).encode("utf-8", errors="replace"))
     return result
+
+
+def _renamed_sets(course: Course, gradebook: Gradebook) -> dict[str, str]:
+    """Each set that is gone from solutions/, with the one that now has most of its work."""
+
+    def work(name: str) -> set[str]:
+        digests = set()
+        for student in students_of(course, gradebook, name):
+            digests.add(submitted_digest(course, name, student))
+            if grading := read_grading(gradebook, name, student):
+                digests.add(grading.file)
+        return digests - {""}
+
+    sets, renamed = course.sets(), {}
+    for old in (each.name for each in gradebook.assignments if each.name not in sets):
+        theirs = work(old)
+        for new in (name for name in sets if 2 * len(theirs & work(name)) > len(theirs)):
+            renamed[old] = new
+    return renamed
 
 
 def _read_set(

@@ -1,0 +1,146 @@
+"""A partner's row, a namesake's, or an earlier one, may show that a mark cannot be final.
+
+Nobody writes an answer, so the work earns 4. It is a day late, which costs 10%.
+"""
+
+import csv
+import shutil
+
+import pytest
+from quiz import Quiz
+from support import table
+
+from course_lib.teaching.gradebook import partners
+from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.gradebook.standing import Standings
+
+ANN, BOB = "Ann-Lee-11", "Bob-Ray-12"
+SUBMITTED, LATE = "Submitted for grading", "21 January 2025, 9:00 AM"
+EXTENDED = " - Extension granted until: 22 January 2035, 12:00 PM"
+NAMES = {11: "Ann Lee", 12: "Bob Ray", 13: "Cy Fox", 14: "Di Orr"}
+ROWS = {11: [SUBMITTED, LATE], 12: [SUBMITTED, LATE], 13: ["No submission", "-"]}
+LATER = [SUBMITTED, "28 January 2025, 9:00 AM"]  # than the download
+
+
+def worksheet(quiz, rows):
+    with (quiz.root / "sheet.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(
+            [["Identifier", "Full name", "Status", "Last modified (submission)", "Grade"]]
+            + [[number, NAMES[number], *row, ""] for number, row in rows.items()]
+        )
+
+
+def collect(quiz, rows=ROWS, day=25, senders=(11, 12)):
+    worksheet(quiz, rows)
+    work = (quiz.root / "work").read_bytes()
+    entries = {f"{NAMES[n]}_{n}_assignsubmission_file/quiz.ipynb": work for n in senders}
+    quiz.collect(entries, "--worksheet sheet.csv --time-zone UTC", dated=(2025, 1, day, 9, 0, 0))
+
+
+def join(quiz, partner):
+    """With Ann, as `course partners --set quiz` does, but with no report."""
+    with open_gradebook(quiz.course) as gradebook:
+        in_set = ClassList(quiz.course, gradebook, "quiz")
+        partners.join(gradebook, in_set, "quiz", ["11", str(partner)])
+        gradebook.db.commit()
+
+
+def outcome(quiz):
+    """Why Ann has no final mark in any export, or else the mark."""
+    with open_gradebook(quiz.course) as gradebook:
+        standing = Standings(quiz.course, gradebook, "quiz").of(ANN)
+    return standing.held or f"{standing.total:g}"
+
+
+def uploaded(quiz, rows):
+    worksheet(quiz, rows)
+    quiz.run("export quiz --into sheet.csv --output up.csv")
+    return {row["Full name"].split()[0]: row["Grade"] for row in table(quiz.root / "up.csv")}
+
+
+@pytest.fixture(scope="module")
+def graded(released_quiz, tmp_path_factory):
+    quiz = Quiz(shutil.copytree(released_quiz, tmp_path_factory.mktemp("term") / "course"))
+    quiz.run('release quiz --due "2025-01-20 12:00 UTC" --late-penalty 10')
+    (quiz.root / "work").write_bytes(quiz.attempt(written=""))
+    collect(quiz, ROWS | {14: [SUBMITTED + EXTENDED, "-"]}, senders=(11, 12, 14))
+    quiz.run("grade quiz")
+    return quiz.root
+
+
+@pytest.fixture
+def term(graded, tmp_path):
+    return Quiz(shutil.copytree(graded, tmp_path / "course"))
+
+
+def test_a_partners_draft_of_the_same_answers_lifts_no_penalty_until_it_is_accepted(term):
+    join(term, 12)
+    term.run(f"handed-in quiz {BOB} '2025-01-20 09:00 UTC'")
+    assert uploaded(term, ROWS | {12: ["Draft (not submitted)", LATE]}) == {}
+    term.run(f"accept quiz {BOB}")
+    assert outcome(term) == "4"
+
+
+def test_a_partners_extension_that_the_filled_in_worksheet_lacks_holds_the_mark(term):
+    join(term, 13)
+    assert uploaded(term, {13: ROWS[13]}) == {"Cy": "3.6"}
+    collect(term, ROWS | {13: ["No submission" + EXTENDED, "-"]}, day=26)
+    assert outcome(term) == "4"
+    assert uploaded(term, ROWS) == {"Bob": "3.6"}
+
+
+def test_worksheets_that_disagree_on_a_partners_extension_hold_the_mark(term):
+    join(term, 12), term.run("partners --set quiz --use 11")
+    collect(term, ROWS | {12: [SUBMITTED + EXTENDED, LATE]})
+    assert "disagree on an extension" in outcome(term)
+
+
+@pytest.mark.parametrize("partner", [12, 13])
+def test_a_partners_upload_that_only_the_collected_worksheet_shows_holds_the_mark(term, partner):
+    join(term, partner), term.run("partners --set quiz --use 11")
+    collect(term, ROWS | {partner: LATER})
+    assert "download it again" in outcome(term)
+
+
+def test_a_row_in_one_sections_worksheet_holds_a_partner_in_another(term):
+    join(term, 13)
+    assert uploaded(term, {11: LATER}) == {}
+    assert uploaded(term, {12: ROWS[12], 13: ROWS[13]}) == {"Bob": "3.6"}
+
+
+def test_collecting_the_old_files_again_does_not_hide_a_resubmission(term):
+    assert uploaded(term, {11: LATER}) == {}
+    collect(term)
+    assert "after it was collected" in outcome(term)
+
+
+def test_work_with_no_time_needs_the_extension_within_which_it_was_collected(term):
+    assert uploaded(term, {14: [SUBMITTED + EXTENDED, LATE]}) == {"Di": "4"}
+    assert uploaded(term, {14: [SUBMITTED, LATE]}) == {}
+
+
+def test_a_set_that_is_renamed_counts_once_in_the_term(term):
+    def columns():
+        term.run("export --all --output term.csv")
+        return {"quiz", "first"} & table(term.root / "term.csv")[0].keys()
+
+    (term.root / "solutions/quiz").rename(term.root / "solutions/first")
+    assert columns() == {"quiz"}
+    term.run("collect first download.zip")
+    assert columns() == {"first"}
+
+
+def test_a_match_by_name_is_forgotten_once_the_name_proves_to_be_shared(quiz):
+    def fill_in(*rows):
+        header = "OrgDefinedId,Last Name,First Name,quiz Points Grade"
+        (quiz.root / "grades.csv").write_text("\n".join([header, *rows]))
+        quiz.run("export quiz --into grades.csv --output up.csv")
+
+    names = ["1-9 - Ann Lee", "2-9 - Bob Ray"]
+    quiz.collect({f"{who} - Jan 21, 2025 900 AM/quiz.ipynb": quiz.attempt() for who in names})
+    fill_in("#701,Lee,Ann,")  # another section's Ann Lee, who handed nothing in
+    fill_in("#801,Lee,Ann,", "#802,Ray,Bob,")
+    quiz.run("export --all --output term.csv")
+    assert [row["OrgDefinedId"] for row in table(quiz.root / "term.csv")] == ["", "802"]
+    assert "could be any of" in quiz.run("accommodate 701 --days 2")
