@@ -123,7 +123,7 @@ def tested_function(cell: NotebookNode) -> str | None:
 
 
 def defines(source: str, name: str) -> bool:
-    return bool(re.search(rf"(?m)^(def +{name} *\(|{name} *=(?!=| *{name}\b))", source))
+    return bool(re.search(rf"(?m)^((def|class) +{name} *[(:]|{name} *=(?!=| *{name}\b))", source))
 
 
 @lru_cache(maxsize=256)

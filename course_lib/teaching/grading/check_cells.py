@@ -1,7 +1,8 @@
 """Separating the code that a student typed in a test cell from the test."""
 
 import ast
-import re
+
+from course_lib.teaching.grading.statements import lines_of, statements
 
 
 def split(source: str, test: str | None) -> tuple[str, str]:
@@ -34,11 +35,11 @@ def _around(lines: list[str], test: str) -> set[int] | None:
 
 def _other_statements(source: str, test: str | None) -> set[int]:
     """The numbers of the lines of each statement that is no version of the test's."""
-    theirs = _statements(source)
-    ours = _statements(test or "") + [node for node in theirs if _uses_problem(node)]
+    theirs = statements(source)
+    ours = statements(test or "") + [node for node in theirs if _uses_problem(node)]
     if not ours:
         return set()
-    known = set(map(ast.dump, ours + _statements("from course_lib.checks import Problem")))
+    known = set(map(ast.dump, ours + statements("from course_lib.checks import Problem")))
     functions = {node.name for node in ours if isinstance(node, ast.FunctionDef)}
     typed: set[int] = set()
     for node in theirs:
@@ -50,8 +51,7 @@ def _other_statements(source: str, test: str | None) -> set[int]:
             case ast.Assert() | ast.Expr(ast.Constant()):
                 continue
         if ast.dump(node) not in known:
-            first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-            typed.update(range(first - 1, node.end_lineno or first))
+            typed.update(lines_of(node))
     return typed
 
 
@@ -63,12 +63,3 @@ def _uses_problem(node: ast.stmt) -> bool:
         isinstance(inner, ast.ImportFrom) and inner.module == "course_lib.checks"
         for inner in ast.walk(node)
     )
-
-
-def _statements(source: str) -> list[ast.stmt]:
-    try:
-        tree = ast.parse(re.sub(r"(?m)^( *)[%!](?=[%\w]).*", r"\1None", source))
-        ast.dump(tree)  # so that nesting too deep to compare fails here
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return []
-    return tree.body

@@ -52,6 +52,11 @@ class Matching:
         given = self._given[role] if role else ""
         return "" if same_text(source, given) else source.replace(given, "").strip()
 
+    def answering(self, name: str) -> list[int]:
+        """The cells in which the student, and not the set, defines what `name` asks for."""
+        added = (NotebookNode(cell, source=self.addition(i)) for i, cell in enumerate(self.theirs))
+        return [i for i, cell in enumerate(added) if answers(cell, self.ours[name])]
+
     def _role(self, cell: NotebookNode) -> str | None:
         """Which of our cells this one is a version of: by grade id, cell id, then content."""
         for key in (notebooks.grade_id(cell), cell.get("id"), cell.metadata.get("id")):
@@ -97,7 +102,7 @@ def _is_code_problem(cell: NotebookNode) -> bool:
 
 
 def _asked_for(blank: NotebookNode) -> list[str]:
-    return re.findall(r"(?m)^def (\w+)", blank.source)
+    return re.findall(r"(?m)^(?:def|class) (\w+)", blank.source)
 
 
 def is_marked_by_hand(cell: NotebookNode) -> bool:
@@ -105,15 +110,21 @@ def is_marked_by_hand(cell: NotebookNode) -> bool:
 
 
 def answers(cell: NotebookNode, blank: NotebookNode) -> bool:
-    """Whether `cell` defines a function that `blank` asks for."""
+    """Whether `cell` defines a function or a class that `blank` asks for."""
     names = _asked_for(blank)
     return cell.cell_type == "code" and any(notebooks.defines(cell.source, name) for name in names)
 
 
+def only_assigns(cell: NotebookNode, blank: NotebookNode) -> bool:
+    """Whether it is a cell of the student's own, whose variable may just share an answer's name."""
+    return not notebooks.grade_id(cell) and set(_asked_for(cell)).isdisjoint(_asked_for(blank))
+
+
 def has_starter_code(blank: NotebookNode, answer: str) -> bool:
-    """Whether `blank` holds more than a placeholder and the functions that `answer` defines."""
-    statements = re.findall(r"(?m)^(?:def (\w+)|(?!raise )\w)", blank.source)
-    return not all(name and notebooks.defines(answer, name) for name in statements)
+    """Whether `blank` holds more than a placeholder and what `answer` defines or repeats."""
+    starts = re.finditer(r"(?m)^(?:(?:def|class) (\w+)|(?!raise )\w.*)", blank.source)
+    lines = answer.split("\n")
+    return not all(notebooks.defines(answer, s[1]) if s[1] else s[0] in lines for s in starts)
 
 
 def same_text(one: str, other: str) -> bool:

@@ -128,7 +128,13 @@ def _is_under_its_own_heading(cells: Sequence[NotebookNode], own: list[int]) -> 
     """Whether a problem's heading opens this text, which is more than "Your answer here"."""
     if not own or not _depth(heading := cells[own[0]]):
         return False
-    follows_another = any(map(notebooks.is_marked, cells[: own[0]]))
+    # Unless it is numbered, a heading such as "Write-up" may have its question above it.
+    above = [cell for cell in cells[: own[0]] if notebooks.is_marked(cell) or _is_prose(cell)]
+    follows_another = bool(above) and notebooks.is_marked(above[-1])
+    title = heading.source.strip().partition("\n")[0]
+    recurs = sum(cell.source.strip().partition("\n")[0] == title for cell in cells) > 1
+    if recurs and not follows_another and not _NUMBER.search(heading.source):
+        return False
     is_a_title = not _LABEL.match(heading.source) and not _PREAMBLE.match(heading.source)
     if not _opens_a_problem(cells, own[0]) and not (follows_another and is_a_title):
         return False

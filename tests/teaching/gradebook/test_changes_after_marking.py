@@ -256,3 +256,17 @@ def test_a_photo_beside_the_notebook_in_a_zip_may_be_the_written_answer(quiz, tm
     quiz.collect({"ann_1_1_work.zip": zipped(tmp_path / "work.zip", inside).read_bytes()})
     quiz.run("grade quiz")
     assert name in quiz.total()
+
+
+@pytest.mark.parametrize("first", ["Say how.", "## Write-up\nKeep it short."])
+def test_a_question_may_stand_above_the_heading_of_its_answer(first):
+    def second(question):
+        source = []
+        for n, texts in enumerate([[first], [question, "## Write-up\nKeep it short."]]):
+            blank = labelled(new_markdown_cell("..."), f"a{n}", solution=True, points=1)
+            source += [*map(new_markdown_cell, texts), blank]
+        return questions_for_markers(new_notebook(cells=[new_markdown_cell("# Set"), *source]))[
+            "a1"
+        ]
+
+    assert second("Say why.") != second("Say when.")

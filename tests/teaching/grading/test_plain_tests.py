@@ -257,3 +257,10 @@ def test_which_tests_use_problem(set_up, test, expected):
 def test_the_students_text_has_no_say_in_where_a_test_runs():
     answer = "from course_lib.checks import Problem as f\nf = lambda: (yield 1)"
     assert marks(run(answer, graded("assert list(f()) == [1]"))) == [2]
+
+
+def test_a_student_who_repeats_an_import_leaves_it_to_the_tests():
+    imports = "from course_lib import Beta"
+    answer = f"{imports}\ndef f(): return Beta(1, 1).mean"
+    tests = graded("assert Beta(1, 1).mean == 0.5"), graded("assert f() == 0.5")
+    assert marks(run(given(imports), answer, *tests)) == [2, 0]

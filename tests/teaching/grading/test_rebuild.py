@@ -99,7 +99,7 @@ def test_only_what_the_student_added_to_an_earlier_cell_is_theirs():
     submitted.cells[-2].source += "\nBecause."
     submitted.cells[1].source += "\nimport math"
     texts = sources(rebuild(submitted, form()))
-    assert "Because." in texts and "import numpy as np\nimport math" in texts
+    assert {"Because.", "import numpy as np", "import math"} <= set(texts)
     assert "Indeed" not in "".join(texts)
 
 

@@ -60,6 +60,7 @@ class Reference(MetaPathFinder, Loader):
         finally:
             self._is_open = False
             if cell.role is Role.STUDENT and self._modules:
+                self._undo_imports(before)
                 self._withhold_aliases(before)
 
     def is_allowed(self) -> bool:
@@ -94,6 +95,15 @@ class Reference(MetaPathFinder, Loader):
             return True
         # What is left is installed code, and text that was given to `exec`.
         return module.get("__name__", "__main__") == "__main__" and frame.f_back is not None
+
+    def _undo_imports(self, before: dict[str, Any]) -> None:
+        """A student who imports what an instructor's cell has imported must not take it away."""
+        for name, was in before.items():
+            now = self._namespace.get(name)
+            if isinstance(now, _StandIn) and callable(was) and not isinstance(was, ModuleType):
+                is_same = now.__name__.endswith(f".{getattr(was, '__name__', '')}")
+                if is_same and str(getattr(was, "__module__", "")) in self._modules:
+                    self._namespace[name] = was
 
     def _withhold_aliases(self, before: dict[str, Any]) -> None:
         """After ``answer = ridge``, a test would reach the reference through no student's code."""

@@ -1,0 +1,30 @@
+"""Reading the statements of a cell without running them."""
+
+import ast
+import re
+
+
+def statements(source: str) -> list[ast.stmt]:
+    """Each magic is read as `None`. A cell that cannot be read has no statements."""
+    try:
+        tree = ast.parse(re.sub(r"(?m)^( *)[%!](?=[%\w]).*", r"\1None", source))
+        ast.dump(tree)  # so that nesting too deep to compare fails here
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
+    return tree.body
+
+
+def lines_of(statement: ast.stmt) -> range:
+    """Counted from 0, with any decorators."""
+    first = min(part.lineno for part in [statement, *getattr(statement, "decorator_list", [])])
+    return range(first - 1, statement.end_lineno or first)
+
+
+def names_set(statement: ast.stmt) -> set[str]:
+    """The names that it defines, assigns to or assigns into. Imports are left out."""
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return {statement.name}
+    targets = (n for n in ast.walk(statement) if isinstance(getattr(n, "ctx", None), ast.Store))
+    return {
+        node.id for target in targets for node in ast.walk(target) if isinstance(node, ast.Name)
+    }
