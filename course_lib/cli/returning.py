@@ -34,6 +34,7 @@ def add_to(commands: Commands) -> None:
     add("--output", metavar="FILE", type=Path, required=True, help="the CSV to write")
     add("--into", metavar="CSV", type=Path, help=f"the CSV file of marks from {supported()}")
     add("--roster", metavar="CSV", type=Path, help="with --all: any CSV file of marks from the LMS")
+    add("--missing-as-zero", action="store_true", help="with --all: 0 for a set not handed in")
     add("--column", help="the title or the id of the LMS's column, if it is not named for the set")
     add("--rescale", action="store_true", help="convert to the LMS's maximum, if that differs")
 
@@ -87,8 +88,11 @@ def _export(arguments: Arguments) -> int:
         raise CourseError("--into, --column and --rescale take one set at a time, and not --all")
     if arguments.roster and not arguments.all:
         raise CourseError("--roster goes with --all; to fill in the LMS's file, use --into")
+    if arguments.missing_as_zero and not arguments.all:
+        raise CourseError("--missing-as-zero goes with --all")
     if arguments.all:
-        print(export_term(course, output, arguments.roster))
+        as_zero = arguments.missing_as_zero
+        print(export_term(course, output, arguments.roster, missing_as_zero=as_zero))
     elif arguments.into:
         print(fill_in(course, name, arguments.into, output, **choices))
     elif any(choices.values()):

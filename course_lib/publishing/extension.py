@@ -24,6 +24,7 @@ from course_lib.publishing import (
     incremental,
     lecture_map,
     numbering,
+    omission_notes,
     omitted,
     set_lists,
     theme,
@@ -43,6 +44,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     glossary.setup(app)
     incremental.setup(app)
     numbering.setup(app)
+    omission_notes.setup(app)
     omitted.setup(app)
     theme.setup(app)
     chapters = _Chapters()

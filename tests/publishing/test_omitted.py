@@ -26,7 +26,7 @@ parts:
     chapters:
       - file: book/ours
       - file: book/part3/gaussian-processes
-  - chapters: [{file: book/glossary}]
+  - chapters: [{file: book/part3/self-test}, {file: book/glossary}]
 """
 LEFT_OUT = f"""{HEAD}{cell("1 / 0")}
 (sec-old)=
@@ -60,6 +60,20 @@ Ours has {{ref}}`sec-gp-kernel-trick` and {{eq}}`eq-gp-feature-kernel`.
 Unlike {{ref}}`sec-old`.
 ```
 """
+SELF_TEST = """# Self-test
+
+**1.** Why?
+
+```{dropdown} Answer
+See {ref}`sec-jeffreys` and {ref}`sec-occam`.
+```
+
+**2.** How?
+
+```{dropdown} Answer
+See {eq}`third`.
+```
+"""
 SEEN = (
     "See “An old section” (chapter 1, omitted), my words, (1.2, in an omitted chapter), "
     "Theorem 1.1 (in an omitted chapter), Fig. 4.2 (in an omitted chapter), (13.1) and "
@@ -72,7 +86,8 @@ def course(tmp_path_factory):
     """Chapter 1's file is there, and chapter 4's is not."""
     small_book(root := tmp_path_factory.mktemp("short"), index="")
     pages = {
-        "index": "# Bayesian Learning\n\nOpen `bayesian-learning`.",
+        "index": "# Bayesian Learning\n\nOpen `bayesian-learning`.\n\n## What is here\n\nAll.",
+        "part3/self-test": SELF_TEST,
         "ours": "# Ours\n\nSee [that](part1/why-bayes.md) and {doc}`part1/why-bayes`.",
         "glossary": "# Glossary\n\n```{book-glossary}\n```",
         "part1/why-bayes": LEFT_OUT,
@@ -115,6 +130,13 @@ class TestAShortenedBook:
     def test_an_omitted_chapter_is_neither_run_nor_shipped(self, course):
         assert not list((course / "_build/html").rglob("why-bayes*"))
         assert [page.name for page in find_pages(course)] == ["book/part3/gaussian-processes"]
+
+    def test_the_front_page_and_a_self_test_say_what_is_omitted(self, course):
+        whole = "omits chapters 1 to 12 and 14 to 25. That includes all of Parts I, II, IV and V."
+        assert whole in shown(course, "index")
+        page = shown(course, "part3/self-test")
+        assert "This course omits chapters 10 to 12 and 14." in page
+        assert "1. (Draws on omitted chapters 10 and 12.) Why?" in page and "2. How?" in page
 
     def test_the_title_is_the_courses_own(self, course):
         front = shown(course, "index")

@@ -210,12 +210,18 @@ def remember_class_if_it_fits(
     course: Course, gradebook: Gradebook, roster: Roster, name: str
 ) -> None:
     """Another assignment's file fits nobody, and its ids must not be taken for this set's."""
+    if roster_fits(course, gradebook, roster, name):
+        remember_class(gradebook, roster, name)
+        gradebook.db.commit()
+
+
+def roster_fits(course: Course, gradebook: Gradebook, roster: Roster, name: str) -> bool:
+    """Whether the LMS's file has a row for anyone who handed the set `name` in."""
     for student in students_of(course, gradebook, name):
         with suppress(CourseError):
             roster.find(student, sender(course, gradebook, name, student))
-            remember_class(gradebook, roster, name)
-            gradebook.db.commit()
-            return
+            return True
+    return False
 
 
 def _add_rows(

@@ -32,6 +32,8 @@ class Person:
     ids: set[tuple[str, str]]  # each lasting id, after its kind
     #: Those in the LMS's files of marks, by column, as they were last spelled.
     listed_ids: dict[str, str] = field(default_factory=dict)
+    #: The sets that they themselves uploaded to the LMS.
+    uploaded: set[str] = field(default_factory=set)
     #: Whether only a name connects some of their sets.
     is_matched_by_name: bool = False
     #: If so, whether no file of the LMS's has shown that the class has one person of that name.
@@ -154,6 +156,7 @@ class People:
             first.students |= other.students
             first.names += other.names
             first.ids |= other.ids
+            first.uploaded |= other.uploaded
             first.listed_ids |= other.listed_ids
             first.is_matched_by_name |= other.is_matched_by_name
             self._people |= dict.fromkeys(other.students.items(), first)
@@ -241,7 +244,8 @@ def _in_one_set(
     names = [upload.name if upload else "", known.get("name", "")]
     keys = {(kind, id_key(value)) for kind, value in ids.items()}
     listed = {kind: value for kind, value in known.get("ids", {}).items() if kind != _GIVEN}
-    return Person({name: student}, list(filter(None, names)), keys, listed)
+    uploaded = {name} if upload else set()
+    return Person({name: student}, list(filter(None, names)), keys, listed, uploaded)
 
 
 def _lms_with_lasting_ids(uploads: Iterable[Upload]) -> set[str]:

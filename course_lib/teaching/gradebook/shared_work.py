@@ -108,9 +108,10 @@ class SharedWork:
     def _work(self, team: Team) -> dict[str, str]:
         """For each member who has handed anything in, a text that changes with what that is."""
         students = (member.student for member in team.members if member.is_present)
-        return {student: work for student in students if (work := self._handed_in(student))}
+        return {student: work for student in students if (work := self.handed_in(student))}
 
-    def _handed_in(self, student: str) -> str:
+    def handed_in(self, student: str) -> str:
+        """A text that changes with their own work, or "" if there is none."""
         course, whose = self._course, (self._gradebook, self._name, student)
         receipt, grading = last_receipt(*whose), read_grading(*whose)
         present = submitted_digest(course, self._name, student)

@@ -14,6 +14,7 @@ from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.class_list import remember_class_if_it_fits
 from course_lib.teaching.gradebook.lateness import doubt_about_flags, how_to_trust_flags
+from course_lib.teaching.gradebook.lms_entries import remember_entries
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake import clocks
@@ -111,6 +112,7 @@ def collect(
             collector.receive(student, arrivals, dated)
         if sheet:
             remember_class_if_it_fits(course, gradebook, sheet.roster, name)
+            remember_entries(course, gradebook, sheet.roster, name)
         collector.review()
         collector.ask_for_times()
     return result

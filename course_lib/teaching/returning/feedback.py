@@ -158,9 +158,10 @@ class FeedbackPage(Exporter):
         return "" if depth is None else "../" * depth + self.book_url.rstrip("/") + "/book/"
 
     def page_to_keep(self, course: Course, name: str, pages: Pages, student: Standing) -> str:
-        """The page for `feedback/`. It is read there, unless nbgrader's exchange returns it."""
+        """The page for `feedback/`. It is read there, unless the exchange or a person sends it."""
         pass_on_exchange_files(course, name, student.student, "feedback")
-        if _came_by_exchange(course.set_folder("feedback", name, student.student)):
+        folder = course.set_folder("feedback", name, student.student)
+        if _came_by_exchange(folder) or _has_no_place(student) or _may_be_skipped(student):
             return pages.html(student, self.online or FROM_A_FILE)
         return pages.html(student, self.book(depth=3).removesuffix("/book/"))
 

@@ -11,6 +11,7 @@ from course_lib.teaching import files
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.class_list import remember_class_if_it_fits
 from course_lib.teaching.gradebook.contradictions import Listed, contradictions
+from course_lib.teaching.gradebook.lms_entries import remember_entries
 from course_lib.teaching.gradebook.marks import Waiver
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
@@ -56,6 +57,7 @@ def fill_in(
         gradebook.db.commit()
         people = People(course, gradebook) if roster.is_matched_by_name else None
         remember_class_if_it_fits(course, gradebook, roster, name)
+        remember_entries(course, gradebook, roster, name, column)
     students, out_of = read_standings(course, name, output, heed_kept_rows=False)
     place = roster.mark_column(name, column)
     waivers = {mark.waiver for student in students for mark in student.marks.values()}

@@ -11,6 +11,8 @@ from course_lib.teaching import files
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.class_list import remember_class
+from course_lib.teaching.gradebook.lms_entries import remember_entries
+from course_lib.teaching.gradebook.missing_work import MissingWork
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.partnering import people_with_partners
@@ -34,6 +36,10 @@ _HOW_TO_CHECK = (
     "`--roster LMS.csv`, any file of marks from the LMS."
 )
 
+_NOTHING = "Nothing was handed in."
+
+_HOW_TO_GIVE_ZERO = "To count a set that was not handed in as 0, add --missing-as-zero."
+
 
 @dataclass
 class TermTable(Exported):
@@ -42,6 +48,8 @@ class TermTable(Exported):
     by_name: int = 0
     has_unlisted_names: bool = False  # whether any of those is in no file of the LMS's
     maybe_split: list[tuple[str, str]] = field(default_factory=list)
+    zeros: list[tuple[str, str]] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)  # sets with zeros, and no file of the LMS's
 
     def __str__(self) -> str:
         sets = ", ".join(
@@ -53,25 +61,37 @@ class TermTable(Exported):
             text += f"In {counted(self.by_name, 'row')}, only the name connects the sets.\n"
         if self.has_unlisted_names:
             text += f"{_HOW_TO_CHECK}\n"
-        text += super().__str__() + listing(
-            "Separate rows that may be one person", self.maybe_split
-        )
+        text += super().__str__()
+        if any(why == _NOTHING for _, why in self.blank):
+            text += f"\n\n{_HOW_TO_GIVE_ZERO}"
+        text += listing("Counted as 0", self.zeros)
+        if self.unchecked:
+            text += (
+                f"\n\nNo file of the LMS's has shown who is excused from "
+                f"{', '.join(self.unchecked)}. To check, add `--roster LMS.csv`."
+            )
+        text += listing("Separate rows that may be one person", self.maybe_split)
         return f"{text}\n\n{_HOW_TO_JOIN}" if self.maybe_split else text
 
 
-def export_term(course: Course, output: Path, roster: Path | None = None) -> TermTable:
+def export_term(
+    course: Course, output: Path, roster: Path | None = None, *, missing_as_zero: bool = False
+) -> TermTable:
     """Write a column for each set that anyone has handed in. A total needs a mark in them all.
 
-    `roster` is a file of marks from the LMS, which shows whether two students have one name.
+    `roster` is a file of marks from the LMS, which shows namesakes, and who is excused.
     """
     require_not_from_an_lms(output)
     files.require_replaceable(output, ".csv")
     result = TermTable(output)
     standings: dict[str, dict[str, Standing]] = {}
+    missing: dict[tuple[str, Person], str] = {}
     with open_gradebook(course) as gradebook:
         if roster:
-            remember_class(gradebook, read_roster(roster))
+            remember_class(gradebook, listed := read_roster(roster))
             gradebook.db.commit()
+            for name in course.sets():
+                remember_entries(course, gradebook, listed, name)
         people = sorted(people_with_partners(course, gradebook), key=_order)
         for old, new in _renamed_sets(course, gradebook).items():
             result.notes.append((new, f"It has the work of {old}, so {old} is left out."))
@@ -81,6 +101,8 @@ def export_term(course: Course, output: Path, roster: Path | None = None) -> Ter
         for name in sorted({name for each in people for name in each.students}, key=natural_order):
             students = [each.students[name] for each in people if name in each.students]
             standings[name], result.out_of[name] = _read_set(course, gradebook, name, students)
+            if missing_as_zero:
+                missing |= _missing(course, gradebook, name, people, result)
     if not people:
         raise CourseError("nothing has been handed in: run `course collect SET ZIP` first")
     out_of = _total(list(result.out_of.values()))
@@ -89,7 +111,7 @@ def export_term(course: Course, output: Path, roster: Path | None = None) -> Ter
         ["student", "name", *kinds, *standings, "total", "out_of", "remark"]
     ]
     for person in people:
-        marks, remarks = _marks(person, standings, result)
+        marks, remarks = _marks(person, standings, missing, result)
         if others := ", ".join(map(_label, _may_also_be(person, people, len(standings)))):
             remarks.append(f"May also be {others}.")
             result.maybe_split.append((_label(person), f"may also be {others}."))
@@ -131,8 +153,27 @@ def _read_set(
     return {student: standings.of(student) for student in students}, maximum(gradebook, name)
 
 
+def _missing(
+    course: Course, gradebook: Gradebook, name: str, people: list[Person], result: TermTable
+) -> dict[tuple[str, Person], str]:
+    """For all who handed in nothing of a set: why that cannot count as 0, or "" if it can."""
+    if result.out_of[name] is None:
+        return {(name, p): "the set cannot be read" for p in people if name not in p.students}
+    work, sets = MissingWork(course, gradebook, name), len({n for p in people for n in p.students})
+    reasons = {}
+    for person in filter(work.is_missing, people):
+        others = ", ".join(map(_label, _may_also_be(person, people, sets)))
+        reasons[name, person] = f"they may be {others}" if others else work.why_not_zero(person)
+    if "" in reasons.values() and not work.entries:
+        result.unchecked.append(name)
+    return reasons
+
+
 def _marks(
-    person: Person, standings: dict[str, dict[str, Standing]], result: TermTable
+    person: Person,
+    standings: dict[str, dict[str, Standing]],
+    missing: dict[tuple[str, Person], str],
+    result: TermTable,
 ) -> tuple[list[float | None], list[str]]:
     """A mark for each set, rounded as it is shown, and the reasons for any blanks."""
     marks: list[float | None] = []
@@ -143,7 +184,16 @@ def _marks(
             marks.append(round(standing.total, 2))
             result.written += 1
             continue
-        why = standing.held if standing else "Nothing was handed in."
+        objection = missing.get((name, person))
+        if objection == "":
+            marks.append(0)
+            remarks.append(f"{name}: {_NOTHING} Counted as 0.")
+            result.zeros.append((f"{name}, {_label(person)}", _NOTHING))
+            result.written += 1
+            continue
+        why = standing.held if standing else _NOTHING
+        if objection:
+            why = f"{_NOTHING} Not counted as 0, since {objection}."
         marks.append(None)
         remarks.append(f"{name}: {why}")
         result.blank.append((f"{name}, {standing.label if standing else _label(person)}", why))
@@ -172,8 +222,8 @@ def _words(person: Person) -> set[str]:
 
 
 def _latest(person: Person) -> tuple[str, str]:
-    """The last set that they handed in, and their id in it."""
-    name = max(person.students, key=natural_order)
+    """The last set that they uploaded, or else had a mark in, and their id in it."""
+    name = max(person.uploaded or person.students, key=natural_order)
     return name, person.students[name]
 
 

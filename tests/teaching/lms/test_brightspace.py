@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from zipfile import ZipFile
 
 import pytest
-from quiz import HALF_RIGHT, Quiz
+from quiz import HALF_RIGHT, Quiz, cells
 from support import table
 
 from course_lib.errors import CourseError
@@ -181,3 +181,18 @@ def test_the_simulated_files_fit_each_other(tmp_path):
     roster = read_roster(tmp_path / "a.csv")
     assert roster.id(roster.find("", identify(path))) == "0000001"
     assert roster.maxima(roster.mark_column("ps1", None)) == {"30"}
+
+
+def test_a_page_to_send_by_hand_links_to_the_students_own_book(released_quiz, tmp_path):
+    quiz, linked = Quiz(shutil.copytree(released_quiz, tmp_path / "course")), cells()
+    linked[4].source += " See [Reasons](/course/book/part1/why.html#sec)."
+    quiz.write(linked)
+    quiz.run("release quiz")
+    quiz.run("partners 'Ann Lee' 'Bo Li'")
+    quiz.collect({f"{ANNS}quiz.ipynb": quiz.attempt()})
+    quiz.run("grade quiz")
+    quiz.mark(1, student=ANN)
+    assert "feedback/Bo-Li/quiz/quiz.html" in quiz.run("feedback quiz --pack feedback.zip")
+    page = (quiz.root / "feedback/Bo-Li/quiz/quiz.html").read_text(encoding="utf-8")
+    assert 'href="http://localhost:8888/course/book/part1/why.html#sec"' in page
+    assert "_build" not in page

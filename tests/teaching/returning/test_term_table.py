@@ -6,6 +6,8 @@ import pytest
 from quiz import Quiz
 from support import table, zipped
 
+from course_lib.teaching.gradebook.terms import extend
+
 MOODLE = "{1}_{0}_assignsubmission_file/work.ipynb"
 BRIGHTSPACE = "{0}-900 - {1} - Jan 20, 2025 900 PM/work.ipynb"
 CANVAS = "{1}_{0}_5_work.ipynb"
@@ -127,6 +129,53 @@ def test_lasting_ids_decide_whatever_the_names(term):
     collect(term, "quiz", CANVAS, {1: "leeann", 2: "leeann"})
     collect(term, "retake", CANVAS, {2: "wuann"})
     assert sets_by_row(term) == {"1": ["quiz"], "2": ["quiz", "retake"]}
+
+
+def grades(term, mark):
+    header = "OrgDefinedId,Last Name,First Name,retake Points Grade,End-of-Line Indicator"
+    (term.root / "class.csv").write_text(f"{header}\n#01,Lee,Ann,,#\n#02,Li,Bo,{mark},#")
+    return "--roster class.csv"
+
+
+def test_a_missing_set_counts_as_zero_only_on_request_and_beyond_doubt(term):
+    def bo(options=""):
+        row = export(term, f"--missing-as-zero {options}")[1]["Bo-Li-2"]
+        return row["retake"] or row["remark"]
+
+    collect(term, "quiz", BRIGHTSPACE, {1: "Ann Lee", 2: "Bo Li"})
+    collect(term, "retake", BRIGHTSPACE, {1: "Ann Lee"})
+    assert "no due date" in bo()
+    with term.course.gradebook() as gradebook:
+        gradebook.update_or_create_assignment("retake", duedate="2025-01-21 00:00")
+    said, rows = export(term)
+    assert rows["Bo-Li-2"]["retake"] == "" and "--missing-as-zero" in said
+    assert bo() == "0"
+    assert "is excused" in bo(grades(term, "Exempt")) and "is excused" in bo()
+    assert "has the mark '7'" in bo(grades(term, "7"))
+    assert bo(grades(term, "")) == "0"
+    term.run("partners 'Ann Lee' 'Robert Li' --set retake")
+    assert "Not counted as 0" in bo()
+    term.run("partners 'Ann Lee' --set retake --undo")
+    with term.course.gradebook() as gradebook:
+        extend(gradebook, "retake", "Bo-Li-2", 36500)
+    assert "may have until 2124" in bo()
+    with term.course.gradebook() as gradebook:
+        extend(gradebook, "retake", "Bo-Li-2", 1)
+    assert bo() == "0"
+
+
+def test_someone_who_may_be_another_row_gets_no_zero(term):
+    collect(term, "quiz", MOODLE, {11: "Bo Li"})
+    collect(term, "retake", MOODLE, {21: "Bo Wu"})
+    row = export(term, "--missing-as-zero")[1]["Bo-Li-11"]
+    assert row["retake"] == "" and "since they may be Bo-Wu-21 of retake" in row["remark"]
+
+
+def test_a_partner_keeps_the_id_under_which_they_uploaded(term):
+    collect(term, "quiz", BRIGHTSPACE, {1: "Ann Lee", 2: "Bo Li"})
+    collect(term, "retake", BRIGHTSPACE, {1: "Ann Lee"})
+    term.run("partners 'Ann Lee' 'Bo Li' --set retake")
+    assert list(export(term, grades(term, ""))[1]) == ["Ann-Lee-1", "Bo-Li-2"]
 
 
 def test_a_set_that_was_never_released_is_blank(term):

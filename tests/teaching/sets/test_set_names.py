@@ -1,6 +1,7 @@
 """ps1 begins like ps10, ps11 and ps12. None may pass for another, and they sort by number."""
 
 import json
+import shutil
 from itertools import permutations
 from zipfile import ZipFile
 
@@ -105,3 +106,15 @@ def test_no_set_of_the_course_can_pass_for_another():
     assert not [
         (a, b) for a, b in pairs if Matching(released[a], released[b].cells).is_of_this_set()
     ]
+
+
+def test_a_dropped_set_is_never_bundled(released_quiz, tmp_path, monkeypatch):
+    quiz = Quiz(shutil.copytree(released_quiz, tmp_path / "course"))
+    shutil.copytree(quiz.root / "exercises/quiz", quiz.root / "exercises/dropped")
+    (book := tmp_path / "book").mkdir()
+    monkeypatch.setattr("course_lib.publishing.build.current_book", lambda root: book / "index")
+    quiz.run("bundle all.zip")
+    with ZipFile(quiz.root / "all.zip") as archive:
+        notebooks = [name for name in archive.namelist() if name.endswith(".ipynb")]
+    assert [name.split("/")[-2] for name in notebooks] == ["quiz"]
+    quiz.run("bundle one.zip dropped", status=2)

@@ -1,0 +1,66 @@
+"""What the LMS's files of marks say against a 0 for a set, such as that a student is excused."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+
+from nbgrader.api import Gradebook
+
+from course_lib.errors import CourseError
+from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook.class_list import Member, roster_fits, spellings
+from course_lib.teaching.gradebook.people import Person
+from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.lms.roster import Roster
+from course_lib.teaching.lms.sheet import Row, number
+from course_lib.teaching.names import id_key, printable
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One student's, in the last file that had a row for them."""
+
+    name: str
+    ids: dict[str, str]  # the lasting ones, by column
+    objection: str
+    extension: str
+
+    def may_be_of(self, member: Member) -> bool:
+        listed = Person({}, [], {(kind, id_key(value)) for kind, value in self.ids.items()})
+        if any(map(member.person.has_id, self.ids.values())):
+            return True
+        is_namesake = bool(spellings(self.name) & member.spellings)
+        return is_namesake and not listed.differs_from(member.person)
+
+
+def remember_entries(
+    course: Course, gradebook: Gradebook, roster: Roster, name: str, column: str | None = None
+) -> None:
+    """Keep those for the set `name`, if the file has its marks."""
+    with suppress(CourseError):
+        place = roster.mark_column(name, column)
+        if roster.passing_ids and not roster_fits(course, gradebook, roster, name):
+            return  # it is another assignment's
+        kept = records.read(gradebook, Kind.LMS_ENTRIES, name) or {}
+        for row in roster.students:
+            who = printable(roster.name(row)), roster.lasting_ids(row)
+            entry = Entry(*who, _objection(roster, row, place), roster.extension(row))
+            kept[roster.id(row)] = asdict(entry)
+        records.write(gradebook, Kind.LMS_ENTRIES, name, content=kept)
+        gradebook.db.commit()
+
+
+def read_entries(gradebook: Gradebook, name: str) -> Iterator[Entry]:
+    for fields in (records.read(gradebook, Kind.LMS_ENTRIES, name) or {}).values():
+        yield Entry(**fields)
+
+
+def _objection(roster: Roster, row: Row, column: int) -> str:
+    if why := roster.closed(row, column):
+        return f"the student {why}, by {roster.lms}'s file"
+    if row[column].strip("- ") and number(row[column]) != 0:
+        return f"{roster.lms}'s file has the mark {row[column]!r}"
+    if roster.modified(row) and not roster.not_submitted(row):
+        return f"{roster.lms}'s file shows work that was not collected"
+    return ""

@@ -1,0 +1,105 @@
+"""Whether a set of which nothing was collected from someone can safely count as 0."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+
+from nbgrader.api import Gradebook
+
+from course_lib.teaching import times
+from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.class_list import Member
+from course_lib.teaching.gradebook.lms_entries import Entry, read_entries
+from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
+from course_lib.teaching.gradebook.people import Person
+from course_lib.teaching.gradebook.shared_work import SharedWork
+from course_lib.teaching.intake.doubts import Doubts
+from course_lib.teaching.intake.worksheet import early_extensions, known_zone
+
+_MOST_BEHIND_UTC = timedelta(hours=12)
+
+
+class MissingWork:
+    """That of the set `name`. Reading it changes nothing."""
+
+    def __init__(self, course: Course, gradebook: Gradebook, name: str) -> None:
+        self._course, self._gradebook, self._name = course, gradebook, name
+        self._due = course.assignment(gradebook, name).duedate
+        self._own = OwnDeadlines(course, gradebook, name)
+        self._shared = SharedWork(course, gradebook, name)
+        self.entries = list(read_entries(gradebook, name))
+
+    def is_missing(self, person: Person) -> bool:
+        """Whether nothing at all is filed under them. An extension alone gives them an id."""
+        student = person.students.get(self._name)
+        if not student:
+            return True
+        team = self._own.teams.of(student)
+        students = {student, *(member.student for member in (team.members if team else []))}
+        return not any(map(self._shared.handed_in, students))
+
+    def why_not_zero(self, person: Person) -> str:
+        """A clause, or "" if nothing stands in the way."""
+        members = self._own.in_set.members
+        theirs = [m for m in members if m.person.students.items() & person.students.items()]
+        theirs = theirs or [m for m in members if m.person.ids & person.ids]
+        if len(theirs) != 1:
+            return "it is unclear who they are"
+        return next(self._objections(theirs[0]), "")
+
+    def _objections(self, member: Member) -> Iterator[str]:
+        if member in self._with_work:
+            yield f"they may be {member.label}"
+        yield from (entry.objection for entry in self._entries_of(member) if entry.objection)
+        if self._may_have_groups:
+            yield "they may share the mark of a group"
+        team = [member]
+        for each in self._own.teams.all:
+            if any(self._may_be(member, other) for other in each.members):
+                team += each.members
+                if any(self._may_be(a, b) for a in each.members for b in self._with_work):
+                    yield "they may share a partner's mark (see `course partners`)"
+        if not self._due:
+            yield f"the set has no due date (give one with `course release {self._name} --due`)"
+            return
+        until = max(end for each in team for end in self._deadlines(each, self._due))
+        if until == datetime.max:
+            yield "the LMS's file has an extension that cannot be read"
+        elif until > times.now():
+            yield f"they may have until {times.show(until)}"
+
+    def _deadlines(self, member: Member, due: datetime) -> Iterator[datetime]:
+        """Every one that is theirs, or may be."""
+        yield due
+        for other in self._own.in_set.members:
+            if other.is_present and other not in self._with_work and self._may_be(member, other):
+                yield self._own.of(other.student, due)
+        for match in self._own.accommodations.matches:
+            holders = [match.member] if match.member else match.may_be
+            if any(self._may_be(member, holder) for holder in holders):
+                yield due + timedelta(days=match.accommodation.days)
+        if member.upload:
+            yield from filter(None, early_extensions(self._gradebook, self._name, member.upload))
+        zone = known_zone(self._gradebook, self._name)
+        for entry in self._entries_of(member):
+            if clock := times.read_clock(entry.extension):
+                yield times.latest(clock, zone or UTC) + (timedelta() if zone else _MOST_BEHIND_UTC)
+            elif entry.extension:
+                yield datetime.max
+
+    def _entries_of(self, member: Member) -> Iterator[Entry]:
+        return (entry for entry in self.entries if entry.may_be_of(member))
+
+    @staticmethod
+    def _may_be(member: Member, other: Member) -> bool:
+        return member is other or not member.differs_from(other)
+
+    @cached_property
+    def _with_work(self) -> list[Member]:
+        present = (member for member in self._own.in_set.members if member.is_present)
+        return [m for m in present if any(map(self._shared.handed_in, [m.student, *m.aliases]))]
+
+    @cached_property
+    def _may_have_groups(self) -> bool:
+        where = self._course, self._gradebook, self._name
+        return any(Doubts(*where, member.student).may_be_a_group for member in self._with_work)
