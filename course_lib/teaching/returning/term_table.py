@@ -223,7 +223,7 @@ def _words(person: Person) -> set[str]:
 
 def _latest(person: Person) -> tuple[str, str]:
     """The last set that they uploaded, or else had a mark in, and their id in it."""
-    name = max(person.uploaded or person.students, key=natural_order)
+    name = max(person.uploaded & person.students.keys() or person.students, key=natural_order)
     return name, person.students[name]
 
 

@@ -166,6 +166,7 @@ def test_the_instructors_files_are_out_of_reach(attempt, tmp_path):
     gradebook = tmp_path / "gradebook.db"
     gradebook.write_text("marks")
     before = gradebook.stat()
+    refusals = ("PermissionError", "FileNotFoundError")  # a jail's own /dev has no /dev/shm
     for action in (
         "read_text()",
         "write_text('12')",
@@ -176,8 +177,8 @@ def test_the_instructors_files_are_out_of_reach(attempt, tmp_path):
         "parent.joinpath('new').touch()",
         "parent.iterdir().__next__()",
     ):
-        assert attempt(f"pathlib.Path({str(gradebook)!r}).{action}") == "PermissionError", action
-    assert attempt(f"os.truncate({str(gradebook)!r}, 0)") == "PermissionError"
+        assert attempt(f"pathlib.Path({str(gradebook)!r}).{action}") in refusals, action
+    assert attempt(f"os.truncate({str(gradebook)!r}, 0)") in refusals
     assert gradebook.stat() == before
     for private in ("solutions/ps2/ps2.ipynb", "tests/support.py"):
         assert attempt(f"open({str(ROOT / private)!r})") == "PermissionError"
