@@ -46,8 +46,12 @@ class Listed:
         return cls(**fields) if fields else None
 
     def keep(self, gradebook: Gradebook, name: str, student: str) -> None:
-        """The caller commits."""
-        records.write(gradebook, Kind.EXPORTED_ROW, name, student, content=asdict(self))
+        """Unless the one that is kept is plainly the newer. The caller commits."""
+        if not (kept := self.kept(gradebook, name, student)) or not self.is_older_than(kept):
+            records.write(gradebook, Kind.EXPORTED_ROW, name, student, content=asdict(self))
+
+    def is_older_than(self, other: "Listed") -> bool:
+        return "" < self.clock < other.clock
 
     @property
     def modified(self) -> datetime | None:

@@ -10,11 +10,12 @@ from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.class_list import Member, roster_fits, spellings
-from course_lib.teaching.gradebook.people import Person
+from course_lib.teaching.gradebook.people import Person, students_of
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.intake.receipts import sender
 from course_lib.teaching.lms.roster import Roster
 from course_lib.teaching.lms.sheet import Row, number
-from course_lib.teaching.names import id_key, printable
+from course_lib.teaching.names import id_key, printable, search_key
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,16 @@ class Entry:
 def remember_entries(
     course: Course, gradebook: Gradebook, roster: Roster, name: str, column: str | None = None
 ) -> None:
-    """Keep those for the set `name`, if the file has its marks."""
+    """Keep those for the set `name`, if the file has its marks. A `column` serves again later."""
+    if not column and (earlier := records.read(gradebook, Kind.LMS_COLUMN, name)):
+        with suppress(CourseError):
+            roster.mark_column(name, earlier)
+            column = earlier
     with suppress(CourseError):
         place = roster.mark_column(name, column)
-        if roster.passing_ids and not roster_fits(course, gradebook, roster, name):
-            return  # it is another assignment's
+        if roster.passing_ids and not _is_of_set(course, gradebook, roster, name):
+            return
+        records.write(gradebook, Kind.LMS_COLUMN, name, content=column)
         kept = records.read(gradebook, Kind.LMS_ENTRIES, name) or {}
         for row in roster.students:
             who = printable(roster.name(row)), roster.lasting_ids(row)
@@ -56,11 +62,20 @@ def read_entries(gradebook: Gradebook, name: str) -> Iterator[Entry]:
         yield Entry(**fields)
 
 
+def _is_of_set(course: Course, gradebook: Gradebook, roster: Roster, name: str) -> bool:
+    """Whether a file of one assignment has a student, or a group, who handed the set in."""
+    where = course, gradebook, name
+    uploads = filter(None, (sender(*where, student) for student in students_of(*where)))
+    groups = set(map(search_key, roster.groups()))
+    has_group = bool(groups) and any(search_key(upload.name) in groups for upload in uploads)
+    return has_group or roster_fits(course, gradebook, roster, name)
+
+
 def _objection(roster: Roster, row: Row, column: int) -> str:
     if why := roster.closed(row, column):
         return f"the student {why}, by {roster.lms}'s file"
     if row[column].strip("- ") and number(row[column]) != 0:
         return f"{roster.lms}'s file has the mark {row[column]!r}"
-    if roster.modified(row) and not roster.not_submitted(row):
+    if roster.shows_work(row):
         return f"{roster.lms}'s file shows work that was not collected"
     return ""

@@ -19,7 +19,11 @@ from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.unmatched_partners import UnmatchedPartners
 from course_lib.teaching.intake.receipts import sender
 from course_lib.teaching.intake.submitted import submitted_digest
-from course_lib.teaching.intake.worksheet import early_extensions, unread_extensions
+from course_lib.teaching.intake.worksheet import (
+    early_extensions,
+    unclaimed_extension,
+    unread_extensions,
+)
 
 
 class OwnDeadlines:
@@ -71,6 +75,10 @@ class OwnDeadlines:
         uploads = {student: sender(*where, student)}
         uploads |= {member.student: member.upload for member in self._with_partners(student)}
         for each, upload in uploads.items():
+            is_by_hand = each != student and not upload  # `Doubts` covers the student's own
+            if is_by_hand and (end := unclaimed_extension(self._gradebook, self._name, each)):
+                reason = f"A worksheet gives their partner {each} until {times.show(end)}"
+                yield end, f"{reason}: enter the deadline with `course extend`, or --days 0."
             for text, until in unread_extensions(*where, each, upload):
                 reason = f"A worksheet gives {each} until {text!r}, which is not one clear time"
                 yield until, f"{reason}: enter the deadline with `course extend`, or --days 0."

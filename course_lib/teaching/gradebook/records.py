@@ -33,6 +33,7 @@ class Kind(StrEnum):
     FEEDBACK_FOLDERS = "feedback folders"  # of partners who handed nothing in
     ZONE = "zone"  # of the LMS's times; and of the course, for the last that was given
     LMS_ENTRIES = "lms entries"  # in its files of marks
+    LMS_COLUMN = "lms column"  # the one that `export --into` last filled in
     MARKING_PAGES = "marking pages"
     # Of a set, and the LMS's id of someone who had handed nothing in
     EARLY_ROWS = "early rows"

@@ -54,7 +54,8 @@ class Worksheet:
             return str(error)
         remember_row(self.gradebook, self.name, student, self.roster, row)
         fact, fault = self._read(row, dated, download)
-        self._replace_exported_row(student, fact)
+        if fact not in History(self.course, self.gradebook, self.name, student).of(WorksheetRow):
+            self._replace_exported_row(student, fact)
         _add_rows(self.course, self.gradebook, self.name, student, [fact])
         return fault
 
@@ -66,11 +67,12 @@ class Worksheet:
             if (number := self.roster.id(row).lstrip("0")) in known:
                 continue
             fact, _ = self._read(row, dated, download_key(dated, []))
-            self._replace_exported_row(folder_name(printable(self.roster.name(row)), number), fact)
             whose = Kind.EARLY_ROWS, self.name, f"{self.roster.lms} {number}"
             kept = records.read(self.gradebook, *whose) or []
             if all(WorksheetRow(**each["row"]) != fact for each in kept):
-                ids = [number, *sorted(self.roster.other_ids_of(row))]
+                folder = folder_name(printable(self.roster.name(row)), number)
+                self._replace_exported_row(folder, fact)
+                ids = [number, folder.casefold(), *sorted(self.roster.other_ids_of(row))]
                 kept.append({"name": self.roster.name(row), "ids": ids, "row": asdict(fact)})
                 records.write(self.gradebook, *whose, content=kept)
         self.gradebook.db.commit()

@@ -83,6 +83,14 @@ class Worksheet(Roster):
         status = title_key(self.cell(row, "Status"))
         return next((why for state, why in _NOT_SUBMITTED.items() if status.startswith(state)), "")
 
+    def shows_work(self, row: Row) -> bool:
+        if state := self.not_submitted(row):
+            return state != _NOT_SUBMITTED["no submission"]
+        return bool(self.cell(row, self.time_column).strip("- "))
+
+    def groups(self) -> set[str]:
+        return {self.cell(row, "Group") for row in self.students} - {""}
+
     def extension(self, row: Row) -> str:
         """As in Moodle, an extension comes before an overridden due date."""
         if found := _EXTENSION.search(self.cell(row, "Status")):

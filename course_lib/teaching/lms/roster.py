@@ -113,6 +113,14 @@ class Roster(ABC):
         """Such as "a draft", if the file says that the work was not handed in for grading."""
         return ""
 
+    def shows_work(self, row: Row) -> bool:
+        """Whether the file says that the LMS has any work of the student's, even a draft."""
+        return False
+
+    def groups(self) -> set[str]:
+        """The names of those in which students hand work in."""
+        return set()
+
     def extension(self, row: Row) -> str:
         """The date and time of a deadline of the student's own, if the file shows one.
 

@@ -57,7 +57,9 @@ def fill_in(
         gradebook.db.commit()
         people = People(course, gradebook) if roster.is_matched_by_name else None
         remember_class_if_it_fits(course, gradebook, roster, name)
-        remember_entries(course, gradebook, roster, name, column)
+        with suppress(CourseError):  # which is raised below
+            title = column or roster.sheet.header[roster.mark_column(name, None)]
+            remember_entries(course, gradebook, roster, name, title)
     students, out_of = read_standings(course, name, output, heed_kept_rows=False)
     place = roster.mark_column(name, column)
     waivers = {mark.waiver for student in students for mark in student.marks.values()}
@@ -69,8 +71,13 @@ def fill_in(
     in_file = {student.student: Listed.of(roster, row) for student, row in rows}
     with open_gradebook(course) as gradebook:  # a partner may be in another section's file
         for student in (each for each in students if not each.held):
-            who = student.student
-            if listed := in_file.get(who) or Listed.kept(gradebook, name, who):
+            listed, kept = (
+                in_file.get(student.student),
+                Listed.kept(gradebook, name, student.student),
+            )
+            if kept and (not listed or listed.is_older_than(kept)):
+                listed = kept
+            if listed:
                 against[student.author] += contradictions(listed, student, zone)
     for student, row in rows:
         before, doubts = row[place], against[student.author]

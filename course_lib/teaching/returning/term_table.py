@@ -1,7 +1,7 @@
 """The term's final marks as one CSV table, with a row for each person."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from nbgrader.api import Gradebook
@@ -86,6 +86,7 @@ def export_term(
     result = TermTable(output)
     standings: dict[str, dict[str, Standing]] = {}
     missing: dict[tuple[str, Person], str] = {}
+    left_out: dict[tuple[str, Person], str] = {}
     with open_gradebook(course) as gradebook:
         if roster:
             remember_class(gradebook, listed := read_roster(roster))
@@ -96,13 +97,15 @@ def export_term(
         for old, new in _renamed_sets(course, gradebook).items():
             result.notes.append((new, f"It has the work of {old}, so {old} is left out."))
             for person in people:
-                person.students.pop(old, None)
+                if person.students.pop(old, None):
+                    left_out[new, person] = f"they may have work under {old}"
         people = [person for person in people if person.students]
         for name in sorted({name for each in people for name in each.students}, key=natural_order):
             students = [each.students[name] for each in people if name in each.students]
             standings[name], result.out_of[name] = _read_set(course, gradebook, name, students)
-            if missing_as_zero:
-                missing |= _missing(course, gradebook, name, people, result)
+        if missing_as_zero:
+            missing = _missing(course, gradebook, people, result)
+            missing |= {whose: why for whose, why in left_out.items() if whose in missing}
     if not people:
         raise CourseError("nothing has been handed in: run `course collect SET ZIP` first")
     out_of = _total(list(result.out_of.values()))
@@ -154,19 +157,37 @@ def _read_set(
 
 
 def _missing(
-    course: Course, gradebook: Gradebook, name: str, people: list[Person], result: TermTable
+    course: Course, gradebook: Gradebook, people: list[Person], result: TermTable
 ) -> dict[tuple[str, Person], str]:
     """For all who handed in nothing of a set: why that cannot count as 0, or "" if it can."""
-    if result.out_of[name] is None:
-        return {(name, p): "the set cannot be read" for p in people if name not in p.students}
-    work, sets = MissingWork(course, gradebook, name), len({n for p in people for n in p.students})
-    reasons = {}
-    for person in filter(work.is_missing, people):
-        others = ", ".join(map(_label, _may_also_be(person, people, sets)))
-        reasons[name, person] = f"they may be {others}" if others else work.why_not_zero(person)
-    if "" in reasons.values() and not work.entries:
-        result.unchecked.append(name)
+    sets = result.out_of
+    works = {name: MissingWork(course, gradebook, name) for name in sets if sets[name] is not None}
+    by_work = {person: _without_mere_extensions(person, works) for person in people}
+    reasons: dict[tuple[str, Person], str] = {}
+    for name in sets:
+        if not (work := works.get(name)):
+            reasons |= {
+                (name, p): "the set cannot be read" for p in people if name not in p.students
+            }
+            continue
+        absent = list(filter(work.is_missing, people))
+        for person in absent:
+            alike = _may_also_be(by_work[person], list(by_work.values()), len(sets))
+            others = ", ".join(map(_label, alike))
+            reasons[name, person] = f"they may be {others}" if others else work.why_not_zero(person)
+        if not work.entries and not all(reasons[name, person] for person in absent):
+            result.unchecked.append(name)
     return reasons
+
+
+def _without_mere_extensions(person: Person, works: dict[str, MissingWork]) -> Person:
+    """An extension gives them an id in a set, though their work may lie under another."""
+    students = {
+        name: student
+        for name, student in person.students.items()
+        if name not in works or not works[name].is_missing(person)
+    }
+    return replace(person, students=students) if students else person
 
 
 def _marks(

@@ -115,6 +115,33 @@ def test_collecting_the_old_files_again_does_not_hide_a_resubmission(term):
     assert "after it was collected" in outcome(term)
 
 
+def test_filling_in_an_older_worksheet_does_not_hide_a_resubmission(term):
+    assert uploaded(term, {11: LATER}) == {}
+    assert uploaded(term, {11: ROWS[11]}) == {}
+    assert "after it was collected" in outcome(term)
+    term.run(f"accept quiz {ANN}")
+    assert outcome(term) == "3.6"
+
+
+def test_collecting_the_old_files_again_does_not_hide_an_extension(term):
+    assert uploaded(term, {11: [SUBMITTED + EXTENDED, LATE]}) == {}
+    collect(term)
+    assert "leaves out an extension" in outcome(term)
+    collect(term, day=26)
+    assert outcome(term) == "3.6"
+
+
+def test_the_extension_of_a_partner_whose_work_was_filed_by_hand_holds_the_mark(term):
+    folder = "Cy-Fox-13"
+    (term.root / f"submitted/{folder}/quiz").mkdir(parents=True)
+    shutil.copy(term.root / "work", term.root / f"submitted/{folder}/quiz/quiz.ipynb")
+    collect(term, ROWS | {13: ["No submission" + EXTENDED, "-"]}, day=26)
+    join(term, folder), term.run("partners --set quiz --use 11")
+    assert "course extend" in outcome(term)
+    term.run(f"extend quiz {ANN} --days 1")
+    assert outcome(term) == "4"
+
+
 def test_work_with_no_time_needs_the_extension_within_which_it_was_collected(term):
     assert uploaded(term, {14: [SUBMITTED + EXTENDED, LATE]}) == {"Di": "4"}
     assert uploaded(term, {14: [SUBMITTED, LATE]}) == {}

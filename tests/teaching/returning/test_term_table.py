@@ -171,6 +171,60 @@ def test_someone_who_may_be_another_row_gets_no_zero(term):
     assert row["retake"] == "" and "since they may be Bo-Wu-21 of retake" in row["remark"]
 
 
+def bos_zero(term, options="", name="retake"):
+    """His 0 for a set that is long overdue, or why he has none."""
+    with term.course.gradebook() as gradebook:
+        gradebook.update_or_create_assignment(name, duedate="2025-01-21 00:00")
+    rows = export(term, f"--missing-as-zero {options}")[1].values()
+    row = next(row for row in rows if row["student"] in ("2", "Bo-Li-12"))
+    return row[name] or row["remark"]
+
+
+def test_work_that_only_the_worksheet_shows_gets_no_zero(term):
+    def bo(status, more=""):
+        header = f"Identifier,Full name,Grade,Status,Last modified (submission){more}"
+        rows = ["21,Bayes Club,,Submitted,-", f"22,Bo Li,,{status}"]
+        if more:
+            rows = [f"22,Bo Li,,{status},Bayes Club"]
+        (term.root / "class.csv").write_text("\n".join([header, *rows]))
+        return bos_zero(term, "--roster class.csv")
+
+    collect(term, "quiz", MOODLE, {12: "Bo Li"})
+    collect(term, "retake", MOODLE, {21: "Bayes Club"})
+    assert "shows work" in bo("Reopened,20 January 2025 9:00 AM")
+    assert bo("No submission,-") == "0"
+    assert "shows work" in bo("Submitted,20 January 2025 9:00 AM", ",Group")
+
+
+def test_a_roster_is_read_in_the_column_that_was_chosen_for_the_set(term):
+    collect(term, "quiz", CANVAS, {2: "libo"})
+    collect(term, "retake", CANVAS, {1: "leeann"})
+    text = "Student,ID,Homework 2 (7)\nAnn Lee,1,\nBo Li,2,"
+    (term.root / "class.csv").write_text(text)
+    term.run("export retake --into class.csv --column 'Homework 2' --output up.csv")
+    (term.root / "class.csv").write_text(text + "EX")
+    assert "is excused" in bos_zero(term, "--roster class.csv")
+
+
+def test_an_extension_does_not_rule_out_that_a_folder_made_by_hand_is_theirs(term):
+    collect(term, "quiz", CANVAS, {2: "libo"})
+    (term.root / "submitted/bli/retake").mkdir(parents=True)
+    (term.root / "submitted/bli/retake/retake.ipynb").write_bytes(term.attempt())
+    assert "may be bli" in bos_zero(term)
+    with term.course.gradebook() as gradebook:
+        extend(gradebook, "retake", "2", 1)
+    assert "may be bli" in bos_zero(term)
+
+
+def test_work_under_a_sets_former_name_gets_no_zero(term):
+    collect(term, "retake", CANVAS, {1: "leeann", 2: "libo"})
+    collect(term, "quiz", CANVAS, {1: "leeann", 2: "libo"})
+    (term.root / "solutions/retake").rename(term.root / "solutions/second")
+    term.run("release second")
+    collect(term, "second", CANVAS, {1: "leeann"})
+    assert "under retake" in bos_zero(term, name="second")
+
+
 def test_a_partner_keeps_the_id_under_which_they_uploaded(term):
     collect(term, "quiz", BRIGHTSPACE, {1: "Ann Lee", 2: "Bo Li"})
     collect(term, "retake", BRIGHTSPACE, {1: "Ann Lee"})
