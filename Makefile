@@ -19,5 +19,7 @@ install: .venv/installed
 		"Python 3.11 or newer is needed; name one with, say, make PYTHON=python3.12")'
 	@echo "Installing into .venv; the first time, this takes a few minutes"
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --disable-pip-version-check -r requirements.txt -e .
+	$(BIN)/python -m pip install --disable-pip-version-check --no-compile -r requirements.txt -e .
+	@# pip would compile on one core, and the packages' own tests too. A few files are not for this Python.
+	@$(BIN)/python -m compileall -qq -j 0 -x '/tests/' .venv/lib || true
 	@touch $@

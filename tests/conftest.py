@@ -1,6 +1,7 @@
 import os
 import shlex
 import shutil
+from functools import cache
 
 import pytest
 import quick_gradebooks
@@ -12,6 +13,8 @@ from course_lib.cli import main
 from course_lib.publishing.build import build_book
 from course_lib.teaching.course import Course
 from course_lib.teaching.demo.term import scratch_course
+from course_lib.teaching.grading import judge
+from course_lib.teaching.grading.sandbox.process import Launcher
 from course_lib.teaching.handing_out.release import release
 
 SHARED = ["graded_class", "odd_class", "bench", "launcher", "marked_class", "installed"]
@@ -113,9 +116,20 @@ def released(tmp_path_factory):
     return course.root
 
 
+@cache
+def shared_launcher(limits, contained):
+    return Launcher(ROOT, limits, contained=contained)
+
+
 @pytest.fixture
 def course(released, tmp_path, monkeypatch):
-    """A scratch course with ps1 released, as the working directory."""
+    """A scratch course with ps1 released, as the working directory.
+
+    Such courses share their sandbox's server, which takes seconds to start.
+    """
+    monkeypatch.setattr(
+        judge, "Launcher", lambda _, limits, contained: shared_launcher(limits, contained)
+    )
     monkeypatch.chdir(root := shutil.copytree(released, tmp_path / "a course"))
     return Course(root)
 

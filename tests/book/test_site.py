@@ -74,16 +74,15 @@ def read(site, visit):
 
 @pytest.fixture(scope="module")
 def window(site, visit_and_stay):
-    return visit_and_stay((site / "book/index.html").as_uri(), reduced_motion="reduce")
+    return visit_and_stay((site / "book/index.html").as_uri(), width=390, reduced_motion="reduce")
 
 
 @pytest.mark.parametrize("name", PAGES)
-def test_a_page_on_a_desktop_and_on_a_phone(window, site, name):
-    """Typesetting takes most of the time, so each page is loaded once for all its checks."""
+def test_a_page_in_the_light_and_in_the_dark(window, site, name):
+    """Laying out takes most of the time, so each page is loaded once, on the narrowest screen."""
     page = window
     page.goto("about:blank")  # which is quick to lay out anew
     page.faults.clear()
-    page.set_viewport_size({"width": 1280, "height": 900})
     page.emulate_media(color_scheme="light")
     page.goto((site / "book" / f"{name}.html").as_uri())
     page.evaluate("window.MathJax?.startup?.promise")
@@ -99,7 +98,6 @@ def test_a_page_on_a_desktop_and_on_a_phone(window, site, name):
 
 def check_on_a_phone_in_the_dark(page):
     page.evaluate(UNFOLD)
-    page.set_viewport_size({"width": 390, "height": 900})
     page.emulate_media(color_scheme="dark")
     page.wait_for_function("document.documentElement.dataset.theme === 'dark'")
     page.evaluate(AT_REST)

@@ -22,6 +22,7 @@ from course_lib.teaching.course import Course
 from course_lib.teaching.demo import simulate
 from course_lib.teaching.handing_out.template import course_files
 
+KEPT = SETS[:2]
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0"}  # pip reads the latter inverted
 
 
@@ -55,16 +56,13 @@ def installed(site, tmp_path_factory):
     root = home / cd.removeprefix("cd ")
     # The chapters have just been run, with this very library.
     shutil.copytree(site.parent / RUNS, root / "_build" / RUNS)
-    # Other tests take every chapter and every set; here the first part and one set will do.
+    # Other tests take every chapter and every set; here the first part and its sets will do.
     toc = (root / "_toc.yml").read_text("utf-8")
     later = toc[toc.index('  - caption: "Part II:') : toc.index("  - caption: Reference")]
     (root / "_toc.yml").write_text(toc.replace(later, ""), "utf-8")
-    for name in SETS[1:]:
-        (root / "solutions" / name).rename(home / name)
-    printed = shell("course demo", root)
-    for name in SETS[1:]:
-        (home / name).rename(root / "solutions" / name)
-    return root, shell, printed
+    for name in set(SETS) - set(KEPT):
+        shutil.rmtree(root / "solutions" / name)
+    return root, shell, shell("course demo", root)
 
 
 @pytest.fixture(scope="module")
@@ -114,7 +112,8 @@ def test_the_manuals_term(installed, term):
     installed[1]("git init -q", term.root)
     untracked = installed[1]("git status -suall", term.root).splitlines()
     written = {"course-files.json", *(path.as_posix() for path in course_files(ROOT))}
-    assert {line[3:] for line in untracked} == written
+    dropped = {f"solutions/{name}/{name}.ipynb" for name in SETS if name not in KEPT}
+    assert {line[3:] for line in untracked} == written - dropped
 
 
 def test_the_manuals_new_problem(installed, term):
