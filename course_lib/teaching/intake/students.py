@@ -38,7 +38,8 @@ def find_student(course: Course, gradebook: Gradebook, name: str, wanted: str) -
         raise CourseError(f"{wanted!r} could be any of {choices}; give the id")
     if not fitting or not search_key(wanted):
         raise CourseError(
-            f"there is no student {wanted!r}; collect {name} first, and give an id from submitted/"
+            f"there is no student {wanted!r} among those who have handed {name} in; once their "
+            "work is collected, give its id from submitted/"
         )
     if any(map(People(course, gradebook).is_shared, spellings(wanted))):
         raise CourseError(
