@@ -57,6 +57,15 @@ class Matching:
         added = (NotebookNode(cell, source=self.addition(i)) for i, cell in enumerate(self.theirs))
         return [i for i, cell in enumerate(added) if answers(cell, self.ours[name])]
 
+    def answers_a_namesake(self, i: int, name: str) -> bool:
+        """Whether `i` is the cell of another answer, whose blank has all that `name` asks for."""
+        role = self.roles[i]
+        if not role or not notebooks.grade_id(self.theirs[i]) or i != self.versions(role)[0]:
+            return False
+        other = self.ours[role]
+        has_all = set(_asked_for(self.ours[name])) <= set(_asked_for(other))
+        return notebooks.is_answer(other) and has_all
+
     def _role(self, cell: NotebookNode) -> str | None:
         """Which of our cells this one is a version of: by grade id, cell id, then content."""
         for key in (notebooks.grade_id(cell), cell.get("id"), cell.metadata.get("id")):

@@ -52,11 +52,16 @@ class Placement:
             # With no checksum, the change may be our correction. So ours runs last, and stands.
             if unsure := [i for i in changed if not as_released.has_checksum(self._theirs[i])]:
                 return unsure[-1] + 1e-3
-            if found[0] in changed and (theirs := self._theirs[found[0]]).cell_type == "code":
+            theirs = self._theirs[found[0]]
+            is_edited = found[0] in changed and theirs.cell_type == "code"
+            if is_edited and not given_code.runs_whole(theirs, cell, self._ours):
                 if given_code.is_replaced(cell, by=theirs):
                     self._draft.texts[name] = "# Run as it was changed, above."
                     return found[0] + 1e-3
-                self._draft.shortened[found[0]] = given_code.left_to_run(theirs.source, given)
+                left = given_code.left_to_run(theirs.source, given)
+                self._draft.shortened[found[0]] = left
+                if given_code.are_first_imports(left, of=theirs.source):  # ours may need them
+                    self._draft.moved[found[0]] = found[0] - 2e-3
         if notebooks.is_given(cell) and is_set_up:
             return self._place_set_up(cell, found)
         return found[0] - 1e-3 if found else previous + 1e-3
@@ -105,10 +110,13 @@ class Placement:
             known = self._ours[role] if role else cell
             if notebooks.is_test(known):
                 return max(answer + 1e-3, i - 0.5)
-            if notebooks.is_answer(known) or (role and known.cell_type != "code"):
+            # Code that the set gives below the test may change what the test uses.
+            is_later_code = role and role not in self._draft.places and known.cell_type == "code"
+            if notebooks.is_answer(known) or is_later_code:
                 next_question = min(next_question, i)
-            if notebooks.is_answer(known):
                 break
+            if role and known.cell_type != "code":
+                next_question = min(next_question, i)
         return max(answer + 1e-3, next_question - 0.5)
 
     def _was_deleted(self, test: str) -> bool:
@@ -146,6 +154,8 @@ class Placement:
         if not written:
             # It may share a cell with another answer, which the blank must not then replace.
             shared = [i for i in self._matching.answering(name) if i not in found]
+            if found and not is_marked_by_hand(cell):
+                shared = [i for i in shared if not self._matching.answers_a_namesake(i, name)]
             if shared:
                 self._note(f"The answer {name!r} is in the cell of another answer.")
                 self._draft.texts[name] = "# Defined in an earlier cell."
@@ -191,6 +201,8 @@ class Placement:
         place = blanks[0]
         if answer < place and not notebooks.grade_id(self._theirs[answer]):
             place = min(answer, *found)
+            while place and not self._matching.roles[place - 1]:  # these may set what it sets
+                place -= 1
         if place <= answer and not any(answers(cell, blank) for cell in self._theirs[:place]):
             self._draft.absorbed.remove(blanks[0])
             self._draft.moved[blanks[0]] = place - 1e-4

@@ -172,3 +172,61 @@ def test_starter_code_that_the_answer_repeats_runs_once():
     work = Work(given("x = 8"), function("f", starter="x = x / 2\n"), check("f() == 4"))
     work.cells.insert(2, work.copy_of(1, "x = x / 2\ndef f():\n    return x"))
     assert work.marks() == [1]
+
+
+@pytest.mark.parametrize("kind", [given, code])
+@pytest.mark.parametrize(
+    ("edited", "n"),
+    [
+        ("xs = [9, 4]\nn = xs[0]\nxs = [math.sqrt(x) for x in xs]", 9),
+        ("xs = [9, 4]\nxs.sort()\nxs = [math.sqrt(x) for x in xs]\nn = xs[0]", 2),
+        ("xs = [9, 4]\n# xs = [math.sqrt(x) for x in xs]\nn = xs[0]", 9),
+    ],
+)
+def test_a_change_within_given_code_takes_effect_where_it_stands(kind, edited, n):
+    source = "xs = [9, 4]\nxs = [math.sqrt(x) for x in xs]"
+    work = Work(given("import math", "imports"), kind(source), value("m"), check(f"m == {n}"))
+    work.cells[1].source, work.cells[2].source = edited, "m = n"
+    assert work.marks() == [1]
+
+
+@pytest.mark.parametrize("read", ["open", "load"])
+def test_given_code_runs_though_the_student_pointed_it_at_a_file_of_their_own(read, tmp_path):
+    (path := tmp_path / "data.txt").write_text("abc")
+    source = f"with {read}({{!r}}) as file:\n    data = file.read()"
+    work = Work(given("load = open"), code(source.format(str(path))), value("n"), check("n == 3"))
+    work.cells[1].source = source.format(str(tmp_path / "drive" / "data.txt"))
+    work.cells[2].source = "n = len(data)"
+    assert work.marks() == [1]
+
+
+@pytest.mark.parametrize("kind", [given, code])
+@pytest.mark.parametrize("between", [[], ["m"]])
+def test_a_deleted_test_stays_above_the_given_code_that_follows_it(kind, between):
+    later = [kind("xs = []"), *map(value, between), check("not xs", "next")]
+    work = Work(given("xs = [1, 2]", "data"), value("n"), check("n == len(xs)"), *later)
+    work.cells[1].source = "n = 2"
+    del work.cells[2]
+    assert work.marks() == [1, 1]
+
+
+@pytest.mark.parametrize("head", ["def f():", "class f:\n  def __bool__(self):"])
+@pytest.mark.parametrize("done", [0, 2])
+def test_a_blank_earns_nothing_by_another_answer_of_the_same_name(head, done):
+    first, second = (answer(name, f"{head}\n{BODY}") for name in ("slow", "fast"))
+    work = Work(first, check("f()"), second, check("f()", "next"))
+    work.cells[done].source = f"{head}\n    return True"
+    assert work.marks() == [done == 0, done == 2]
+
+
+def test_an_import_at_the_top_of_given_code_runs_before_it():
+    work = Work(function("f"), code("n = f()"), check("n == 2"))
+    work.cells[0].source = "def f():\n    return math.sqrt(4)"
+    work.cells[1].source = "import math\nn = f()"
+    assert work.marks() == [1]
+
+
+def test_starter_code_does_not_undo_the_work_above_its_blank():
+    work = Work(text("Write f."), function("f", starter="rate = None\n"), check("f() == 3"))
+    work.cells[1:1] = [code("rate = 3"), code("def f():\n    return rate")]
+    assert work.marks() == [1]
