@@ -1,9 +1,14 @@
 """The built book in a real browser, opened from disk as a reader would."""
 
+import os
+
 import pytest
 from playwright.sync_api import expect
 from support import CHAPTERS, PAGES
 
+# A chapter takes seconds to typeset, so as a rule one stands for each part.
+LAST_OF_EACH_PART = {name.split("/")[0]: name for name in CHAPTERS}.values()
+SAMPLE = [name for name in PAGES if name not in CHAPTERS or name in LAST_OF_EACH_PART]
 TEXT = "article :is(p, td, pre, figcaption, text, label)"
 RAW_TEX = """() => {
   const article = document.querySelector("article").cloneNode(true);
@@ -77,7 +82,7 @@ def window(site, visit_and_stay):
     return visit_and_stay((site / "book/index.html").as_uri(), width=390, reduced_motion="reduce")
 
 
-@pytest.mark.parametrize("name", PAGES)
+@pytest.mark.parametrize("name", PAGES if os.environ.get("COURSE_EVERY_PAGE") else SAMPLE)
 def test_a_page_in_the_light_and_in_the_dark(window, site, name):
     """Laying out takes most of the time, so each page is loaded once, on the narrowest screen."""
     page = window

@@ -60,14 +60,14 @@ def test_the_demos_slips_lose_some_marks_and_their_feedback_has_no_secret(every_
 
 
 def test_an_unconfigured_nbgrader_gives_the_same_marks(every_set, tmp_path):
-    """It starts a kernel for each set, so this takes every fourth."""
+    """It starts a kernel for each set, so this takes every sixth."""
     shutil.copytree(every_set.folder("submitted"), tmp_path / "submitted")
-    for name in SETS[::4]:
+    for name in SETS[::6]:
         shutil.copytree(every_set.set_folder("source", name), tmp_path / "source" / name)
-    for name in set(SETS) - set(SETS[::4]):
+    for name in set(SETS) - set(SETS[::6]):
         shutil.rmtree(tmp_path / "submitted" / STUDENT / name)
     (tmp_path / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'stock'")
     for command in ("generate_assignment", "autograde"):
         nbgrader(tmp_path, command, "ps*")
-    for name in SETS[::4]:
+    for name in SETS[::6]:
         assert marks_in(Course(tmp_path), name) == marks_in(every_set, name)

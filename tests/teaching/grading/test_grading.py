@@ -16,12 +16,12 @@ from course_lib.teaching.handing_out.release import release
 from course_lib.teaching.returning.feedback import write_feedback
 
 MARKUP = "<script>document.title = 'hacked'</script><img src='x.png'>"
-IN_THE_DEMO = [SETS[0], SETS[-1]]  # test_every_set.py grades the others
+IN_THE_DEMO = SETS[:1]  # test_installed.py has two, and test_every_set.py grades them all
 
 
 @pytest.fixture(scope="module")
 def graded_class(tmp_path_factory):
-    """The demo, run on two sets, in a course whose own gradebook lies elsewhere."""
+    """The demo, run on one set, in a course whose own gradebook lies elsewhere."""
     home = tmp_path_factory.mktemp("demo")
     course = scratch_course(Course(ROOT), home / "course")
     for name in SETS:

@@ -100,13 +100,13 @@ def test_into_notices_a_change_of_minutes_and_an_extension_of_hours(quiz):
     quiz.collect({FILE: quiz.attempt(written="")}, options, dated=at(11, 10))
     quiz.run("grade quiz"), quiz.run("extend quiz 7 --days 1")
     assert filled_in(quiz) == ["3.6"]
-    worksheet(quiz, "2025-01-11 09:05")
-    assert filled_in(quiz) == []
-    for until, grades in [("07:00", ["3.6"]), ("10:00", [])]:
+    for until, grades in [("10:00", []), ("07:00", ["3.6"])]:
         worksheet(
             quiz, "2025-01-11 09:00", f"Submitted - Extension granted until: 2025-01-11 {until}"
         )
         assert filled_in(quiz) == grades
+    worksheet(quiz, "2025-01-11 09:05")
+    assert filled_in(quiz) == []
 
 
 def test_an_odd_name_may_be_a_groups(quiz):
