@@ -1,7 +1,6 @@
 """What accommodations and partnerships come to, in words for the instructor."""
 
 from collections.abc import Iterator
-from datetime import timedelta
 
 from nbgrader.api import Gradebook
 
@@ -66,7 +65,7 @@ class Arrangements:
         if not self._due:
             return f"{member.label}; {self._name} has no due date."
         deadline = self._own.of(member.student, self._due)
-        is_longer = deadline > self._due + timedelta(days=match.accommodation.days)
+        is_longer = deadline > self._own.days_after(self._due, match.accommodation.days)
         why = ", by an extension or a partner's deadline" if is_longer else ""
         return f"{member.label} has until {times.show(deadline)}{why}."
 

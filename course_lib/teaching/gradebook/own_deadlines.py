@@ -40,10 +40,13 @@ class OwnDeadlines:
     def of(self, student: str, due: datetime) -> datetime:
         deadlines = [self._extended(student, due)]
         for member in self._with_partners(student):
-            deadlines.append(due + timedelta(days=self.accommodations.days(member)))
+            deadlines.append(self.days_after(due, self.accommodations.days(member)))
             deadlines.append(self._extended(member.student, due))
             deadlines.append(self._listed_extensions(member)[0] or due)
         return max(deadlines)
+
+    def days_after(self, due: datetime, days: float) -> datetime:
+        return terms.later_by(self._gradebook, self._name, due, timedelta(days=days))
 
     def is_from_worksheet(
         self, deadline: datetime | None, student: str, member: Member | None = None
@@ -63,7 +66,7 @@ class OwnDeadlines:
         for member in self._with_partners(student):
             for match in self.accommodations.in_doubt(member):
                 reason = f"An accommodation may be theirs: {match.doubt}."
-                until = due + timedelta(days=match.accommodation.days)
+                until = self.days_after(due, match.accommodation.days)
                 yield until, f"{reason} {self.accommodations.advice(match)}"
             _, longest = self._listed_extensions(member)
             if longest and longest > self.of(student, due) and not self._is_settled(student):

@@ -24,6 +24,7 @@ class Kind(StrEnum):
     PARTNERS = "partners"
     # Of a set
     PENALTY = "penalty"
+    DUE_ZONE = "due zone"  # in which its due date was given
     LATE_FLAGS = "late flags"
     EDITIONS = "editions"
     OUTLINE = "outline"

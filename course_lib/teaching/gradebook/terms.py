@@ -1,6 +1,6 @@
 """A set's due date and late penalty, and students' extensions."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from nbgrader.api import Gradebook, SubmittedAssignment
 
@@ -21,6 +21,7 @@ def set_terms(gradebook: Gradebook, name: str, due: datetime | None, percent: fl
         raise CourseError(f"a late penalty needs a due date: add --due {times.EXAMPLE}")
     if due:
         assignment.duedate = times.stored(due)
+        records.write(gradebook, Kind.DUE_ZONE, name, content=times.zone_name(due.tzinfo or UTC))
         # nbgrader counts extensions from the due date, and these must not move with it.
         for submission in assignment.submissions:
             if until := _fixed_deadline(gradebook, submission):
@@ -49,7 +50,15 @@ def deadline(gradebook: Gradebook, submission: SubmittedAssignment) -> datetime 
         return None
     if until := _fixed_deadline(gradebook, submission):
         return max(until, due)
-    return submission.duedate
+    return later_by(gradebook, submission.name, due, submission.extension or timedelta(0))
+
+
+def later_by(gradebook: Gradebook, name: str, due: datetime, more: timedelta) -> datetime:
+    """In UTC. Whole days keep the due date's time of day, even if the clocks change meanwhile."""
+    if not more.days or not (zone := records.read(gradebook, Kind.DUE_ZONE, name)):
+        return due + more
+    local, days = due.replace(tzinfo=UTC).astimezone(times.read_zone(zone)), timedelta(more.days)
+    return times.stored(local + days) + (more - days)
 
 
 def extend(gradebook: Gradebook, name: str, student: str, until: float | datetime) -> datetime:
@@ -62,7 +71,7 @@ def extend(gradebook: Gradebook, name: str, student: str, until: float | datetim
     more = times.stored(until) if isinstance(until, datetime) else timedelta(days=until)
     record_extension(gradebook, submission, more, by_hand=True)
     gradebook.db.commit()
-    return more if isinstance(more, datetime) else due + more
+    return more if isinstance(more, datetime) else later_by(gradebook, name, due, more)
 
 
 def offer_extension(gradebook: Gradebook, name: str, student: str, until: datetime | None) -> bool:

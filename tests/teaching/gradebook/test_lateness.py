@@ -113,3 +113,11 @@ def test_moodles_times_come_from_its_worksheet(course, run):
     assert "any of Ann-Lee-1, Ann-Lee-2" in run("extend ps1 'ann lee' --days 1", 2)
     run("extend ps1 3 --until '2999-01-01 00:00 UTC'")  # it was collected before then
     assert totals(run) == ["30", "27", "30"]
+
+
+@pytest.mark.parametrize("command", ["extend quiz 1 --days 2", "accommodate 1 --days 2"])
+def test_days_keep_the_time_of_day_when_the_clocks_change(marked, command):
+    marked.run("release quiz --due '2025-10-31 23:59 America/Toronto' --late-penalty 10")
+    assert "until 2025-11-03 04:59 UTC" in marked.run(command)
+    marked.run("handed-in quiz 1 '2025-11-02 23:30 America/Toronto'")
+    assert marked.total() == 9
