@@ -201,7 +201,13 @@ def visible_words(cell: NotebookNode) -> list[str]:
     """Those that students see, and a digest of each picture that is attached among them."""
     text, attached = notebooks.visible(cell.source), cell.get("attachments") or {}
     shown = (attached[name] for name in sorted(attached) if name in unquote(text))
-    return [*text.split(), *(digest([json.dumps(each, sort_keys=True)]) for each in shown)]
+    words = indented_words(text) if cell.cell_type == "code" else text.split()
+    return [*words, *(digest([json.dumps(each, sort_keys=True)]) for each in shown)]
+
+
+def indented_words(text: str) -> list[str]:
+    """The first word of a line keeps its indentation, on which the meaning of code depends."""
+    return re.findall(r"(?m)^[ \t]+\S+|\S+", text.strip())
 
 
 def digest(words: Iterable[str]) -> str:

@@ -14,6 +14,7 @@ from course_lib.teaching.grading.matching import Matching
 from course_lib.teaching.grading.questions import (
     Asked,
     digest,
+    indented_words,
     is_heading,
     is_text,
     own_question,
@@ -296,4 +297,4 @@ class _Submission:
 
 
 def _spaced(text: str) -> str:
-    return " ".join(text.split())
+    return " ".join(indented_words(text))

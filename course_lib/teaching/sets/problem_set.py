@@ -162,9 +162,8 @@ def tests_digest(form: NotebookNode) -> str:
     """That of one notebook."""
     marked = filter(notebooks.is_marked, form.cells)
     points = {notebooks.grade_id(cell): notebooks.points(cell) for cell in marked}
-    provided = [
-        c.source for c in form.cells if c.cell_type == "code" and not notebooks.is_answer(c)
-    ]
+    code = (cell for cell in form.cells if cell.cell_type == "code")
+    provided = ["" if notebooks.is_answer(cell) else cell.source for cell in code]  # in its order
     return files.digest(json.dumps([points, provided], sort_keys=True).encode())
 
 

@@ -395,3 +395,19 @@ def test_the_mark_of_a_moved_cell_does_not_pass_to_a_new_answer(is_answered_anew
     grade = Grade(manual_score=3, needs_manual_grade=True)
     grading = Grading("", "", "", cells, {"b/why": Outdated.of(grade, then)})
     assert bool(_change_of_answer("b/why", grade, grading)) == is_answered_anew
+
+
+def test_indenting_code_otherwise_makes_another_edition():
+    def given(indent):
+        return changed(0, "RATE = 2", f"RATE = 1\nfor _ in range(2):\n    pass\n{indent}RATE += 1")
+
+    old, present = given("    "), given("")
+    assert in_doubt(work_on(old), present, old) == EVERY
+    assert in_doubt(work_on(present), present, old) == set()
+
+
+def test_moving_given_code_past_an_answer_needs_a_regrade(marked):
+    set_up, question, blank, *rest = cells()
+    marked.write([question, blank, set_up, *rest])
+    marked.run("confirm quiz")
+    assert "run `course grade quiz`" in str(marked.total())
