@@ -94,7 +94,7 @@ class Corrections:
                 grade.needs_manual_grade = grade.manual_score is None and now.automatic is None
         cells = grading.cells | {cell: now}
         write_grading(self._gradebook, *whose, replace(grading, cells=cells, outdated=outdated))
-        if cell in self._problems:
+        if not self._is_as_now(cell, now.asked):  # or it would hide half of a later correction
             content = self._confirmed(student) | {cell: self._version(cell, now)}
             records.write(self._gradebook, Kind.CONFIRMED, *whose, content=content)
         return was_in_doubt

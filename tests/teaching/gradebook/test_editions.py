@@ -411,3 +411,12 @@ def test_moving_given_code_past_an_answer_needs_a_regrade(marked):
     marked.write([question, blank, set_up, *rest])
     marked.run("confirm quiz")
     assert "run `course grade quiz`" in str(marked.total())
+
+
+def test_confirming_one_problem_does_not_hide_the_rewording_of_another(quiz):
+    quiz.hand_in(1, HALF_RIGHT, ""), quiz.run("grade quiz")
+    reworded, retested = cells(), cells(parts=(2, 2))
+    reworded[1].source = retested[1].source = "## Size\nWrite `size`. Mind the sign."
+    quiz.write(reworded), quiz.run("confirm quiz")
+    quiz.write(retested), quiz.run("grade quiz")
+    assert "another edition of 'size_test'" in str(quiz.total())
