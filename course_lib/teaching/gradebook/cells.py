@@ -105,6 +105,7 @@ def _remove_rows(gradebook: Gradebook, submitted: SubmittedNotebook, cells: list
             is_sure = key_of(grade) not in in_dispute
             basis = grading.basis_of(grade) if grading and is_sure else None
             kept["marks"][key_of(grade)] = asdict(Outdated.of(grade, basis))
+            kept.get("confirmed", {}).pop(key_of(grade), None)
         gradebook.db.delete(grade)
     for comment in [comment for comment in submitted.comments if comment.cell in cells]:
         if comment.manual_comment:

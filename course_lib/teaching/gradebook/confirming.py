@@ -10,12 +10,13 @@ from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import (
     Basis,
     Grading,
+    Outdated,
     is_marked_by_hand,
     read_grading,
     write_grading,
 )
 from course_lib.teaching.gradebook.markers import disputed_cells
-from course_lib.teaching.gradebook.marks import grades_of
+from course_lib.teaching.gradebook.marks import grades_of, key_of
 from course_lib.teaching.gradebook.outlines import keep_outline, outline_of
 from course_lib.teaching.gradebook.problems import find_problem, marked_cells
 from course_lib.teaching.gradebook.records import Kind
@@ -46,6 +47,11 @@ class Corrections:
             return (
                 f"The question of {cell!r} has changed since it was marked. If it asks the same, "
                 f"run {command}; if not, run `course grade {self._name}`, and mark it again."
+            )
+        if removed := self._removed_marks(student, grade, grading):
+            return (
+                f"{removed[0]!r} was marked by hand, and the set now has {cell!r} for that answer. "
+                f"Mark that in formgrader, or to keep its automatic mark run {command}."
             )
         score = now.automatic if grade.manual_score is None else grade.manual_score
         if score is None or score >= now.points or not now.file:
@@ -92,12 +98,31 @@ class Corrections:
             if not old.basis.change_to(now):  # nothing else is in doubt
                 del outdated[cell]
                 grade.needs_manual_grade = grade.manual_score is None and now.automatic is None
+        if removed := self._removed_marks(student, grade, grading):
+            kept = records.read(self._gradebook, Kind.REMOVED_CELLS, *whose)
+            kept["confirmed"] = kept.get("confirmed", {}) | dict.fromkeys(removed, True)
+            records.write(self._gradebook, Kind.REMOVED_CELLS, *whose, content=kept)
         cells = grading.cells | {cell: now}
         write_grading(self._gradebook, *whose, replace(grading, cells=cells, outdated=outdated))
         if not self._is_as_now(cell, now.asked):  # or it would hide half of a later correction
             content = self._confirmed(student) | {cell: self._version(cell, now)}
             records.write(self._gradebook, Kind.CONFIRMED, *whose, content=content)
         return was_in_doubt
+
+    def _removed_marks(self, student: str, grade: Grade, grading: Grading) -> list[str]:
+        """Cells that are gone, whose manual marks this cell's automatic one would replace."""
+        now = grading.cells[key_of(grade)]
+        if now.automatic is None or is_marked_by_hand(grade):
+            return []
+        kept = records.read(self._gradebook, Kind.REMOVED_CELLS, self._name, student) or {}
+        return [
+            key
+            for key, fields in kept.get("marks", {}).items()
+            if key not in kept.get("confirmed", {})
+            and (then := Outdated.from_fields(fields).basis)
+            and (then.question, then.is_test) == (now.question, now.is_test)
+            and then.file in grading.files
+        ]
 
     def _is_as_now(self, cell: str, digests: str) -> bool:
         return cell not in self._problems or are_alike(digests, self._problems[cell])

@@ -420,3 +420,15 @@ def test_confirming_one_problem_does_not_hide_the_rewording_of_another(quiz):
     quiz.write(reworded), quiz.run("confirm quiz")
     quiz.write(retested), quiz.run("grade quiz")
     assert "another edition of 'size_test'" in str(quiz.total())
+
+
+def test_an_override_does_not_vanish_with_the_grade_id_of_its_test(marked):
+    marked.mark(3, "size_test")
+    source = cells()
+    source[3].metadata.nbgrader.grade_id = "size_check"
+    marked.write(source), marked.run("grade quiz")
+    assert "'size_test' was marked by hand" in str(marked.total())
+    marked.mark(2, "size_check")
+    assert marked.total() == 2 + 5
+    marked.mark(None, "size_check"), marked.run("confirm quiz size_check")
+    assert marked.total() == 4 + 5
