@@ -11,7 +11,7 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook import records, terms
 from course_lib.teaching.gradebook.outlines import keep_outline
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.grading import as_released
@@ -26,6 +26,8 @@ from course_lib.teaching.sets.problem_set import ProblemSet
 def record_editions(course: Course, gradebook: Gradebook, problem_set: ProblemSet) -> None:
     """Add the present one, and the one in `exercises/`, which may be from before the record."""
     name, present = problem_set.name, problem_set.editions(problem_set.files())
+    if not records.read(gradebook, Kind.EDITIONS, name):
+        terms.note_if_lost(course, gradebook, name)
     for stem, edition in present.items():
         _add(gradebook, name, stem, edition)
     blanks = _released_blanks(course, name, present)

@@ -22,6 +22,7 @@ from course_lib.teaching.lms.interface import Vendor
 from course_lib.teaching.lms.vendors import vendor_of
 
 _DAY = timedelta(days=1).total_seconds()
+_HALF_A_YEAR = timedelta(days=183)
 
 
 class DailyPenalty(LateSubmissionPlugin):
@@ -65,6 +66,13 @@ class Deadline:
     def assess(self, submission: SubmittedAssignment, score: float | None = None) -> Lateness:
         """The penalty is on `score`, which by default is nbgrader's total."""
         student, due = submission.student_id, submission.assignment.duedate
+        if not due and self._is_penalty_lost:
+            return Lateness(
+                None,
+                f"{self._name} was graded with another gradebook, which had any due date, "
+                "extensions, waivers and overrides. Restore that gradebook.db, or run `course "
+                f"release {self._name}` with --due and --late-penalty, or with --late-penalty 0.",
+            )
         if not due and isinstance(self._plugin, DailyPenalty) and self._plugin.percent:
             return Lateness(  # nbgrader's commands can remove the date
                 None,
@@ -88,6 +96,12 @@ class Deadline:
         elif due and handed_in > due:
             seconds = (handed_in - due).total_seconds()
             penalty, remark = self._for_late_work(submission, seconds, score)
+        elif self._may_have_another_year(submission, handed_in):
+            penalty = None
+            remark = (
+                f"It is flagged as late, yet {times.show(handed_in)} is long before the due date: "
+                "correct the year with `course handed-in` or `course release --due`."
+            )
         else:
             penalty, remark = 0.0, ""
         if penalty is not None and due and self._was_replaced_by_hand(submission, due):
@@ -104,6 +118,13 @@ class Deadline:
                 "rest with `course handed-in`, even if that is the same."
             )
         return Lateness(penalty, remark, handed_in, due)
+
+    def _may_have_another_year(self, submission: SubmittedAssignment, handed_in: datetime) -> bool:
+        due = submission.assignment.duedate
+        if not due or due - handed_in < _HALF_A_YEAR or not self._would_be_penalised(submission):
+            return False
+        receipt = read_receipt(self._course, self._gradebook, self._name, submission.student_id)
+        return bool(receipt and receipt.upload.late)
 
     def _was_timed_with_more(self, student: str) -> bool:
         """Whether the time is that of more notebooks than were graded."""
@@ -134,7 +155,7 @@ class Deadline:
         remark = f"Late by {counted(math.ceil(seconds / _DAY), 'day')}."
         if self._is_penalty_lost:
             return None, (
-                f"{remark} The penalty was lost with the folder .course/: give it again with "
+                f"{remark} The penalty was lost with .course/ or gradebook.db: give it again with "
                 f"`course release {self._name} --late-penalty PERCENT`, or 0 for none."
             )
         score = max(submission.score if score is None else score, 0)

@@ -39,6 +39,14 @@ def set_terms(gradebook: Gradebook, name: str, due: datetime | None, percent: fl
     return f"{terms}, less {stored:g}% of the mark for each day late" if stored else terms
 
 
+def note_if_lost(course: Course, gradebook: Gradebook, name: str) -> None:
+    """If another gradebook graded the set, it may have had a penalty. The caller commits."""
+    is_known = any(each.name == name and each.submissions for each in gradebook.assignments)
+    was_graded = bool(course.students("autograded", name))
+    if was_graded and not is_known and penalty_percent(gradebook, name) is None:
+        records.write(gradebook, Kind.PENALTY, name, content=LOST)
+
+
 def penalty_percent(gradebook: Gradebook, name: str) -> float | str | None:
     """The percentage for each day late, `LOST`, or None if none was given."""
     return records.read(gradebook, Kind.PENALTY, name)

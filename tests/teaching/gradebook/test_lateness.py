@@ -121,3 +121,20 @@ def test_days_keep_the_time_of_day_when_the_clocks_change(marked, command):
     assert "until 2025-11-03 04:59 UTC" in marked.run(command)
     marked.run("handed-in quiz 1 '2025-11-02 23:30 America/Toronto'")
     assert marked.total() == 9
+
+
+def test_a_penalty_does_not_vanish_with_the_gradebook(marked):
+    (marked.root / "gradebook.db").unlink()
+    marked.run("grade quiz"), marked.mark(5)
+    assert "graded with another gradebook" in str(marked.total())
+    marked.run("release quiz --late-penalty 0")
+    assert marked.total() == 9
+
+
+def test_last_years_date_does_not_make_flagged_work_on_time(marked):
+    marked.run("release quiz --due '2025-01-10 23:59 UTC' --late-penalty 10")
+    marked.collect({"bo_LATE_2_2_quiz.ipynb": marked.attempt(written="")})
+    marked.run("grade quiz"), marked.run("handed-in quiz 2 '2024-01-12 09:00 UTC'")
+    assert "correct the year" in str(marked.total("2"))
+    marked.run("handed-in quiz 2 '2025-01-10 23:58 UTC'")
+    assert marked.total("2") == 4
