@@ -1,9 +1,11 @@
 """Whether a student's edition of a notebook set each problem as the present edition does."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
+from urllib.parse import unquote
 
 from nbformat import NotebookNode
 
@@ -23,9 +25,12 @@ from course_lib.teaching.grading.questions import (
     visible_words,
     what_is_asked,
 )
+from course_lib.teaching.handing_out.editions import carried_through, text_digest
 from course_lib.teaching.packed_checks import packed
 from course_lib.teaching.sets.numbered import numbered_problems, problem_at
 from course_lib.teaching.sets.restating import lasting
+
+_PICTURE = re.compile(r"""(?:!\[[^\]]*\]\(|<img [^>]*?src=["'])([^\s"')]+)""")
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,7 @@ class Edition:
         beside = sorted([*named, *map(_digest_of_text, others)])
         seen = [NotebookNode(cell, source=_released_text(cell)) for cell in blank.cells]
         given = sorted([*named, *filter(None, map(_digest_of_given_code, others))])
+        pictures = {digest((path, files[path])) for path in _illustrations(files, [blank, *others])}
         texts, numbered = lasting(seen), numbered_problems(seen)
 
         def digest_of(places: Iterable[int]) -> str:
@@ -117,8 +123,11 @@ class Edition:
                 parts += [word for place in code for word in visible_words(seen[place])]
                 parts.append(worded[name])
             within[name] = digest(parts)
-            parts += sorted(for_tests) if notebooks.is_test(marked) else []
-            essentials[name] = digest([*parts, *given])
+            if notebooks.is_test(marked):
+                parts += [*sorted(for_tests), *(one for one in given if one not in pictures)]
+            else:
+                parts += given
+            essentials[name] = digest(parts)
         return cls(
             [cell.source for cell in seen],
             dict(files),
@@ -162,6 +171,15 @@ class Edition:
 def are_alike(digests: str, others: str) -> bool:
     """Whether two versions of a problem have a digest in common."""
     return not set(digests.split()).isdisjoint(others.split())
+
+
+def _illustrations(paths: Iterable[str], blanks: Sequence[NotebookNode]) -> list[str]:
+    """The files that are part of the prose: it shows them, and nothing else leads to them."""
+    cells = [cell for blank in blanks for cell in blank.cells]
+    prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    shown = {unquote(found[1]).removeprefix("./") for found in _PICTURE.finditer(prose)}
+    rest = _PICTURE.sub("", prose) + "".join(c.source for c in cells if c.cell_type == "code")
+    return [p for p in paths if p in shown and not any(part in rest for part in p.split("/"))]
 
 
 def _digest_of_given_code(blank: NotebookNode) -> str:
@@ -227,8 +245,7 @@ def stamp(
     """
     theirs = _Submission(submitted, form)
     known = [present, *released]
-    possible = [one for one in known if not any(theirs.is_of(other, not_of=one) for other in known)]
-    unsure = theirs.problems_not_shown(known)
+    possible, unsure = theirs.possible_editions(known), theirs.problems_not_shown(known)
     asked = questions_for_markers(form)
     for cell in filter(notebooks.is_marked, rebuilt.cells):
         name = cell.metadata.nbgrader.grade_id
@@ -247,18 +264,25 @@ class _Submission:
     def __init__(self, submitted: NotebookNode, form: NotebookNode) -> None:
         self._cells, self._form = cells_within_limits(submitted), form
         self._has_had = {_spaced(cell.source): True for cell in self._cells}
-        # Answers that were carried over stand among the text of a later edition than their own.
-        # Only metadata shows that, so a notebook that has lost it may be such a one too.
-        has_metadata = any(map(as_released.has_checksum, self._cells))
-        self._may_be_of_any = not has_metadata or any("carried" in c.metadata for c in self._cells)
         try:
             self._files = dict(submitted["metadata"]["course"]["manifest"]["files"])
         except (KeyError, TypeError, ValueError):
             self._files = {}
 
-    def is_of(self, edition: Edition, *, not_of: Edition) -> bool:
+    def possible_editions(self, known: Sequence[Edition]) -> Sequence[Edition]:
+        """Those in which its answers may have been written."""
+        # Answers that were carried over stand among the text of a later edition than their own.
+        # Only metadata shows that, so a notebook that has lost it may be such a one too.
+        if not any(map(as_released.has_checksum, self._cells)):
+            return known
+        if through := carried_through(self._cells):
+            named = [each for each in known if text_digest(each.texts) in through]
+            return named if {text_digest(each.texts) for each in named} == through else known
+        return [one for one in known if not any(self._is_of(other, not_of=one) for other in known)]
+
+    def _is_of(self, edition: Edition, *, not_of: Edition) -> bool:
         """Whether the two visibly differ, and it has the first one's version of each difference."""
-        if self._may_be_of_any or edition.files not in (not_of.files, self._files):
+        if edition.files not in (not_of.files, self._files):
             return False
         added, removed = edition.beyond(not_of), not_of.beyond(edition)
         can_be_told = bool(added or removed) or not_of.files != edition.files

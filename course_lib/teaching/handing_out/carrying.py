@@ -8,7 +8,7 @@ from nbformat import NotebookNode, from_dict
 
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading.matching import same_text
-from course_lib.teaching.handing_out.editions import Cells, by_name
+from course_lib.teaching.handing_out.editions import Cells, by_name, text_digest
 from course_lib.teaching.handing_out.work import TOP, Work
 
 
@@ -41,8 +41,12 @@ def carry(
     notice: NotebookNode,
     *,
     reorder: bool,
+    through: set[str],
 ) -> NotebookNode:
-    """The edition `new`, with `work` in it. Cells keep the student's order, unless `reorder`."""
+    """The edition `new`, with `work` in it. Cells keep the student's order, unless `reorder`.
+
+    `through` are the editions that the work has been in.
+    """
     ours = by_name(new)
     order = list(ours) if reorder else _students_order(work, ours)
     filled = _filled(work, ours)
@@ -65,8 +69,9 @@ def carry(
     for name in order:
         cells += [filled[name], *(_own(cell, next(ids)) for cell in below[name])]
     carried = from_dict({**new, "cells": cells})
+    editions = sorted({*through, text_digest(cell.source for cell in new.cells)})
     for cell in carried.cells:  # or the grader would take the answers for ones to this edition
-        cell.metadata.carried = True
+        cell.metadata.carried = editions
     return carried
 
 

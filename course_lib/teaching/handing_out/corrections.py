@@ -50,14 +50,16 @@ def _correct(mine: Path, blanks: dict[str, bytes], given: str | None) -> list[Pa
     known = _read_blanks(blanks, mine.name)
     *_, new = known.values()
     new_cells = editions.by_name(new)
-    olds, works, unreadable = {}, {}, {}
+    olds, works, unreadable, through = {}, {}, {}, set()
     for path, content in contents.items():
         try:
             notebook = notebooks.parse_notebook(content, path.name)
             if given is None and mine.with_name(".handout").exists():
                 known = _with_lost_blank(known, notebook, path.name)
-            old = editions.by_new_name(_blank_of(notebook, known, given), new_cells)
+            blank = _blank_of(notebook, known, given)
+            old = editions.by_new_name(blank, new_cells)
             works[path.name], olds[path] = Work.of(notebook, old), old
+            through |= editions.worked_in(notebook, blank)
         except CourseError as error:
             unreadable[path] = error
     if not works:
@@ -81,7 +83,7 @@ def _correct(mine: Path, blanks: dict[str, bytes], given: str | None) -> list[Pa
     paragraphs += [f"Nothing could be read from `{path.name}`." for path in unreadable]
     first, *_ = olds.values()
     reorder = [name for name in first if name in new_cells] != [n for n in new_cells if n in first]
-    carried = carry(work, set_aside, new, notice(paragraphs), reorder=reorder)
+    carried = carry(work, set_aside, new, notice(paragraphs), reorder=reorder, through=through)
 
     if any(path.read_bytes() != content for path, content in contents.items()):
         raise CourseError("it was saved just now; close it in JupyterLab")

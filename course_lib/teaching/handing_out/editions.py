@@ -10,6 +10,8 @@ from course_lib.teaching.grading.matching import answers
 
 #: The cells of an edition by name, in order.
 Cells = dict[str, NotebookNode]
+#: Takes the place of the `text_digest` of an edition that cannot be told.
+UNKNOWN = "unknown"
 
 
 def read_blank(content: bytes, name: str) -> NotebookNode:
@@ -78,6 +80,30 @@ def checksums(cells: Iterable[NotebookNode]) -> set[str]:
     """What nbgrader noted in these cells when it released them."""
     named = filter(notebooks.grade_id, cells)
     return {str(cell.metadata.nbgrader.get("checksum")) for cell in named} - {"None"}
+
+
+def text_digest(texts: Iterable[str]) -> str:
+    """What an edition goes by in a cell's `metadata.carried`. `texts` are those of its cells."""
+    lines = (line.rstrip() for text in texts for line in text.strip().splitlines())
+    return files.digest("\n".join(filter(None, lines)).encode())[:16]
+
+
+def carried_through(cells: Iterable[NotebookNode]) -> set[str]:
+    """The editions that the work in these cells has been in, if it was ever carried over."""
+    noted = (cell.metadata.carried for cell in cells if "carried" in cell.get("metadata", {}))
+    return {str(one) for each in noted for one in (each if isinstance(each, list) else [UNKNOWN])}
+
+
+def worked_in(notebook: NotebookNode, blank: NotebookNode) -> set[str]:
+    """The same, with the edition that `notebook` is now in, if that surely is `blank`."""
+
+    def stamps(cells: list[NotebookNode]) -> set[str]:
+        plain = {str(cell.get("metadata", {}).get("released")) for cell in cells} - {"None"}
+        return checksums(cells) | plain
+
+    is_sure = stamps(blank.cells) and stamps(blank.cells) == stamps(notebook.cells)
+    own = text_digest(cell.source for cell in blank.cells) if is_sure else UNKNOWN
+    return carried_through(notebook.cells) | {own}
 
 
 def clear_answers(old: NotebookNode, new: NotebookNode) -> None:

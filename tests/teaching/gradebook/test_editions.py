@@ -432,3 +432,32 @@ def test_an_override_does_not_vanish_with_the_grade_id_of_its_test(marked):
     assert marked.total() == 2 + 5
     marked.mark(None, "size_check"), marked.run("confirm quiz size_check")
     assert marked.total() == 4 + 5
+
+
+@pytest.mark.parametrize("has_the_draft", [False, True])
+def test_carried_answers_are_only_of_the_editions_that_they_have_been_in(tmp_path, has_the_draft):
+    def released(source):
+        notebook = from_dict(new_notebook(cells=source))
+        for cell in notebook.cells:
+            cell.source = their_edition._released_text(cell)
+            cell.metadata.released = as_released.stamp(cell.source)
+        return json.dumps(notebook).encode()
+
+    draft, first, present = changed(0, "2", "3"), blank(), changed(1, "Write", "Define")
+    mine = tmp_path / "mine.ipynb"
+    mine.write_bytes(released(draft if has_the_draft else first).replace(b'"..."', b'"total = 5"'))
+    assert correct(mine, {"first": released(first), "present": released(present)}, "first")
+    held = in_doubt(notebooks.read_notebook(mine), present, draft, first)
+    assert held == (EVERY if has_the_draft else set())
+
+
+@pytest.mark.parametrize(("more", "is_prose"), [("", True), (" Load all of `figures`.", False)])
+def test_a_picture_that_is_only_shown_is_prose(more, is_prose):
+    form = new_notebook(cells=with_cell(1, text(f"![A die](figures/die.png){more}")))
+    then, now = (
+        Edition.of(new_notebook(cells=blank()), {}),
+        Edition.of(form, {"figures/die.png": "1"}),
+    )
+    assert (
+        their_edition.are_alike(then.digests("first_test"), now.digests("first_test")) == is_prose
+    )
