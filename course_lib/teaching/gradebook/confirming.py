@@ -120,8 +120,8 @@ class Corrections:
             for key, fields in kept.get("marks", {}).items()
             if key not in kept.get("confirmed", {})
             and (then := Outdated.from_fields(fields).basis)
-            and (then.question, then.is_test) == (now.question, now.is_test)
             and then.file in grading.files
+            and _are_for_one_answer(then, now)
         ]
 
     def _is_as_now(self, cell: str, digests: str) -> bool:
@@ -133,6 +133,12 @@ class Corrections:
     def _version(self, cell: str, basis: Basis) -> str:
         """What a confirmation is about: one submitted file, and one problem."""
         return f"{basis.file} {self._problems[cell]}"
+
+
+def _are_for_one_answer(one: Basis, other: Basis) -> bool:
+    if one.is_test and other.is_test and one.context == other.context:  # the same code is above
+        return True
+    return (one.question, one.is_test) == (other.question, other.is_test)
 
 
 def confirm(

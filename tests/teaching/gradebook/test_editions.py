@@ -426,6 +426,7 @@ def test_an_override_does_not_vanish_with_the_grade_id_of_its_test(marked):
     marked.mark(3, "size_test")
     source = cells()
     source[3].metadata.nbgrader.grade_id = "size_check"
+    source[1].source += " Mind the sign."
     marked.write(source), marked.run("grade quiz")
     assert "'size_test' was marked by hand" in str(marked.total())
     marked.mark(2, "size_check")
