@@ -11,6 +11,7 @@ from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading import as_released
+from course_lib.teaching.grading.carried import carried_through, text_digest
 from course_lib.teaching.grading.handed_in import cells_within_limits
 from course_lib.teaching.grading.matching import Matching
 from course_lib.teaching.grading.questions import (
@@ -25,7 +26,6 @@ from course_lib.teaching.grading.questions import (
     visible_words,
     what_is_asked,
 )
-from course_lib.teaching.handing_out.editions import carried_through, text_digest
 from course_lib.teaching.packed_checks import packed
 from course_lib.teaching.sets.numbered import numbered_problems, problem_at
 from course_lib.teaching.sets.restating import lasting

@@ -7,8 +7,9 @@ import nbformat
 from nbformat import NotebookNode, from_dict
 
 from course_lib.teaching import notebooks
+from course_lib.teaching.grading.carried import text_digest
 from course_lib.teaching.grading.matching import same_text
-from course_lib.teaching.handing_out.editions import Cells, by_name, text_digest
+from course_lib.teaching.handing_out.editions import Cells, by_name
 from course_lib.teaching.handing_out.work import TOP, Work
 
 

@@ -6,12 +6,11 @@ from collections.abc import Iterable
 from nbformat import NotebookNode, from_dict
 
 from course_lib.teaching import files, notebooks
+from course_lib.teaching.grading.carried import UNKNOWN, carried_through, text_digest
 from course_lib.teaching.grading.matching import answers
 
 #: The cells of an edition by name, in order.
 Cells = dict[str, NotebookNode]
-#: Takes the place of the `text_digest` of an edition that cannot be told.
-UNKNOWN = "unknown"
 
 
 def read_blank(content: bytes, name: str) -> NotebookNode:
@@ -82,20 +81,8 @@ def checksums(cells: Iterable[NotebookNode]) -> set[str]:
     return {str(cell.metadata.nbgrader.get("checksum")) for cell in named} - {"None"}
 
 
-def text_digest(texts: Iterable[str]) -> str:
-    """What an edition goes by in a cell's `metadata.carried`. `texts` are those of its cells."""
-    lines = (line.rstrip() for text in texts for line in text.strip().splitlines())
-    return files.digest("\n".join(filter(None, lines)).encode())[:16]
-
-
-def carried_through(cells: Iterable[NotebookNode]) -> set[str]:
-    """The editions that the work in these cells has been in, if it was ever carried over."""
-    noted = (cell.metadata.carried for cell in cells if "carried" in cell.get("metadata", {}))
-    return {str(one) for each in noted for one in (each if isinstance(each, list) else [UNKNOWN])}
-
-
 def worked_in(notebook: NotebookNode, blank: NotebookNode) -> set[str]:
-    """The same, with the edition that `notebook` is now in, if that surely is `blank`."""
+    """The editions that its work has been in. The last is `blank`, if its checksums show that."""
 
     def stamps(cells: list[NotebookNode]) -> set[str]:
         plain = {str(cell.get("metadata", {}).get("released")) for cell in cells} - {"None"}
