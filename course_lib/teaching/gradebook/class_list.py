@@ -5,6 +5,7 @@ The class is everyone who has handed any set in, and everyone in the LMS's files
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -184,6 +185,23 @@ class ClassList:
         return self._unknown.setdefault(key, member)
 
 
+class FolderOwner:
+    """Whose a folder that was made by hand may be, by all that any set knows under its name."""
+
+    def __init__(self, gradebook: Gradebook, student: str) -> None:
+        self._ids = {id_key(student)}
+        self._spellings = spellings(re.sub(r"[\W\d_]+", " ", student))  # as in "Ann-Lee-11"
+        for each in gradebook.assignments:
+            known = records.read(gradebook, Kind.IDENTITY, each.name, student) or {}
+            self._ids.update(map(id_key, known.get("ids", {}).values()))
+
+    def has_id(self, ids: Iterable[str]) -> bool:
+        return not self._ids.isdisjoint(map(id_key, ids))
+
+    def has_name(self, name: str) -> bool:
+        return bool(self._spellings & spellings(name.replace("-", " ")))
+
+
 def spellings(name: str) -> set[str]:
     """A name with any of its words first, since "Ann Lee" may be "Lee, Ann" or "leeann"."""
     words = [key for word in re.split(r"[\s,]+", name) if (key := search_key(word))]
@@ -217,11 +235,35 @@ def remember_class_if_it_fits(
 
 def roster_fits(course: Course, gradebook: Gradebook, roster: Roster, name: str) -> bool:
     """Whether the LMS's file has a row for anyone who handed the set `name` in."""
+    has_a_row = any(_with_rows(course, gradebook, roster, name))
+    return has_a_row and not other_set_of(course, gradebook, roster, name)
+
+
+def other_set_of(course: Course, gradebook: Gradebook, roster: Roster, name: str) -> str:
+    """The set whose file this is, if that is not `name`. A folder's lasting id is in them all."""
+    if not roster.passing_ids or has_uploads_of(course, gradebook, roster, name):
+        return ""
+    others = (each for each in course.sets() if each != name)
+    return next((each for each in others if has_uploads_of(course, gradebook, roster, each)), "")
+
+
+def has_uploads_of(course: Course, gradebook: Gradebook, roster: Roster, name: str) -> bool:
+    """Whether the file has a row for anyone whose work on the set came through the LMS."""
+    students = _with_rows(course, gradebook, roster, name)
+    return any(sender(course, gradebook, name, student) for student in students)
+
+
+def is_in_class_list(gradebook: Gradebook, roster: Roster, name: str) -> bool:
+    """Whether an earlier file of the set had any of these rows."""
+    stored = records.read(gradebook, Kind.CLASS_LIST, name)
+    return bool(stored) and any(roster.id(row) in stored["rows"] for row in roster.students)
+
+
+def _with_rows(course: Course, gradebook: Gradebook, roster: Roster, name: str) -> Iterator[str]:
     for student in students_of(course, gradebook, name):
         with suppress(CourseError):
             roster.find(student, sender(course, gradebook, name, student))
-            return True
-    return False
+            yield student
 
 
 def _add_rows(

@@ -5,9 +5,9 @@ comparison allows for any zone.
 """
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta, tzinfo
-from typing import Self
+from typing import Any, Self
 
 from nbgrader.api import Gradebook
 
@@ -33,6 +33,8 @@ class Listed:
     not_submitted: str
     extension: str
     may_be_due_date: bool
+    #: Rows of other worksheets that show more than this one, and may be newer.
+    rivals: tuple["Listed", ...] = ()
 
     @classmethod
     def of(cls, roster: Roster, row: Row) -> Self:
@@ -43,12 +45,28 @@ class Listed:
     @classmethod
     def kept(cls, gradebook: Gradebook, name: str, student: str) -> Self | None:
         fields = records.read(gradebook, Kind.EXPORTED_ROW, name, student)
-        return cls(**fields) if fields else None
+        return cls._from_fields(fields) if fields else None
+
+    @classmethod
+    def _from_fields(cls, fields: dict[str, Any]) -> Self:
+        rivals = tuple(map(cls._from_fields, fields.get("rivals", ())))
+        return replace(cls(**fields), rivals=rivals)
 
     def keep(self, gradebook: Gradebook, name: str, student: str) -> None:
-        """Unless the one that is kept is plainly the newer. The caller commits."""
-        if not (kept := self.kept(gradebook, name, student)) or not self.is_older_than(kept):
-            records.write(gradebook, Kind.EXPORTED_ROW, name, student, content=asdict(self))
+        """The caller commits."""
+        records.write(gradebook, Kind.EXPORTED_ROW, name, student, content=asdict(self))
+
+    def beside(self, other: "Listed") -> Self:
+        """This row, with whatever the `other` shows that this one is not plainly newer than."""
+        rows = [*self.rivals, replace(other, rivals=()), *other.rivals]
+        return replace(self, rivals=tuple(filter(self._may_lack, dict.fromkeys(rows))))
+
+    def _may_lack(self, other: "Listed") -> bool:
+        """Granting an extension, or returning work to draft, leaves the row's time as it was."""
+        if other.clock != self.clock:
+            return other.clock > self.clock
+        has_extension = other.extension not in ("", self.extension) and not other.may_be_due_date
+        return has_extension or bool(other.clock and other.not_submitted and not self.not_submitted)
 
     def is_older_than(self, other: "Listed") -> bool:
         return "" < self.clock < other.clock
@@ -65,7 +83,19 @@ def contradictions(row: Listed, student: Standing, zone: tzinfo | None = None) -
     """
     doubts = [*_about_work(row, student, zone), *_about_extension(row, student, zone)]
     doubts += _about_a_shortened_extension(row, student, zone)
+    for rival in row.rivals:
+        theirs = [*_about_work(rival, student, zone), *_about_extension(rival, student, zone)]
+        doubts += [_of_a_rival(rival, doubt) for doubt in theirs if doubt not in doubts]
     return [doubt for doubt in doubts if doubt.subject not in student.accepted]
+
+
+def _of_a_rival(rival: Listed, doubt: Doubt) -> Doubt:
+    """It may since have been withdrawn, so it can always be accepted."""
+    reason = f"Another worksheet, which may be newer, showed this. {doubt.reason}"
+    if doubt.subject:
+        return replace(doubt, reason=reason)
+    advice = "If that no longer holds, run `course accept`."
+    return Doubt(f"withdrawn {rival.clock} {rival.extension}", f"{reason} {advice}")
 
 
 def _about_work(row: Listed, student: Standing, zone: tzinfo | None) -> Iterator[Doubt]:

@@ -20,12 +20,13 @@ from course_lib.teaching.names import id_key, printable, search_key
 
 @dataclass(frozen=True)
 class Entry:
-    """One student's, in the last file that had a row for them."""
+    """One student's, in the last file that had a row for them. A plainly older one only adds."""
 
     name: str
     ids: dict[str, str]  # the lasting ones, by column
     objection: str
     extension: str
+    clock: str = ""  # when the work was last changed, if the file says
 
     def may_be_of(self, member: Member) -> bool:
         listed = Person({}, [], {(kind, id_key(value)) for kind, value in self.ids.items()})
@@ -49,11 +50,14 @@ def remember_entries(
             return
         records.write(gradebook, Kind.LMS_COLUMN, name, content=column)
         kept = records.read(gradebook, Kind.LMS_ENTRIES, name) or {}
-        for row in roster.students:
-            who = printable(roster.name(row)), roster.lasting_ids(row)
-            entry = Entry(*who, _objection(roster, row, place), roster.extension(row))
-            kept[roster.id(row)] = asdict(entry)
-        records.write(gradebook, Kind.LMS_ENTRIES, name, content=kept)
+        read = {roster.id(row): asdict(_entry(roster, row, place)) for row in roster.students}
+        is_old = any(
+            "" < read[key]["clock"] < kept[key].get("clock", "") for key in read if key in kept
+        )
+        for key, entry in read.items():
+            for part in ("objection", "extension", "clock") if is_old and key in kept else ():
+                entry[part] = kept[key].get(part) or entry[part]
+        records.write(gradebook, Kind.LMS_ENTRIES, name, content=kept | read)
         gradebook.db.commit()
 
 
@@ -69,6 +73,12 @@ def _is_of_set(course: Course, gradebook: Gradebook, roster: Roster, name: str) 
     groups = set(map(search_key, roster.groups()))
     has_group = bool(groups) and any(search_key(upload.name) in groups for upload in uploads)
     return has_group or roster_fits(course, gradebook, roster, name)
+
+
+def _entry(roster: Roster, row: Row, column: int) -> Entry:
+    who = printable(roster.name(row)), roster.lasting_ids(row)
+    clock = modified.isoformat() if (modified := roster.modified(row)) else ""
+    return Entry(*who, _objection(roster, row, column), roster.extension(row), clock)
 
 
 def _objection(roster: Roster, row: Row, column: int) -> str:

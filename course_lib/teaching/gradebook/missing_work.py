@@ -14,6 +14,7 @@ from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.people import Person
 from course_lib.teaching.gradebook.shared_work import SharedWork
 from course_lib.teaching.intake.doubts import Doubts
+from course_lib.teaching.intake.receipts import last_receipts
 from course_lib.teaching.intake.worksheet import early_extensions, known_zone
 
 _MOST_BEHIND_UTC = timedelta(hours=12)
@@ -27,7 +28,7 @@ class MissingWork:
         self._due = course.assignment(gradebook, name).duedate
         self._own = OwnDeadlines(course, gradebook, name)
         self._shared = SharedWork(course, gradebook, name)
-        self.entries = list(read_entries(gradebook, name))
+        self._entries = list(read_entries(gradebook, name))
 
     def is_missing(self, person: Person) -> bool:
         """Whether nothing at all is filed under them. An extension alone gives them an id."""
@@ -40,12 +41,18 @@ class MissingWork:
 
     def why_not_zero(self, person: Person) -> str:
         """A clause, or "" if nothing stands in the way."""
-        members = self._own.in_set.members
-        theirs = [m for m in members if m.person.students.items() & person.students.items()]
-        theirs = theirs or [m for m in members if m.person.ids & person.ids]
-        if len(theirs) != 1:
+        if len(theirs := self._members(person)) != 1:
             return "it is unclear who they are"
         return next(self._objections(theirs[0]), "")
+
+    def has_entry(self, person: Person) -> bool:
+        """Whether a file of the LMS's has had a cell for their mark."""
+        return any(any(self._entries_of(member)) for member in self._members(person))
+
+    def _members(self, person: Person) -> list[Member]:
+        members = self._own.in_set.members
+        theirs = [m for m in members if m.person.students.items() & person.students.items()]
+        return theirs or [m for m in members if m.person.ids & person.ids]
 
     def _objections(self, member: Member) -> Iterator[str]:
         if member in self._with_work:
@@ -67,6 +74,11 @@ class MissingWork:
             yield "the LMS's file has an extension that cannot be read"
         elif until > times.now():
             yield f"they may have until {times.show(until)}"
+        elif self._last_download and self._last_download < until:
+            yield (
+                f"they had until {times.show(until)}, and the last download is from before then "
+                "(collect a new zip)"
+            )
 
     def _deadlines(self, member: Member, due: datetime) -> Iterator[datetime]:
         """Every one that is theirs, or may be."""
@@ -88,11 +100,18 @@ class MissingWork:
                 yield datetime.max
 
     def _entries_of(self, member: Member) -> Iterator[Entry]:
-        return (entry for entry in self.entries if entry.may_be_of(member))
+        return (entry for entry in self._entries if entry.may_be_of(member))
 
     @staticmethod
     def _may_be(member: Member, other: Member) -> bool:
         return member is other or not member.differs_from(other)
+
+    @cached_property
+    def _last_download(self) -> datetime | None:
+        """It was made no later than this."""
+        receipts = last_receipts(self._gradebook, self._name)
+        made_by = (datetime.fromisoformat(each.seen or each.collected) for each in receipts)
+        return max(made_by, default=None)
 
     @cached_property
     def _with_work(self) -> list[Member]:

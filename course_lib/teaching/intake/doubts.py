@@ -27,10 +27,10 @@ from course_lib.teaching.intake.history import (
 )
 from course_lib.teaching.intake.other_files import doubts_about_folder
 from course_lib.teaching.intake.receipts import Receipt, latest_receipt, write_receipt
-from course_lib.teaching.intake.rows import state_subject
+from course_lib.teaching.intake.rows import change_subject, state_subject
 from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.intake.uploads import Doubt, doubts_about_uploads
-from course_lib.teaching.intake.worksheet import unclaimed_extension
+from course_lib.teaching.intake.worksheet import unclaimed_changes, unclaimed_extension
 from course_lib.teaching.sets.problem_set import joint_digest
 
 _GROUP = "group"
@@ -164,6 +164,7 @@ class Doubts:
 
     def _open(self) -> list[Doubt]:
         about_work = [*self._rows.doubts_about_state(), *self._about_a_time_of_unknown_origin()]
+        about_work += self._about_uncollected_work()
         if self._set:
             downloads = self._history.of(Download)
             about_work += doubts_about_uploads(downloads, self._pieces, self._set)
@@ -202,6 +203,18 @@ class Doubts:
                         f"{piece.upload.file!r} replaced a notebook that was put in by hand, "
                         "which may be the later.",
                     )
+
+    def _about_uncollected_work(self) -> Iterator[Doubt]:
+        """The LMS may have something later than the notebook that was put in by hand."""
+        if self._receipt or self._history.of(Download):
+            return
+        for clock, when in unclaimed_changes(self._gradebook, *self._whose):
+            handed_in = handing_in.time_handed_in(*self._where)
+            if handed_in and handed_in < when <= times.now():
+                yield Doubt(
+                    change_subject(clock),
+                    f"A worksheet shows later work, of {times.show(when)}; download it again.",
+                )
 
     def _about_the_folder(self) -> list[Doubt]:
         if self._receipt or not self._set:

@@ -130,6 +130,12 @@ def last_receipt(gradebook: Gradebook, name: str, student: str) -> Receipt | Non
     return Receipt.from_fields(fields) if fields else None
 
 
+def last_receipts(gradebook: Gradebook, name: str) -> list[Receipt]:
+    """The same, for everyone."""
+    students = records.students_with(gradebook, Kind.RECEIPT, name)
+    return list(filter(None, (last_receipt(gradebook, name, each) for each in students)))
+
+
 def latest_receipt(course: Course, gradebook: Gradebook, name: str, student: str) -> Receipt | None:
     """The later of the gradebook's and that in `submitted/`, since either may be a restored one."""
     beside = _read(_path(course, name, student))

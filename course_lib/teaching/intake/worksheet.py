@@ -10,11 +10,17 @@ from course_lib.errors import CourseError
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records, terms
+from course_lib.teaching.gradebook.class_list import FolderOwner
 from course_lib.teaching.gradebook.people import remember_row, remember_shared_names
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake import handing_in
 from course_lib.teaching.intake.history import History, WorksheetRow, download_key
-from course_lib.teaching.intake.receipts import is_superseded, read_receipt, write_receipt
+from course_lib.teaching.intake.receipts import (
+    is_superseded,
+    last_receipts,
+    read_receipt,
+    write_receipt,
+)
 from course_lib.teaching.lms.roster import Roster
 from course_lib.teaching.lms.sheet import Row
 from course_lib.teaching.lms.upload import Upload
@@ -78,11 +84,25 @@ class Worksheet:
         self.gradebook.db.commit()
 
     def _replace_exported_row(self, student: str, fact: WorksheetRow) -> None:
-        """Forget the row that `export --into` read, unless that is plainly the newer."""
+        """Forget the rows that an export read, unless they may be newer and show more."""
         whose = Kind.EXPORTED_ROW, self.name, student
         exported = records.read(self.gradebook, *whose)
-        if exported and not "" < fact.modified < exported["clock"]:
+        if not exported or "" < fact.modified < exported["clock"]:
+            return
+        rows = [exported, *exported.get("rivals", [])]
+        shows_more = any(
+            (row["extension"] and not fact.until and not fact.unread)
+            or (row["clock"] and row["not_submitted"] and not fact.state)
+            or row["clock"] > fact.modified
+            for row in rows
+            if row["clock"] >= fact.modified
+        )
+        if not shows_more or self._is_newest(fact.dated):
             records.write(self.gradebook, *whose, content=None)
+
+    def _is_newest(self, dated: str) -> bool:
+        """Whether a download is later than all that were collected before."""
+        return all(dated > each.dated for each in last_receipts(self.gradebook, self.name))
 
     def _read(self, row: Row, dated: str, download: str) -> tuple[WorksheetRow, str]:
         until, fault, text = None, "", self.roster.extension(row)
@@ -128,13 +148,28 @@ def unclaimed_extension(gradebook: Gradebook, name: str, student: str) -> dateti
     return _longest_extension(_unclaimed_rows(gradebook, name, student))
 
 
+def unclaimed_changes(
+    gradebook: Gradebook, name: str, student: str
+) -> Iterator[tuple[str, datetime]]:
+    """When the LMS has work of theirs as changed: on its clock, and in UTC."""
+    for row in _unclaimed_rows(gradebook, name, student):
+        if row.modified:
+            clock = datetime.fromisoformat(row.modified)
+            yield row.modified, times.earliest(clock, times.read_zone(row.zone))
+
+
 def _unclaimed_rows(gradebook: Gradebook, name: str, student: str) -> list[WorksheetRow]:
-    return [
-        WorksheetRow(**each["row"])
+    kept = [
+        each
         for key in records.students_with(gradebook, Kind.EARLY_ROWS, name)
         for each in records.read(gradebook, Kind.EARLY_ROWS, name, key)
-        if student.casefold() in each.get("ids", [])
     ]
+    if not kept:
+        return []
+    owner = FolderOwner(gradebook, student)
+    theirs = [each for each in kept if owner.has_id(each.get("ids", []))]
+    theirs = theirs or [each for each in kept if owner.has_name(each["name"])]
+    return [WorksheetRow(**each["row"]) for each in theirs]
 
 
 def unread_extensions(

@@ -1,6 +1,6 @@
 """Final marks as a file for the LMS to import, made from the LMS's own CSV file."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,20 +9,23 @@ from shlex import quote
 from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook.class_list import remember_class_if_it_fits
-from course_lib.teaching.gradebook.contradictions import Listed, contradictions
+from course_lib.teaching.gradebook.class_list import other_set_of, remember_class_if_it_fits
 from course_lib.teaching.gradebook.lms_entries import remember_entries
 from course_lib.teaching.gradebook.marks import Waiver
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
-from course_lib.teaching.gradebook.people import People, remember_row, remember_shared_names
-from course_lib.teaching.intake.doubts import Doubts
+from course_lib.teaching.gradebook.people import (
+    People,
+    Person,
+    remember_row,
+    remember_shared_names,
+)
 from course_lib.teaching.intake.uploads import Doubt
-from course_lib.teaching.intake.worksheet import known_zone
 from course_lib.teaching.lms.roster import Roster
 from course_lib.teaching.lms.sheet import Row, figure, number, plain_csv
 from course_lib.teaching.lms.vendors import read_roster
 from course_lib.teaching.names import search_key
+from course_lib.teaching.returning.checking_rows import doubts_by_author, keep_rows, note_shown
 from course_lib.teaching.returning.export import Exported, read_standings
 
 
@@ -52,42 +55,36 @@ def fill_in(
         )
     course.require_set(name)
     with open_gradebook(course) as gradebook:
-        zone = known_zone(gradebook, name)
         remember_shared_names(gradebook, roster)
         gradebook.db.commit()
-        people = People(course, gradebook) if roster.is_matched_by_name else None
+        if other := other_set_of(course, gradebook, roster, name):
+            raise CourseError(
+                f"{template} is another assignment's {roster.kind}: it is that of {other}"
+            )
+        people = People(course, gradebook)
         remember_class_if_it_fits(course, gradebook, roster, name)
         with suppress(CourseError):  # which is raised below
             title = column or roster.sheet.header[roster.mark_column(name, None)]
             remember_entries(course, gradebook, roster, name, title)
     students, out_of = read_standings(course, name, output, heed_kept_rows=False)
+    with open_gradebook(course) as gradebook:
+        keep_rows(gradebook, name, roster, students)
+        against = doubts_by_author(gradebook, name, students)
     place = roster.mark_column(name, column)
     waivers = {mark.waiver for student in students for mark in student.marks.values()}
     scale = _scale(roster, place, out_of, rescale, Waiver.DROPPED in waivers)
     result = FilledIn(output, how_to_upload=roster.how_to_upload)
     rows, marks = _match(roster, students, people, name, result), []
-    shown: dict[str, list[str]] = {}
-    against: dict[str, list[Doubt]] = defaultdict(list)  # any partner's row holds a shared mark
-    in_file = {student.student: Listed.of(roster, row) for student, row in rows}
-    with open_gradebook(course) as gradebook:  # a partner may be in another section's file
-        for student in (each for each in students if not each.held):
-            listed, kept = (
-                in_file.get(student.student),
-                Listed.kept(gradebook, name, student.student),
-            )
-            if kept and (not listed or listed.is_older_than(kept)):
-                listed = kept
-            if listed:
-                against[student.author] += contradictions(listed, student, zone)
+    with_rows = {student.student for student, _ in rows}
+    shown = [each for each in students if each.student not in with_rows and against[each.author]]
+    for student in shown:  # these are listed for want of a row, which is not all that they need
+        result.blank.append((student.label, _reasons(against[student.author])))
     for student, row in rows:
         before, doubts = row[place], against[student.author]
         if why := roster.closed(row, place):
             result.blank.append((student.label, f"The student {why}."))
         elif why := _why_no_mark(roster, student, doubts, out_of):
-            if subjects := [doubt.subject for doubt in doubts if doubt.subject]:
-                shown[student.author] = subjects
-                if student.gives_the_time:
-                    shown[student.student] = subjects
+            shown.append(student)
             stays = f" The file's {before!r} stays." if before else ""
             result.blank.append((student.label, why + stays))
         else:
@@ -102,39 +99,29 @@ def fill_in(
         if row.line not in matched and not row[place]:
             result.blank.append((f"{roster.id(row)} {roster.name(row)!r}", "No work was matched."))
     files.write(output, plain_csv(roster.for_import(place, marks)).encode())
-    _note_shown(course, name, shown)
+    with open_gradebook(course) as gradebook:
+        note_shown(course, gradebook, name, ((each, against[each.author]) for each in shown))
     _note_who_is_who(course, name, roster, rows, people)
     return result
 
 
 def _note_who_is_who(
-    course: Course,
-    name: str,
-    roster: Roster,
-    rows: list[tuple[Standing, Row]],
-    people: People | None,
+    course: Course, name: str, roster: Roster, rows: list[tuple[Standing, Row]], people: People
 ) -> None:
     with open_gradebook(course) as gradebook:
         for student, row in rows:
-            person = people.of(name, student.student) if people and student.upload else None
-            by_name = bool(person and not person.given_ids)
+            person = people.of(name, student.student) if student.upload else None
+            by_name = bool(roster.is_matched_by_name and person and not person.given_ids)
             remember_row(gradebook, name, student.student, roster, row, by_name=by_name)
-            if roster.time_column:
-                Listed.of(roster, row).keep(gradebook, name, student.student)
         gradebook.db.commit()
 
 
-def _note_shown(course: Course, name: str, shown: dict[str, list[str]]) -> None:
-    """`course accept` covers only the doubts that the instructor has been told of."""
-    if not shown:
-        return
-    with open_gradebook(course) as gradebook:
-        for student, subjects in shown.items():
-            Doubts(course, gradebook, name, student).note_shown(subjects)
+def _reasons(doubts: list[Doubt]) -> str:
+    return " ".join(doubt.reason for doubt in doubts)
 
 
 def _why_no_mark(roster: Roster, student: Standing, doubts: list[Doubt], out_of: float) -> str:
-    if why := student.held or " ".join(doubt.reason for doubt in doubts):
+    if why := student.held or _reasons(doubts):
         return why
     total = round(student.total or 0, 2)
     if roster.takes_extra_credit or total <= round(out_of, 2):
@@ -161,7 +148,7 @@ def _scale(roster: Roster, column: int, out_of: float, rescale: bool, has_droppe
 
 
 def _match(
-    roster: Roster, students: list[Standing], people: People | None, name: str, exported: Exported
+    roster: Roster, students: list[Standing], people: People, name: str, exported: Exported
 ) -> list[tuple[Standing, Row]]:
     """Each student who has a row to themselves, in the file's order. The others are listed."""
     rows = []
@@ -170,10 +157,10 @@ def _match(
             exported.blank.append((student.label, student.held))
             continue
         try:
-            if people:
+            if roster.is_matched_by_name:
                 rows.append((student, _find_by_name(roster, student, people, name, exported)))
             else:
-                rows.append((student, roster.find(student.student, student.upload)))
+                rows.append((student, _find(roster, student, people.of(name, student.student))))
         except CourseError as error:
             exported.blank.append((student.label, f"The student {error}."))
     if not rows:
@@ -189,6 +176,16 @@ def _match(
         if claims[row.line] > 1
     ]
     return [(student, row) for student, row in rows if claims[row.line] == 1]
+
+
+def _find(roster: Roster, student: Standing, person: Person | None) -> Row:
+    """A folder that is not named for a row may have been given an id with `course identify`."""
+    try:
+        return roster.find(student.student, student.upload)
+    except CourseError:
+        if student.upload or not person or not person.given_ids:
+            raise
+        return _find_by_ids(roster, person.given_ids)
 
 
 def _find_by_name(

@@ -1,6 +1,7 @@
 """The term's final marks as one CSV table, with a row for each person."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,7 +11,11 @@ from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.basis import read_grading
-from course_lib.teaching.gradebook.class_list import remember_class
+from course_lib.teaching.gradebook.class_list import (
+    has_uploads_of,
+    is_in_class_list,
+    remember_class,
+)
 from course_lib.teaching.gradebook.lms_entries import remember_entries
 from course_lib.teaching.gradebook.missing_work import MissingWork
 from course_lib.teaching.gradebook.one_standing import Standing
@@ -21,9 +26,11 @@ from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.gradebook.waivers import maximum
 from course_lib.teaching.intake.submitted import submitted_digest
 from course_lib.teaching.listing import counted, listing
+from course_lib.teaching.lms.roster import Roster
 from course_lib.teaching.lms.sheet import figure, new_csv
 from course_lib.teaching.lms.vendors import read_roster
 from course_lib.teaching.names import natural_order, search_key
+from course_lib.teaching.returning.checking_rows import doubts_by_author, keep_rows, note_shown
 from course_lib.teaching.returning.export import Exported, require_not_from_an_lms
 
 _HOW_TO_JOIN = (
@@ -49,7 +56,7 @@ class TermTable(Exported):
     has_unlisted_names: bool = False  # whether any of those is in no file of the LMS's
     maybe_split: list[tuple[str, str]] = field(default_factory=list)
     zeros: list[tuple[str, str]] = field(default_factory=list)
-    unchecked: list[str] = field(default_factory=list)  # sets with zeros, and no file of the LMS's
+    unchecked: list[str] = field(default_factory=list)  # sets with a 0 that no LMS's file covers
 
     def __str__(self) -> str:
         sets = ", ".join(
@@ -67,8 +74,8 @@ class TermTable(Exported):
         text += listing("Counted as 0", self.zeros)
         if self.unchecked:
             text += (
-                f"\n\nNo file of the LMS's has shown who is excused from "
-                f"{', '.join(self.unchecked)}. To check, add `--roster LMS.csv`."
+                f"\n\nSome who have a 0 for {', '.join(self.unchecked)} may be excused: no file "
+                "of the LMS's has shown their cell. To check, add `--roster LMS.csv`."
             )
         text += listing("Separate rows that may be one person", self.maybe_split)
         return f"{text}\n\n{_HOW_TO_JOIN}" if self.maybe_split else text
@@ -79,7 +86,8 @@ def export_term(
 ) -> TermTable:
     """Write a column for each set that anyone has handed in. A total needs a mark in them all.
 
-    `roster` is a file of marks from the LMS, which shows namesakes, and who is excused.
+    `roster` is a file of marks from the LMS, which shows namesakes and who is excused. A worksheet
+    also holds the marks that it would hold if it were filled in.
     """
     require_not_from_an_lms(output)
     files.require_replaceable(output, ".csv")
@@ -93,6 +101,7 @@ def export_term(
             gradebook.db.commit()
             for name in course.sets():
                 remember_entries(course, gradebook, listed, name)
+                _check_against(course, gradebook, listed, name)
         people = sorted(people_with_partners(course, gradebook), key=_order)
         for old, new in _renamed_sets(course, gradebook).items():
             result.notes.append((new, f"It has the work of {old}, so {old} is left out."))
@@ -124,6 +133,22 @@ def export_term(
     result.has_unlisted_names = any(person.may_be_several for person in people)
     files.write(output, new_csv(rows).encode("utf-8", errors="replace"))
     return result
+
+
+def _check_against(course: Course, gradebook: Gradebook, roster: Roster, name: str) -> None:
+    """Let the file hold marks of the set, if it is surely that set's worksheet."""
+    if not roster.time_column:
+        return
+    if has_uploads_of(course, gradebook, roster, name):
+        if not any(map(roster.shows_work, roster.students)):  # it is from before they came
+            return
+    elif not is_in_class_list(gradebook, roster, name):
+        return
+    with suppress(CourseError):  # the set's column will say why it cannot be read
+        students = list(Standings(course, gradebook, name, heed_kept_rows=False))
+        keep_rows(gradebook, name, roster, students)
+        against = doubts_by_author(gradebook, name, students)
+        note_shown(course, gradebook, name, ((each, against[each.author]) for each in students))
 
 
 def _renamed_sets(course: Course, gradebook: Gradebook) -> dict[str, str]:
@@ -175,7 +200,7 @@ def _missing(
             alike = _may_also_be(by_work[person], list(by_work.values()), len(sets))
             others = ", ".join(map(_label, alike))
             reasons[name, person] = f"they may be {others}" if others else work.why_not_zero(person)
-        if not work.entries and not all(reasons[name, person] for person in absent):
+        if not all(reasons[name, person] or work.has_entry(person) for person in absent):
             result.unchecked.append(name)
     return reasons
 

@@ -230,6 +230,8 @@ def test_what_the_worksheet_held_is_held_in_every_export(term):
     term.run(f"accept quiz {BOB}")
     assert term.total(BOB) == 3
     worksheet(term)
+    assert list(uploaded(term)) == ["Bob Ray"]  # this one may be from before Cy's upload
+    term.run(f"accept quiz {ANN}")
     assert uploaded(term) == in_the_term_table(term)
 
 

@@ -100,7 +100,7 @@ def test_into_notices_a_change_of_minutes_and_an_extension_of_hours(quiz):
     quiz.collect({FILE: quiz.attempt(written="")}, options, dated=at(11, 10))
     quiz.run("grade quiz"), quiz.run("extend quiz 7 --days 1")
     assert filled_in(quiz) == ["3.6"]
-    for until, grades in [("10:00", []), ("07:00", ["3.6"])]:
+    for until, grades in [("07:00", ["3.6"]), ("10:00", [])]:
         worksheet(
             quiz, "2025-01-11 09:00", f"Submitted - Extension granted until: 2025-01-11 {until}"
         )

@@ -196,6 +196,32 @@ def test_work_that_only_the_worksheet_shows_gets_no_zero(term):
     assert "shows work" in bo("Submitted,20 January 2025 9:00 AM", ",Group")
 
 
+def test_no_zero_comes_of_a_download_from_before_the_deadline(term):
+    def download(day):
+        entries = {CANVAS.format(1, "leeann"): term.attempt()}
+        zipped(term.root / "a.zip", entries, dated=(2025, 1, day, 9, 0, 0))
+        term.run("collect retake a.zip")
+        return bos_zero(term)
+
+    collect(term, "quiz", CANVAS, {2: "libo"})
+    assert "collect a new zip" in download(19)
+    assert download(21) == "0"
+    with term.course.gradebook() as gradebook:
+        extend(gradebook, "retake", "2", 3)
+    assert "collect a new zip" in bos_zero(term)
+
+
+def test_one_sections_roster_does_not_vouch_for_a_zero_in_another(term):
+    def said(row):
+        (term.root / "class.csv").write_text(f"Student,ID,quiz (6),retake (7)\n{row}")
+        return export(term, "--missing-as-zero --roster class.csv")[0]
+
+    collect(term, "quiz", CANVAS, {1: "leeann", 2: "libo"})
+    collect(term, "retake", CANVAS, {1: "leeann"})
+    assert bos_zero(term) == "0"
+    assert "excused" in said("Ann Lee,1,,") and "excused" not in said("Bo Li,2,,")
+
+
 def test_a_roster_is_read_in_the_column_that_was_chosen_for_the_set(term):
     collect(term, "quiz", CANVAS, {2: "libo"})
     collect(term, "retake", CANVAS, {1: "leeann"})

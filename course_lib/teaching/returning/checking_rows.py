@@ -1,0 +1,74 @@
+"""Checking the marks of a set against a worksheet that is given to an export."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+
+from nbgrader.api import Gradebook
+
+from course_lib.errors import CourseError
+from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.class_list import FolderOwner
+from course_lib.teaching.gradebook.contradictions import Listed, contradictions
+from course_lib.teaching.gradebook.one_standing import Standing
+from course_lib.teaching.intake.doubts import Doubts
+from course_lib.teaching.intake.uploads import Doubt
+from course_lib.teaching.intake.worksheet import known_zone
+from course_lib.teaching.lms.roster import Roster
+from course_lib.teaching.lms.sheet import Row
+
+
+def keep_rows(gradebook: Gradebook, name: str, roster: Roster, students: list[Standing]) -> None:
+    """Keep what the file says of each student's work, so that it holds the mark in any export."""
+    if not roster.time_column:
+        return
+    rows = {who: Listed.of(roster, row) for who, row in _rows(gradebook, roster, students).items()}
+    kept = {who: row for who in rows if (row := Listed.kept(gradebook, name, who))}
+    is_old = any(rows[who].is_older_than(kept[who]) for who in kept)
+    for who, row in rows.items():
+        if earlier := kept.get(who):
+            is_the_older = is_old and not "" < earlier.clock < row.clock
+            row = earlier.beside(row) if is_the_older else row.beside(earlier)
+        row.keep(gradebook, name, who)
+    gradebook.db.commit()
+
+
+def doubts_by_author(
+    gradebook: Gradebook, name: str, students: list[Standing]
+) -> dict[str, list[Doubt]]:
+    """What the kept rows say against marks that nothing else holds. Any partner's row counts."""
+    zone = known_zone(gradebook, name)
+    against: dict[str, list[Doubt]] = defaultdict(list)
+    for student in students:
+        if not student.held and (row := Listed.kept(gradebook, name, student.student)):
+            against[student.author] += contradictions(row, student, zone)
+    return against
+
+
+def note_shown(
+    course: Course, gradebook: Gradebook, name: str, shown: Iterable[tuple[Standing, list[Doubt]]]
+) -> None:
+    """`course accept` covers only the doubts that the instructor has been told of."""
+    for student, doubts in shown:
+        if subjects := [doubt.subject for doubt in doubts if doubt.subject]:
+            Doubts(course, gradebook, name, student.author).note_shown(subjects)
+            if student.gives_the_time:
+                Doubts(course, gradebook, name, student.student).note_shown(subjects)
+
+
+def _rows(gradebook: Gradebook, roster: Roster, students: list[Standing]) -> dict[str, Row]:
+    """Each student's; or for a folder that was made by hand, the one that may be its owner's."""
+    rows, students = {}, [student for student in students if not student.is_alias]
+    for student in students:
+        with suppress(CourseError):
+            rows[student.student] = roster.find(student.student, student.upload)
+    taken = {row.line for row in rows.values()}
+    free = [row for row in roster.students if row.line not in taken]
+    for student in students:
+        if not student.upload and student.student not in rows:
+            owner = FolderOwner(gradebook, student.student)
+            theirs = [row for row in free if owner.has_id(roster.other_ids_of(row))]
+            theirs = theirs or [row for row in free if owner.has_name(roster.name(row))]
+            if theirs:  # of namesakes, the one whose row may bear on the mark
+                rows[student.student] = max(theirs, key=lambda row: bool(roster.extension(row)))
+    return rows
