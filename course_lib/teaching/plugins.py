@@ -27,6 +27,7 @@ def configure(c: Config) -> None:
     c.CourseDirectory.ignore = nbgrader_internals.ignoring_all_but([".ipynb", *EXCHANGE_FILES])
     c.ExchangeFactory.release_assignment = "course_lib.teaching.handing_out.exchange.Release"
     c.ExchangeFactory.fetch_assignment = "course_lib.teaching.handing_out.exchange.Fetch"
+    c.ExchangeFactory.collect = "course_lib.teaching.formgrader.collecting.Collect"
     c.GenerateAssignment.exporter_class = SetExporter
     c.GenerateAssignment.preprocessors = nbgrader_internals.release_steps(
         SaveChangedCells, [StopLeaks, PackChecks, StampPlainCells]

@@ -1,0 +1,56 @@
+"""Collecting from nbgrader's exchange."""
+
+import pytest
+from nbgrader.auth import Authenticator
+from nbgrader.exchange import ExchangeFactory
+from quiz import HALF_RIGHT, RIGHT
+
+from course_lib.teaching.course import Course
+
+
+@pytest.fixture
+def submit(quiz, tmp_path):
+    """Puts student 1's files in the exchange, as handed in on that day of January 2025."""
+    with (quiz.root / "nbgrader_config.py").open("a") as config:
+        config.write(f"c.Exchange.root = {str(tmp_path / 'exchange')!r}\n")
+
+    def submit(day, answers):
+        time = f"2025-01-{day} 11:00:00.000000 UTC"
+        folder = tmp_path / f"exchange/quiz/inbound/1+quiz+{time}+random"
+        for name, code in answers.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(quiz.attempt(code, ""))
+        (folder / "timestamp.txt").write_text(time)
+
+    return submit
+
+
+def total_once_collected(quiz):
+    """As by `nbgrader collect quiz`."""
+    course = Course(quiz.root)
+    course.layout.assignment_id = "quiz"
+    collect = ExchangeFactory(config=course.config).Collect
+    collect(coursedir=course.layout, authenticator=Authenticator(), config=course.config).start()
+    quiz.run("grade quiz")
+    return quiz.total()
+
+
+def test_the_latest_work_is_taken_at_the_time_that_it_first_came(quiz, submit):
+    quiz.run("release quiz --due '2025-01-20 12:00 UTC' --late-penalty 10")
+    submit(19, {"quiz.ipynb": HALF_RIGHT})
+    assert total_once_collected(quiz) == 1
+    submit(20, {"quiz.ipynb": RIGHT}), submit(22, {"quiz.ipynb": RIGHT})
+    assert total_once_collected(quiz) == 4
+
+
+def test_work_in_a_folder_is_not_dropped(quiz, submit):
+    submit(19, {"quiz.ipynb": "", "work/quiz.ipynb": RIGHT})
+    assert "blank" in total_once_collected(quiz)
+
+
+def test_work_that_came_another_way_is_not_replaced(quiz, submit):
+    submit(19, {"quiz.ipynb": HALF_RIGHT})
+    quiz.hand_in(1, RIGHT, "")
+    assert "also holds 'quiz from the exchange.ipynb'" in total_once_collected(quiz)
+    (quiz.root / "submitted/1/quiz/quiz from the exchange.ipynb").unlink()
+    assert total_once_collected(quiz) == 4
