@@ -17,12 +17,12 @@ from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
 from course_lib.teaching.gradescope import results
 from course_lib.teaching.gradescope.packed_set import DESCRIPTION, FILES, PackedSet
+from course_lib.teaching.gradescope.upload import locate_work
 from course_lib.teaching.grading import their_edition
 from course_lib.teaching.grading.judge import Runner, Settings
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.grading.sandbox.materials import Materials
 from course_lib.teaching.handing_out.trust import without_hidden_tests
-from course_lib.teaching.intake.submitted import locate
 
 #: The part of a notebook's time that the first run gets, so that both end within the timeout.
 VISIBLE_SHARE = 0.25
@@ -34,7 +34,7 @@ def run_autograder(home: Path) -> None:
     _save(home, results.not_graded())
     packed = PackedSet.read(home / "source" / DESCRIPTION)
     try:
-        paths, remarks = locate(home / "submission", packed)
+        paths, remarks = locate_work(home / "submission", packed)
         work = {stem: _rebuilt(packed, stem, path) for stem, path in paths.items()}
     except CourseError as error:
         _save(home, results.unreadable(packed, str(error)))

@@ -11,13 +11,16 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.editions import recorded_editions
 from course_lib.teaching.gradebook.marks import Waiver
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.outlines import Outline
+from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.waivers import changed_since_waived, read_waivers
 from course_lib.teaching.gradescope.grading import VISIBLE_SHARE
 from course_lib.teaching.gradescope.packed_set import DESCRIPTION, FILES, PackedSet
+from course_lib.teaching.gradescope.unpacked import watching_for_unpacked
 from course_lib.teaching.grading.preparing import Judge
 from course_lib.teaching.grading.sandbox import contain
 from course_lib.teaching.grading.submission import Grader
@@ -91,12 +94,19 @@ def _tried_and_packed(
     settings = judge.settings(course, gradebook, say)
     grader = Grader.of(problem_set, settings)
     try:
-        require_full_marks(gradebook, grader)
+        records.write(gradebook, Kind.TRIED, name, content=None)  # it must run, to be watched
+        with watching_for_unpacked(course.root, grader.set_files) as unpacked:
+            require_full_marks(gradebook, grader)
     except CourseError as error:
         raise CourseError(
             f"{problem_set.path} was tried with {judge.memory_mb} MB, and {error}. "
             "If it ran out of memory, raise --memory"
         ) from error
+    if unpacked:
+        raise CourseError(
+            f"the tests read {', '.join(map(str, unpacked))}, which Gradescope would not have. "
+            f"Keep each in {problem_set.folder}, and name it or its folder in the test"
+        )
     present = problem_set.editions(grader.set_files)
     earlier = recorded_editions(gradebook, problem_set)
     return PackedSet(
@@ -114,18 +124,23 @@ def _tried_and_packed(
 
 def _settings(packed: PackedSet, memory_mb: int) -> Iterator[str]:
     automatic = by_hand = 0.0
+    waived = []  # of the cells that are marked by hand
     for stem, form in packed.forms.items():
         for cell in filter(notebooks.is_marked, form.cells):
             key = cell_key(packed.name, stem, notebooks.grade_id(cell) or "")
+            if key in packed.waivers and not notebooks.is_test(cell):
+                waived.append(key)
             if packed.waivers.get(key) is Waiver.DROPPED:
                 continue
-            if notebooks.is_test(cell):
+            if notebooks.is_test(cell) or key in packed.waivers:
                 automatic += notebooks.points(cell)
             else:
                 by_hand += notebooks.points(cell)
     yield f"autograder points: {automatic:g}"
     if by_hand:
         yield f"manual grading: on, for the other {by_hand:g} marks"
+    if waived:
+        yield f"manual grading: none for {', '.join(waived)}, which you have waived"
     yield f"memory: {memory_mb} MB"
     seconds = len(packed.forms) * (1 + VISIBLE_SHARE) * packed.limits.total_seconds
     minutes = math.ceil(seconds / _SHARE_OF_A_CORE / 60) + 1  # and one to start

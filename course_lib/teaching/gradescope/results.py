@@ -48,7 +48,7 @@ def graded(
             name = f"{_title(packed, stem, cell)}: visible checks"
             tests.append(_test(name, 0, 0, message, _NOW, passed=passed))
     for stem, form in packed.forms.items():
-        for cell in filter(notebooks.is_test, marked.get(stem, form).cells):
+        for cell in filter(notebooks.is_marked, marked.get(stem, form).cells):
             tests += _marks(packed, stem, cell, was_handed_in=stem in marked)
     early = _notes(packed, checked)
     if _was_stopped(checked, "total_time"):
@@ -92,11 +92,13 @@ def _title(packed: PackedSet, stem: str, cell: NotebookNode) -> str:
 def _marks(
     packed: PackedSet, stem: str, cell: NotebookNode, *, was_handed_in: bool
 ) -> Iterator[Entry]:
-    """An entry for each part of a test cell, or one for all of it if it has no parts."""
+    """An entry for each part of a test, or one for all of it if it has no parts or is waived."""
     title, points = _title(packed, stem, cell), notebooks.points(cell)
     if waiver := packed.waivers.get(cell_key(packed.name, stem, notebooks.grade_id(cell) or "")):
         points = 0 if waiver is Waiver.DROPPED else points
         yield _test(title, points, points, waiver.remark, _LATER, passed=True)
+        return
+    if not notebooks.is_test(cell):  # it is marked by hand, in Gradescope
         return
     if not was_handed_in:
         yield _test(title, 0, points, f"{stem}.ipynb was not handed in.", _LATER, passed=False)

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
@@ -17,6 +18,7 @@ from course_lib.teaching import notebooks
 from course_lib.teaching.gradescope.grading import run_autograder
 from course_lib.teaching.gradescope.packed_set import PackedSet
 from course_lib.teaching.gradescope.results import graded
+from course_lib.teaching.gradescope.upload import locate_work
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.grading.sandbox import contain
 from course_lib.teaching.intake.submitted import locate
@@ -193,3 +195,36 @@ def test_the_containers_recipe_has_the_library_and_nothing_of_the_course(autogra
     names = {path.name for path in folder.iterdir()}
     assert names == {"Dockerfile", *(path.name for path in (source / "library").iterdir())}
     assert (folder / "course_lib/cli/__init__.py").is_file() and not list(folder.rglob("*.ipynb"))
+
+
+@pytest.mark.parametrize(
+    ("named", "graded_file", "said"),
+    [
+        (("", ""), "quiz-Copy1.ipynb", "more answers"),
+        ((HALF_RIGHT, ""), "quiz.ipynb", "earn nothing"),
+        ((HALF_RIGHT, "So."), "quiz.ipynb", "and not 'quiz-Copy1.ipynb'"),
+    ],
+)
+def test_work_in_a_copy_is_not_passed_over(autograder, home, named, graded_file, said):
+    quiz, folder = autograder[0], home / "submission"
+    (folder / "quiz.ipynb").write_bytes(quiz.attempt(*named))
+    (folder / "quiz-Copy1.ipynb").write_bytes(quiz.attempt())
+    paths, remarks = locate_work(folder, PackedSet.read(home / "source/set.json"))
+    assert paths == {"quiz": folder / graded_file} and said in remarks[-1]
+
+
+def test_a_waived_written_answer_gets_its_marks(quiz):
+    quiz.run("waive quiz written --full-marks")
+    printed = quiz.run("gradescope quiz --output autograder.zip")
+    assert "points: 10\n" in printed and "none for written" in printed
+    with ZipFile(quiz.root / "autograder.zip") as archive:
+        packed = PackedSet.read(Path(archive.extract("set.json", quiz.root)))
+    assert [test["score"] for test in graded(packed, {}, {}, [])["tests"]] == [0, 6]
+
+
+def test_a_test_that_reads_a_file_outside_the_set_is_refused(quiz, capsys):
+    (quiz.root / "sign.txt").write_text("1")
+    found = "[open(f).read() for f in __import__('glob').glob('s*.txt')]"
+    quiz.write(cells(reference=f"abs if {found} else (lambda x: x)"))
+    quiz.run("gradescope quiz --output autograder.zip", status=2)
+    assert "sign.txt, which Gradescope would not have" in capsys.readouterr().err
