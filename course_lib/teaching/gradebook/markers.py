@@ -102,8 +102,18 @@ def current_markings(gradebook: Gradebook, name: str, student: str) -> dict[str,
 
 def disputed_cells(gradebook: Gradebook, name: str, student: str) -> set[str]:
     """The `cell_key` of each answer on which markers disagree."""
-    markings = current_markings(gradebook, name, student)
-    return {key for key, marking in markings.items() if marking.is_disputed}
+    disputed = {k: m for k, m in read_markings(gradebook, name, student).items() if m.is_disputed}
+    if not disputed:
+        return set()
+    grades = grades_of(gradebook.find_submission(name, student))
+    # A blank in which they found work must not fall back to 0 when something else changes.
+    blanks = {
+        key
+        for key, grade in grades.items()
+        if key in disputed and disputed[key].score is None
+        if grade.manual_score is None and grade.auto_score is not None
+    }
+    return blanks | (disputed.keys() & current_markings(gradebook, name, student))
 
 
 def read_ticks(

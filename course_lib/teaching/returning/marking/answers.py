@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from nbgrader.api import Comment, Grade, Gradebook
 
 from course_lib.teaching import files
+from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.basis import Basis, Grading, read_grading
 from course_lib.teaching.gradebook.markers import Assessment, Marking, read_markings, valid_score
 from course_lib.teaching.gradebook.marks import comments_of, grades_of, key_of
@@ -49,6 +50,11 @@ class Answer:
         return self.rubric.key in self.standing.awaited
 
     @property
+    def has_a_mark(self) -> bool:
+        """Be it only the 0 of a blank, or one that is held."""
+        return self.grade.manual_score is not None or self.grade.auto_score is not None
+
+    @property
     def comment_text(self) -> str:
         return self.comment.manual_comment or ""
 
@@ -76,17 +82,24 @@ def answers_of(
     gradebook: Gradebook, name: str, standing: Standing, rubrics: Iterable[Rubric]
 ) -> dict[str, Answer]:
     """By `cell_key`. There are none unless the student's present work has been graded."""
+    return {} if standing.ungraded else answers_as_last_graded(gradebook, name, standing, rubrics)
+
+
+def answers_as_last_graded(
+    gradebook: Gradebook, name: str, standing: Standing, rubrics: Iterable[Rubric]
+) -> dict[str, Answer]:
+    """The same, even if the work or the set has changed since."""
     grading = read_grading(gradebook, name, standing.student)
-    if standing.ungraded or not grading:
+    submission = Course.submission(gradebook, name, standing.student)
+    if not grading or not submission:
         return {}
-    submission = gradebook.find_submission(name, standing.student)
     grades, comments = grades_of(submission), comments_of(submission)
     stored = read_markings(gradebook, name, standing.student)
     names = Names.of(submission.student, standing.upload)
     partners = {key for partner in standing.partners for key in partner.spellings}
     names = replace(names, full=names.full | partners)
     answers = {}
-    for rubric in (rubric for rubric in rubrics if rubric.key in grades):
+    for rubric in (rubric for rubric in rubrics if rubric.key in grades.keys() & grading.cells):
         grade, basis = grades[rubric.key], grading.cells[rubric.key]
         marking = stored.get(rubric.key)
         earlier = _earlier(grade, grading, marking)

@@ -15,11 +15,16 @@ from course_lib.teaching.gradebook.markers import Marking, read_markings, write_
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.listing import counted, listing
-from course_lib.teaching.returning.marking.answers import Answer, answers_of, disagreements
+from course_lib.teaching.returning.marking.answers import (
+    Answer,
+    answers_as_last_graded,
+    disagreements,
+)
 from course_lib.teaching.returning.marking.keys import Keys, Sent
 from course_lib.teaching.returning.marking.merging import enter, merged, withdrawn
 from course_lib.teaching.returning.marking.page import remove_page_of_disagreements, write_page
 from course_lib.teaching.returning.marking.returned import Returned, read_returned
+from course_lib.teaching.returning.marking.reweighing import with_reweighed
 from course_lib.teaching.returning.marking.writing import page_of_disagreements
 from course_lib.teaching.sets.rubrics import rubrics
 
@@ -63,6 +68,7 @@ def import_marks(course: Course, name: str, paths: Sequence[Path]) -> Imported:
         importer = _Importer(course, gradebook, name)
         for path in _files(paths):
             importer.read(path)
+        importer.reweigh()
         importer.enter_marks()
         importer.list_the_rest()
         to_settle = page_of_disagreements(course, name, importer.keys, importer.students)
@@ -76,9 +82,9 @@ def import_marks(course: Course, name: str, paths: Sequence[Path]) -> Imported:
 
 
 def _files(paths: Sequence[Path]) -> Iterator[Path]:
-    """A folder stands for the JSON files in it."""
+    """A folder stands for the JSON files in it, at any depth."""
     for path in paths:
-        yield from sorted(path.glob("[!.]*.json")) or [path]
+        yield from sorted(path.rglob("[!.]*.[jJ][sS][oO][nN]")) or [path]
 
 
 class _Importer:
@@ -95,7 +101,7 @@ class _Importer:
         }
         wanted = rubrics(course.problem_set(name)).values()
         self.students = {
-            student: answers_of(gradebook, name, standing, wanted)
+            student: answers_as_last_graded(gradebook, name, standing, wanted)
             for student, standing in self._whose.items()
         }
         self.keys = Keys(course, gradebook, name)
@@ -117,6 +123,14 @@ class _Importer:
         for mark in marks:
             if sent := self._index.get(mark.key):
                 self._take(mark, sent)
+
+    def reweigh(self) -> None:
+        """Marks from earlier imports too, so that the whole class is marked by one rubric."""
+        for student, answers in self.students.items():
+            for cell, answer in answers.items():
+                marking = with_reweighed(answer.marking, answer.rubric, self.keys.rubrics)
+                given_on = self._given_on.get((student, cell), answer.basis)
+                self._change(Sent(student, cell, given_on), answer.marking, marking)
 
     def enter_marks(self) -> None:
         """Called once all files are read, so that a disagreement among them enters neither mark."""
@@ -206,10 +220,12 @@ class _Importer:
 
     def _present_answer(self, sent: Sent) -> Answer:
         standing = self._whose.get(sent.student)
-        if standing and standing.ungraded:
+        answer = self.students.get(sent.student, {}).get(sent.cell)
+        # A change to a mark must not wait for the regrade, after which the old one would be final.
+        if standing and standing.ungraded and not (answer and answer.has_a_mark):
             cause = standing.ungraded.removeprefix("Not graded: ").removesuffix(".")
             raise CourseError(f"{cause}, and then import this again")
-        if not (answer := self.students.get(sent.student, {}).get(sent.cell)):
+        if not answer:
             raise CourseError("the gradebook no longer has this answer")
         if change := sent.basis.change_to(answer.basis):
             raise CourseError(f"the answer {change}")

@@ -38,6 +38,8 @@ class Keys:
         self._salt = stored.get("salt") or _signed(course_secret(course, gradebook, print), name)
         #: How many markers the work was last shared among.
         self.markers: int = stored.get("markers", 1)
+        #: The text and the marks of the items, by the digest of each rubric that a page has had.
+        self.rubrics: dict[str, list[tuple[str, float]]] = stored.get("rubrics", {})
         self._sent: dict[str, dict[str, Any]] = {
             student: records.read(gradebook, Kind.SENT_TO_MARKERS, name, student)
             for student in records.students_with(gradebook, Kind.SENT_TO_MARKERS, name)
@@ -64,6 +66,7 @@ class Keys:
         """Note that the answer is on a page, and return its key."""
         key, record = self.of(answer), self._record(answer)
         versions = {key: asdict(answer.basis)} | record.get("versions", {})
+        self.rubrics[answer.rubric.digest] = [(i.text, i.marks) for i in answer.rubric.items]
         cells = self._sent.setdefault(answer.standing.student, {})
         cells[answer.rubric.key] = {"page": page or record.get("page"), "versions": versions}
         return key
@@ -76,7 +79,7 @@ class Keys:
     def save(self) -> None:
         """The caller commits."""
         gradebook, name = self._gradebook, self._name
-        content = {"salt": self._salt, "markers": self.markers}
+        content = {"salt": self._salt, "markers": self.markers, "rubrics": self.rubrics}
         records.write(gradebook, Kind.MARKING_PAGES, name, content=content)
         for student, cells in self._sent.items():
             records.write(gradebook, Kind.SENT_TO_MARKERS, name, student, content=cells)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from course_lib.teaching import files
 from course_lib.teaching.gradebook.markers import Assessment, Marking
-from course_lib.teaching.returning.marking.answers import DISPUTED, Answer
+from course_lib.teaching.returning.marking.answers import DISPUTED, FORMGRADER, Answer
 
 _UNNAMED = re.compile(r"Marker \d+")
 
@@ -19,8 +19,9 @@ def merged(marking: Marking, new: Assessment) -> Marking:
             new = replace(new, history=[files.digest(json.dumps(_said(new)).encode())[:12]])
     if new.history[-1] in marking.seen:
         return _with_name(marking, new)
-    others = [known for known in marking.assessments if known.history[-1] not in new.history]
-    seen = list(dict.fromkeys([*marking.seen, *new.history]))
+    replaced = _in_view(marking, new.history)
+    others = [known for known in marking.assessments if known.history[-1] not in replaced]
+    seen = list(dict.fromkeys([*marking.seen, *replaced]))
     return replace(marking, assessments=[*others, new], seen=seen)
 
 
@@ -28,10 +29,23 @@ def withdrawn(marking: Marking, cleared: Assessment) -> Marking:
     """A marker has cleared their mark. No version that they had seen counts, whenever it comes."""
     if marking.is_disputed and DISPUTED in cleared.history:  # they only left it unsettled
         return marking
-    *earlier, _ = cleared.history
+    *earlier, _ = _in_view(marking, cleared.history)
     standing = [known for known in marking.assessments if known.history[-1] not in earlier]
     seen = list(dict.fromkeys([*marking.seen, *earlier]))
     return replace(marking, assessments=standing, seen=seen)
+
+
+def _in_view(marking: Marking, history: list[str]) -> list[str]:
+    """The versions in a history that its marker can replace.
+
+    Their page may have shown a mark from formgrader that has since been changed back there. The
+    versions before that one then stand anew, and the marker has not seen it happen.
+    """
+    known = {*marking.seen, *(each.history[-1] for each in marking.assessments)}
+    for place in reversed(range(len(history) - 1)):
+        if history[place].startswith(FORMGRADER) and history[place] not in known:
+            return history[place + 1 :]
+    return history
 
 
 def _with_name(marking: Marking, new: Assessment) -> Marking:

@@ -280,3 +280,65 @@ def test_a_flag_settles_no_disagreement_but_clearing_ones_own_mark_does(team):
     assert "Markers disagree" in team.take(flag, status=1)
     team.take(team.save("Ann", team.entry("Dates", None, after=ann)))
     assert team.total(DATES) == 4 + 5
+
+
+def test_a_correction_in_a_folder_within_the_folder_is_found(team):
+    first = team.entry("Dates", 2)
+    (later := team.root / "returned/tuesday").mkdir(parents=True)
+    shutil.move(team.root / team.save("Ann", first), later.parent)
+    shutil.move(team.root / team.save("Ann", team.entry("Dates", 5, after=first)), later)
+    team.take("returned")
+    assert team.stored(DATES)[0] == 5
+
+
+def test_a_correction_that_comes_before_a_regrade_counts_after_it(team):
+    dates, cherries = team.entry("Dates", 2), team.entry("Cherries", 2)
+    team.take(team.save("Ann", dates, cherries))
+    again = {"deltadee_51004_2_quiz.ipynb": team.work("Dates").replace(b"abs(x)", b"abs(-x)")}
+    team.collect(again | {"gammagil_51003_2_quiz.ipynb": team.work("Figs")})
+    corrections = team.entry("Dates", 5, after=dates), team.entry("Cherries", 5, after=cherries)
+    team.take(team.save("Ann", *corrections))
+    team.run("grade quiz")
+    rows = team.rows()
+    assert rows[DATES]["total"] == "9" and "handed in anew" in rows[CHERRIES]["remark"]
+
+
+def test_a_page_cannot_bring_back_a_mark_that_formgrader_has_taken_back(team):
+    team.take(team.save("Ann", team.entry("Dates", 2)))
+    team.mark(4, student=DATES)
+    team.run("mark quiz --all")
+    team.mark(2, student=DATES)
+    flag = team.entry("Dates", 4) | {"flagged": True}
+    for entry in (flag, team.entry("Dates", 4, "Hm.", after=flag)):
+        assert "The gradebook keeps 2" in team.take(team.save("Cy", entry), status=1)
+    team.take(team.save("me", team.entry("Dates", 2, page="disagreements")))
+    assert team.total(DATES) == 6
+
+
+def test_a_disagreement_on_a_blank_outlasts_a_change_to_other_cells(team):
+    team.run("mark quiz --all")
+    marks = (team.save(who, team.entry("Left blank", n)) for who, n in [("Ann", 2), ("Bob", 3)])
+    team.take(*marks, status=1)
+    team.collect({"blankbea_51005_2_quiz.ipynb": team.work(None).replace(b"abs(x)", b"abs(-x)")})
+    team.run("grade quiz")
+    assert "Markers disagree" in team.total("51005")
+    team.run("mark quiz")
+    team.take(team.save("me", team.entry("Left blank", 3)))
+    assert team.total("51005") == 7
+
+
+def test_ticks_that_now_earn_another_mark_are_held_by_an_import(team):
+    team.take(team.save("Ann", team.entry("Dates", 3, ticked=[0])))
+    marks = team.entry("Cherries", 3.5, ticked=[0, 2]), team.entry("Bananas", 5.5, ticked=[0, 1])
+    stale = team.save("Bob", *marks)
+    team.write(set_cells(RUBRIC.replace("sign | 3", "two signs | 1").replace("2½", "4½")))
+    said = team.take(stale, status=1)
+    assert "Ann gives 3, the changed rubric, on Ann's ticks, gives 1." in said
+    rows = team.rows()
+    assert "disagree" in rows[CHERRIES]["remark"] and rows["51002"]["total"] == "9.5"
+    settled = team.save("me", team.entry("Dates", 1, ticked=[0], page="disagreements"))
+    team.take(settled, stale, status=1)
+    assert team.total(DATES) == 5
+    team.write(set_cells(RUBRIC.replace("sign", "two signs")))
+    assert "Bob" not in team.take(stale, status=1)
+    assert team.total(CHERRIES) == 7.5
