@@ -29,16 +29,18 @@ class Collect(ExchangeCollect):
 
     def copy_files(self) -> None:
         records: list[Record] = []
+        is_any_there = bool(self.src_records)
         for record in map(self._first_of_its_kind, self.src_records):
             student, name = record["username"], self.coursedir.assignment_id
             step = self.coursedir.submitted_directory
             folder = Path(self.coursedir.format_path(step, student, name))
             if any(folder.glob("[!.]*")) and not (folder / TIMESTAMP).exists():
                 self._put_beside(record, folder)
-            else:
+            elif not self._is_collected(record, folder):
                 records.append(record)
         self.src_records: list[Record] = records
-        super().copy_files()
+        if records or not is_any_there:  # or nbgrader would say that there are none
+            super().copy_files()
 
     def do_copy(self, src: str, dest: str, log: Any = None) -> None:
         """The course's `ignore` would drop every folder, and with it any work that lies there."""
@@ -64,6 +66,12 @@ class Collect(ExchangeCollect):
             for path in folder.rglob("*")
             if path.is_file() and path.name not in EXCHANGE_FILES
         }
+
+    def _is_collected(self, record: Record, folder: Path) -> bool:
+        """The time cannot tell, since `course handed-in` may have entered an earlier one."""
+        _, secret = EXCHANGE_FILES
+        theirs, ours = Path(self.inbound_path, record["filename"], secret), folder / secret
+        return theirs.is_file() and ours.is_file() and theirs.read_bytes() == ours.read_bytes()
 
     def _put_beside(self, record: Record, folder: Path) -> None:
         """The work in `folder` has no time, so either may be the later. The mark is then held."""

@@ -140,7 +140,7 @@ def _settings(packed: PackedSet, memory_mb: int) -> Iterator[str]:
     if by_hand:
         yield f"manual grading: on, for the other {by_hand:g} marks"
     if waived:
-        yield f"manual grading: none for {', '.join(waived)}, which you have waived"
+        yield f"manual grading: none for {', '.join(waived)}, as waived; remove any marks given"
     yield f"memory: {memory_mb} MB"
     seconds = len(packed.forms) * (1 + VISIBLE_SHARE) * packed.limits.total_seconds
     minutes = math.ceil(seconds / _SHARE_OF_A_CORE / 60) + 1  # and one to start

@@ -21,6 +21,7 @@ def submit(quiz, tmp_path):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(quiz.attempt(code, ""))
         (folder / "timestamp.txt").write_text(time)
+        (folder / "submission_secret.txt").write_text(f"secret {day}")
 
     return submit
 
@@ -53,4 +54,12 @@ def test_work_that_came_another_way_is_not_replaced(quiz, submit):
     quiz.hand_in(1, RIGHT, "")
     assert "also holds 'quiz from the exchange.ipynb'" in total_once_collected(quiz)
     (quiz.root / "submitted/1/quiz/quiz from the exchange.ipynb").unlink()
+    assert total_once_collected(quiz) == 4
+
+
+def test_a_notebook_that_was_mended_and_timed_by_hand_stays(quiz, submit):
+    submit(19, {"quiz.ipynb": HALF_RIGHT})
+    total_once_collected(quiz)
+    (quiz.root / "submitted/1/quiz/quiz.ipynb").write_bytes(quiz.attempt(RIGHT, ""))
+    quiz.run("handed-in quiz 1 '2025-01-19 10:00 UTC'")
     assert total_once_collected(quiz) == 4
