@@ -86,8 +86,11 @@ class Remote(ABC):
 
     #: The name and the hint of whatever stops it from being called at all.
     obstacle: tuple[str, str] | None
-    #: Where the test cell may keep what is the same for every student.
-    memo: dict[Any, Any]
+
+    @property
+    @abstractmethod
+    def memo(self) -> dict[Any, Any]:
+        """Where the test cell may keep what is the same for every student."""
 
     @abstractmethod
     def begin(self) -> None:

@@ -1,7 +1,7 @@
 """Writing a call out as code to paste, and a result as text to read."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from textwrap import fill, indent
 from typing import Any
 
@@ -9,18 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from course_lib.checks.marker import Arguments
+from course_lib.checks.plain_data import leaves
 
 _WIDTH = 72
 _SCALARS = (type(None), bool, int, float, complex, str)
-
-
-def leaves(value: Any) -> Iterator[Any]:
-    """All that lists, tuples and dicts hold, at any depth."""
-    if isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from leaves(item)
-    else:
-        yield value
 
 
 def size(value: Any) -> int:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from course_lib.checks.definitions import Definition
-from course_lib.checks.display import leaves
 from course_lib.checks.marker import Arguments
+from course_lib.checks.plain_data import leaves
 
 _SEED_NAMES = ("rng", "seed", "random_state")
 _FEW_VALUES = 12  # two arrays with more different values than this are not equal by chance

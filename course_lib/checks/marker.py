@@ -10,6 +10,7 @@ from course_lib.checks import answers, seeds
 from course_lib.checks.answers import Raised, Remote
 from course_lib.checks.compare import Tolerance, is_tuple_of
 from course_lib.checks.messages import right_and_wrong
+from course_lib.checks.plain_data import leaves
 from course_lib.checks.portable import is_portable
 from course_lib.checks.results import PartResult
 
@@ -112,7 +113,7 @@ class Marker:
         if self._returns and not all(is_tuple_of(self._returns, case.expected) for case in cases):
             raise ValueError(f"the reference must return a tuple of {', '.join(self._returns)}")
         # A function among the arguments might remember its calls, so it serves one student only.
-        given = (value for case in cases for value in case.arguments.values())
+        given = leaves([case.arguments for case in cases])
         if is_shared := all(is_portable(value) for value in given if callable(value)):
             self._memo[key] = cases
         self._begin()

@@ -93,3 +93,12 @@ def description(value: Any) -> str:
         if f"{type(value).__module__}.".startswith(f"{module}."):
             return words
     return _FUNCTION if callable(value) else _OTHER
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """All that lists, tuples and dicts hold, at any depth."""
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from leaves(item)
+    else:
+        yield value

@@ -34,6 +34,10 @@ class Namespace(dict[str, Any]):
     def __init__(self, session: Session, causes: Causes) -> None:
         super().__init__(__name__="tests", Problem=Problem)
         self.memo: dict[Any, Any] = {}
+        #: Whether our code has read a variable of the student's, or itself called a function.
+        self.is_personal = False
+        #: The last exception that came of such a call.
+        self.students_error: Exception | None = None
         self._session, self._causes = session, causes
 
     def __missing__(self, name: str) -> Any:
@@ -41,6 +45,7 @@ class Namespace(dict[str, Any]):
             raise KeyError(name)
         if hasattr(builtins, name):  # a student's own `abs` must not judge them
             raise KeyError(name)
+        self.is_personal = True
         return self._fetch(name)
 
     def get(self, name: str, default: Any = None) -> Any:
@@ -49,8 +54,9 @@ class Namespace(dict[str, Any]):
     def _fetch(self, name: str) -> Any:
         found = self._session.look_up(name)
         if "value" in found:
+            self.is_personal = True
             return found["value"]
-        answer = _Answer(name, self._session, self._causes, self.memo)
+        answer = _Answer(name, self._session, self._causes, self)
         if found.get("uses_reference") is True:
             answer.obstacle = answers.USES_REFERENCE
         elif "uses_reference" not in found:
@@ -61,10 +67,22 @@ class Namespace(dict[str, Any]):
 
 
 class _Answer(answers.Remote):
-    def __init__(self, name: str, session: Session, causes: Causes, memo: dict[Any, Any]) -> None:
-        self.memo, self.obstacle = memo, None
+    def __init__(self, name: str, session: Session, causes: Causes, namespace: Namespace) -> None:
+        self.obstacle, self._namespace = None, namespace
         self._name, self._session, self._causes = name, session, causes
         self._stops: list[Raised] = []
+
+    @property
+    def memo(self) -> dict[Any, Any]:
+        return self._namespace.memo
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        self._namespace.is_personal = True
+        try:
+            return super().__call__(*arguments, **options)
+        except Exception as error:
+            self._namespace.students_error = error
+            raise
 
     def begin(self) -> None:
         self._session.restart_clock()
@@ -85,6 +103,7 @@ class _Answer(answers.Remote):
 
 def run_test(cell: NotebookNode, namespace: Namespace) -> Ran:
     """Raises `CourseError` if a check of a `Problem` fails by a fault of its own."""
+    name = notebooks.grade_id(cell) or "a check"
     printed, raised, value = io.StringIO(), None, None
     try:
         with redirect_stdout(printed):
@@ -92,14 +111,22 @@ def run_test(cell: NotebookNode, namespace: Namespace) -> Ran:
     except CourseError:
         raise
     except Exception as error:
-        if notebooks.tested_function(cell) and not isinstance(error, CheckFailed):
-            name = notebooks.grade_id(cell) or "a check"
+        if _is_own_fault(cell, error, namespace):
             raise CourseError(f"the test cell {name} itself failed: {error!r:.300}") from error
         raised = Raised(type(error).__name__, str(error))
     shown = {} if value is None else {"text/plain": repr(value)}
     if isinstance(value, Marks):
         shown = value._repr_mimebundle_()
     return Ran(printed.getvalue(), raised=raised, value=shown)
+
+
+def _is_own_fault(test: NotebookNode, error: Exception, namespace: Namespace) -> bool:
+    """Whether the test is broken, rather than failed by the student's work."""
+    if isinstance(error, CheckFailed) or error is namespace.students_error:
+        return False
+    if not namespace.is_personal:
+        return True
+    return bool(notebooks.tested_function(test)) and not isinstance(error, AssertionError)
 
 
 def run_set_up(source: str, namespace: Namespace) -> None:

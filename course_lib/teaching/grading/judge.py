@@ -140,9 +140,13 @@ class _Run:
 
     def _run_here(self, test: NotebookNode) -> Ran:
         self._in_grader.remove(id(test))
-        self._namespace.memo = self._memos.setdefault((self._edition, test.source), {})
+        # Cases are shared between students only while no student's work has had a part in them.
+        key, namespace = (self._edition, test.source), self._namespace
+        namespace.memo = {} if namespace.is_personal else self._memos.pop(key, {})
         with self._in_folder():
-            ran = in_grader.run_test(test, self._namespace)
+            ran = in_grader.run_test(test, namespace)
+        if not namespace.is_personal:
+            self._memos[key] = namespace.memo
         if self._has_plain_tests and (imports := problem_cells.imports_of(test.source)):
             self._session.run("\n".join(imports), Role.GIVEN)
         return ran

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from running import hint, marks, problem, run
+from running import given, hint, marks, problem, run
 
 from course_lib.checks import answers, in_sandbox
 from course_lib.errors import CourseError
@@ -121,3 +121,33 @@ def test_large_cases_reach_every_student_whole_and_in_order():
     tiring = "calls = []\ndef f(x):\n    calls.append(1)\n    return x.sum() + (len(calls) == 12)"
     earned = [marks(run(answer, problem(*test))) for answer in (spoiler, tiring, spoiler)]
     assert earned == [[2], [0], [2]]
+
+
+@pytest.mark.parametrize(
+    ("set_up", "factor"),
+    [("", "SCALE"), ("", "scale()"), ("", "globals().get('SCALE')"), ("k = scale()", "k")],
+)
+def test_a_reference_that_uses_the_students_work_is_worked_out_for_each(set_up, factor):
+    for scale in (2, 3):
+        work = f"SCALE = {scale}\ndef scale(): return SCALE\ndef f(x): return x * SCALE"
+        test = problem("x=rng.random()", f"lambda x: x * {factor}")
+        assert marks(run(work, given(set_up), test)) == [2]
+
+
+def test_a_function_in_a_list_remembers_nothing_of_another_student():
+    counter = "def counter():\n    calls = iter(range(9))\n    return lambda: next(calls)"
+    for _ in range(2):
+        test = problem("gs=[counter()]", "lambda gs: 0", before=counter)
+        assert marks(run("def f(gs): return gs[0]()", test)) == [2]
+
+
+@pytest.mark.parametrize("answer", ["def f(x): return 5", "def f(x): raise NotImplementedError", ""])
+def test_an_answer_that_fails_the_tests_own_call_earns_nothing(answer):
+    assert marks(run(answer, problem("x=1", "abs", before="assert f(1) == 1"))) == [0]
+
+
+def test_a_broken_test_gives_no_mark_wherever_it_has_problem_from():
+    test = problem("x=1", "lambda x: x.shape")
+    test.source = test.source.replace("from course_lib.checks import Problem, in_sandbox", "")
+    with pytest.raises(CourseError, match="itself failed"):
+        run(given("from course_lib.checks import Problem"), "f = abs", test)
