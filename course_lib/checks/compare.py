@@ -43,13 +43,27 @@ class Tolerance:
         if isinstance(expected, tuple):
             return _has_parts(got, expected) and all(map(self.accepts, got, expected))
         a, b = _numbers(got), np.asarray(expected, dtype=float).squeeze()
-        if a is None or a.shape != b.shape:
+        if a is None:
             return False
+        if a.shape != b.shape:
+            return a.size == b.size == 0  # a list of no rows cannot say how long they would be
         with np.errstate(all="ignore"):
             if np.isfinite(b).all():
                 return bool((abs(a - b) <= self.absolute + self.relative * abs(b)).all())
             close = np.isclose(a, b, self.relative, self.absolute)
         return bool(np.all(close | (np.isnan(b) & ~np.isfinite(a))))
+
+    def is_blind_to(self, expected: Sequence[Any]) -> bool:
+        """Whether the default `absolute` lets 0 pass for a value that is always tiny but positive.
+
+        A likelihood may be such a value. The rounding errors of a true 0 are seldom all positive.
+        """
+        if all(isinstance(value, tuple) for value in expected):
+            return any(map(self.is_blind_to, zip(*expected)))
+        return self.absolute == Tolerance.absolute and all(
+            a is not None and a.size > 0 and ((a > 0) & (a <= self.absolute)).all()
+            for a in map(_numbers, expected)
+        )
 
     def right_values(self, pairs: Sequence[Pair], names: Sequence[str]) -> list[str]:
         """Which of a tuple's values are right every time. In the wrong form or order, none is."""
@@ -146,7 +160,9 @@ def _has_parts(got: Any, expected: tuple[Any, ...]) -> bool:
 
 def _numbers(value: Any) -> NDArray[np.float64] | None:
     try:
-        array = np.asarray(value)
+        array = np.real_if_close(
+            np.asarray(value), tol=1e-9
+        )  # as from `np.roots` or `np.linalg.eig`
         real = value is not None and array.dtype.kind in "biufO"
         return array.astype(float).squeeze() if real else None
     except (TypeError, ValueError, OverflowError):

@@ -10,7 +10,7 @@ from course_lib.checks import answers, compare, display
 from course_lib.checks.answers import Raised
 from course_lib.checks.definitions import Definition
 from course_lib.checks.draws import RandomResult
-from course_lib.checks.marker import MALFORMED, Arguments, Function, Part
+from course_lib.checks.marker import MALFORMED, Arguments, Function, Part, expected_of
 
 #: The most numbers that are written out, of an input and of a result.
 MOST_GIVEN, MOST_RETURNED = 300, 40
@@ -98,7 +98,7 @@ class Examiner:
         """Try the answer just as marking does. What comes of it is for the instructor alone."""
         problem, reference = self._problem, self._problem.reference
         cases = part.inputs(problem.name)
-        expected = [reference(*case.values()) for case in cases if reference and not part.judge]
+        expected = [expected_of(reference, case) for case in cases if reference and not part.judge]
         problem.answer.begin()
         failures = []
         for i, got in enumerate(answers.call_each(problem.answer, cases, quiet=True)):

@@ -1,6 +1,7 @@
 """Marking an answer on a problem's hidden parts."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -34,6 +35,11 @@ class Part:
         """Those that carry the marks."""
         rng = seeds.generator(f"{function}/{self.kind}")
         return [self.make_case(rng) for _ in range(self.cases)]
+
+
+def expected_of(reference: Function, arguments: Arguments) -> Any:
+    """It works on a copy, or by sorting its input, say, it would do the answer's work."""
+    return reference(*deepcopy(list(arguments.values())))
 
 
 @dataclass
@@ -108,8 +114,13 @@ class Marker:
             raise ValueError("hidden parts need a reference: call compare_with")
         key = self._name, part.kind
         cases = self._memo.get(key) or [
-            _Case(a, reference(*a.values())) for a in self._generate(part)
+            _Case(a, expected_of(reference, a)) for a in self._generate(part)
         ]
+        if self._tolerance.is_blind_to([case.expected for case in cases]):
+            raise ValueError(
+                f"the results of {part.kind!r} are so small that 0 would pass: "
+                "give Problem another tolerance, such as absolute=0"
+            )
         if self._returns and not all(is_tuple_of(self._returns, case.expected) for case in cases):
             raise ValueError(f"the reference must return a tuple of {', '.join(self._returns)}")
         # A function among the arguments might remember its calls, so it serves one student only.

@@ -17,7 +17,7 @@ from course_lib.checks.definitions import Definition
 from course_lib.checks.examples import Example, VisibleCheck
 from course_lib.checks.failures import Examiner, Failure
 from course_lib.checks.marked_inputs import MarkedInputs
-from course_lib.checks.marker import Arguments, Mistake, Part
+from course_lib.checks.marker import Arguments, Mistake, Part, expected_of
 from course_lib.checks.rounding import rounded
 
 _FEWEST_DRAWN, _MOST_DRAWN = 24, 200
@@ -172,7 +172,7 @@ class Practice:
         if part.judge or not self._problem.reference:
             return _Case(arguments, None)
         with suppress(Exception), np.errstate(all="ignore"):  # then this input is of no use
-            return _Case(arguments, self._problem.reference(*arguments.values()))
+            return _Case(arguments, expected_of(self._problem.reference, arguments))
         return None
 
     def _failed_examples(self, attempt: Attempt) -> Iterator[Failure]:

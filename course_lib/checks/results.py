@@ -1,5 +1,8 @@
 """What a test cell ends in: a `CheckFailed` for the student, or `Marks` for the grader."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -54,7 +57,23 @@ class Marks(float):
         # Unrounded, 1.1 + 2.2 is over 3.3, and nbgrader refuses more than a cell's points.
         marks = super().__new__(cls, round(earned, 10))
         marks.report = report
+        if (awarded := _awarded.get()) is not None:
+            awarded.append(marks)
         return marks
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
         return {"text/plain": repr(float(self)), MIME_TYPE: asdict(self.report)}
+
+
+_awarded: ContextVar[list[Marks] | None] = ContextVar("awarded", default=None)
+
+
+@contextmanager
+def awarding() -> Iterator[list[Marks]]:
+    """Lists the marks that are worked out within this, whatever then becomes of them."""
+    awarded: list[Marks] = []
+    token = _awarded.set(awarded)
+    try:
+        yield awarded
+    finally:
+        _awarded.reset(token)

@@ -122,3 +122,40 @@ def test_general_slips(got, hint):
     expected = np.array([0.2, 0.7])
     assert not Tolerance().accepts(got, expected)
     assert hint in Tolerance().diagnose(got, expected)
+
+
+def marks_on_five_numbers(answer, reference, **options):
+    problem = Problem("f", {"f": answer}, reread={}, **options)
+    problem.compare_with(reference)
+    problem.part("all", 1, lambda rng: dict(x=rng.random(5)))
+    return problem.result()
+
+
+def test_a_reference_that_sorts_its_input_does_not_do_so_for_the_answer():
+    def median(x):
+        x.sort()
+        return x[2]
+
+    assert marks_on_five_numbers(lambda x: x[2], median) == 0
+    assert marks_on_five_numbers(np.median, median) == 1
+
+
+def test_results_too_small_for_the_default_tolerance_are_refused():
+    def likelihood(x):
+        return 1e-20 * x.prod()
+
+    for reference in (likelihood, lambda x: (x.sum(), likelihood(x))):
+        with pytest.raises(ValueError, match="0 would pass"):
+            marks_on_five_numbers(reference, reference)
+    assert marks_on_five_numbers(lambda x: 0, likelihood, absolute=0) == 0
+    assert marks_on_five_numbers(lambda x: 0, lambda x: (x - x.mean()).sum()) == 1
+
+
+def test_a_real_result_may_have_a_complex_type():
+    assert marks_on_five_numbers(lambda x: x + 1e-17j, abs) == 1
+    assert marks_on_five_numbers(lambda x: x + 1e-3j, abs) == 0
+
+
+def test_an_empty_list_is_an_array_of_no_rows():
+    assert marks_on_five_numbers(lambda x: [], lambda x: np.empty((0, 2))) == 1
+    assert marks_on_five_numbers(lambda x: [], abs) == 0

@@ -18,7 +18,7 @@ from nbformat import NotebookNode
 
 from course_lib.checks import Problem, answers
 from course_lib.checks.answers import Raised
-from course_lib.checks.results import CheckFailed, Marks
+from course_lib.checks.results import CheckFailed, Marks, awarding
 from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading.causes import Causes
@@ -106,7 +106,7 @@ def run_test(cell: NotebookNode, namespace: Namespace) -> Ran:
     name = notebooks.grade_id(cell) or "a check"
     printed, raised, value = io.StringIO(), None, None
     try:
-        with redirect_stdout(printed):
+        with redirect_stdout(printed), awarding() as awarded:
             value = _evaluate(cell.source, namespace)
     except CourseError:
         raise
@@ -114,6 +114,11 @@ def run_test(cell: NotebookNode, namespace: Namespace) -> Ran:
         if _is_own_fault(cell, error, namespace):
             raise CourseError(f"the test cell {name} itself failed: {error!r:.300}") from error
         raised = Raised(type(error).__name__, str(error))
+    if awarded and not raised and type(value) not in (Marks, float, int):
+        raise CourseError(
+            f"the test cell {name} would give full marks to any answer: "
+            "make problem.result() the value of its last line"
+        )
     shown = {} if value is None else {"text/plain": repr(value)}
     if isinstance(value, Marks):
         shown = value._repr_mimebundle_()

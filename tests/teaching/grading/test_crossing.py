@@ -151,3 +151,11 @@ def test_a_broken_test_gives_no_mark_wherever_it_has_problem_from():
     test.source = test.source.replace("from course_lib.checks import Problem, in_sandbox", "")
     with pytest.raises(CourseError, match="itself failed"):
         run(given("from course_lib.checks import Problem"), "f = abs", test)
+
+
+@pytest.mark.parametrize("ending", ["{}\nprint('Done')", "marks = {}", "np.mean([{}])"])
+def test_a_test_that_drops_its_marks_is_refused(ending):
+    test = problem("x=1", "abs")
+    test.source = test.source.replace("problem.result()", ending.format("problem.result()"))
+    with pytest.raises(CourseError, match="full marks to any answer"):
+        run("f = abs", test)
