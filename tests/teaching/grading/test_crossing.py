@@ -141,7 +141,9 @@ def test_a_function_in_a_list_remembers_nothing_of_another_student():
         assert marks(run("def f(gs): return gs[0]()", test)) == [2]
 
 
-@pytest.mark.parametrize("answer", ["def f(x): return 5", "def f(x): raise NotImplementedError", ""])
+@pytest.mark.parametrize(
+    "answer", ["def f(x): return 5", "def f(x): raise NotImplementedError", ""]
+)
 def test_an_answer_that_fails_the_tests_own_call_earns_nothing(answer):
     assert marks(run(answer, problem("x=1", "abs", before="assert f(1) == 1"))) == [0]
 
@@ -159,3 +161,18 @@ def test_a_test_that_drops_its_marks_is_refused(ending):
     test.source = test.source.replace("problem.result()", ending.format("problem.result()"))
     with pytest.raises(CourseError, match="full marks to any answer"):
         run("f = abs", test)
+
+
+@pytest.mark.parametrize(
+    ("function", "body"),
+    [
+        ("lambda x: 1 / x", "return g(np.float64(0)) == np.inf"),
+        ("lambda x, y: x / y", "return g(np.int64(1), y=np.int64(0)) == np.inf"),
+        ("lambda x: 1 / x", "try: g(0.0)\n    except ZeroDivisionError: return True"),
+        ("np.linalg.inv", "try: g([[0]])\n    except np.linalg.LinAlgError: return True"),
+        ("abs", "return g.__name__ == 'abs'"),
+    ],
+)
+def test_a_function_that_is_called_back_behaves_as_in_a_kernel(function, body):
+    answer = f"import numpy as np\ndef f(g):\n    {body}"
+    assert marks(run(answer, problem(f"g={function}", "lambda g: True"))) == [2]

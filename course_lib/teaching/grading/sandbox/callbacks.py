@@ -60,7 +60,7 @@ class Callbacks:
                 self._packed[given] = wire.Packed(portable.pack(given))
             return self._packed[given]
         self.functions.append(given)
-        return wire.Callback(len(self.functions) - 1)
+        return wire.Callback(len(self.functions) - 1, getattr(given, "__name__", "function"))
 
     def _is_endless(self, now: float) -> bool:
         return (
@@ -76,6 +76,7 @@ class Callbacks:
             arguments, options = request["arguments"], request["options"]
             if wire.bulk([arguments, options]) > _MOST_NUMBERS:
                 raise ValueError(f"a callback takes at most {_MOST_NUMBERS:,} numbers")
+            arguments, options = wire.substitute((arguments, options), _as_scalar)
             value = self.functions[request["callback"]](*arguments, **options)
         except MemoryError as error:
             raise Interrupted("the grader itself ran out of memory") from error
@@ -83,3 +84,8 @@ class Callbacks:
             return describe(error, None).kind, str(error)
         # NumPy's own pickle of a number takes longer than the rest of the round trip.
         return ("float64", float(value)) if type(value) is np.float64 else ("", value)
+
+
+def _as_scalar(value: Any) -> Any:
+    """An array of no dimensions stands for one of NumPy's numbers."""
+    return value[()] if isinstance(value, np.ndarray) and value.ndim == 0 else value

@@ -15,7 +15,7 @@ from typing import Any
 
 from course_lib.checks import answers
 from course_lib.checks.results import Marks
-from course_lib.teaching.grading.sandbox import magics, surroundings
+from course_lib.teaching.grading.sandbox import magics, packages, surroundings
 from course_lib.teaching.grading.sandbox.figures import Figures, is_figure
 from course_lib.teaching.grading.sandbox.wire import Cell, Role
 from course_lib.teaching.grading.sandbox.withheld import Reference
@@ -40,9 +40,11 @@ class Kernel:
         namespace.update(self._last_values)
         shell = surroundings.Shell(namespace)
         vars(builtins).update(
-            get_ipython=lambda: shell, display=self._display, input=surroundings.no_input
+            get_ipython=shell.for_caller, display=self._display, input=surroundings.no_input
         )
+        surroundings.when_imported("IPython.core.getipython", shell.take_over)
         surroundings.when_imported("IPython.core.display_functions", self._take_over_display)
+        packages.adapt()
 
     def run(self, cell: Cell) -> dict[str, Any]:
         is_test = cell.role is Role.TEST

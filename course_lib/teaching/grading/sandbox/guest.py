@@ -91,7 +91,9 @@ class Guest:
 
     def _unpack(self, given: Any) -> Any:
         if isinstance(given, wire.Callback):
-            return partial(self._call_back, given.number)
+            function = partial(self._call_back, given.number)
+            vars(function).update(__name__=given.name)
+            return function
         return pickle.loads(given.pickled) if isinstance(given, wire.Packed) else given
 
     def _call_back(self, number: int, /, *arguments: Any, **options: Any) -> Any:
@@ -102,6 +104,8 @@ class Guest:
         kind, value = self._ask(_within_limit(message, "the argument"))
         if kind == "float64":
             return np.float64(value)
+        if kind == "LinAlgError":
+            raise np.linalg.LinAlgError(value)
         if kind:
             raise getattr(builtins, kind, ValueError)(value)
         return value

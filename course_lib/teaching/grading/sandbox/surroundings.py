@@ -45,6 +45,13 @@ class Shell:
     def __init__(self, namespace: dict[str, Any]) -> None:
         self._namespace = namespace
 
+    def for_caller(self) -> "Shell | None":
+        """Stands for `get_ipython`. Installed packages get None, as they need a whole shell."""
+        return None if "-packages" in sys._getframe(1).f_code.co_filename else self
+
+    def take_over(self, module: ModuleType) -> None:
+        vars(module).update(get_ipython=self.for_caller)
+
     def run_line_magic(self, name: str, line: str) -> Any:
         if name == "timeit":
             return self._time_once(line)
@@ -107,7 +114,7 @@ def no_input(prompt: object = "") -> NoReturn:
 
 
 def when_imported(name: str, action: Callable[[ModuleType], None]) -> None:
-    """Do `action` to a submodule as soon as it has been imported, which may be now or never."""
+    """Do `action` to a module as soon as it has been imported, which may be now or never."""
     if name in sys.modules:
         action(sys.modules[name])
     else:

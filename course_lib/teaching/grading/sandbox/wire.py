@@ -57,6 +57,7 @@ class Callback:
     """Takes the place of a function among the arguments. The function stays with the grader."""
 
     number: int
+    name: str
 
 
 @dataclass(frozen=True)
@@ -100,13 +101,21 @@ def encode(message: Mapping[str, Any]) -> bytes:
 
 
 def encode_call(number: int, arguments: tuple[Any, ...], options: dict[str, Any]) -> bytes:
-    """The message that calls a `Callback`."""
+    """The message that calls a `Callback`.
+
+    Unlike Python's numbers, NumPy's can be divided by 0, so they go as arrays of no dimensions.
+    """
     if len(arguments) == 1 and not options:
         x = arguments[0]
         if isinstance(x, float):
-            return _HEADER.pack(_CALL_ON_NUMBER, number, 1) + struct.pack("d", x)
+            return _HEADER.pack(_CALL_ON_NUMBER, number, type(x) is np.float64) + struct.pack(
+                "d", x
+            )
         if type(x) is np.ndarray and x.ndim == 1 and x.dtype == np.float64:
             return _HEADER.pack(_CALL_ON_VECTOR, number, x.size) + x.tobytes()
+    arguments, options = substitute(
+        (arguments, options), lambda x: np.asarray(x) if isinstance(x, np.generic) else x
+    )
     return encode({"callback": number, "arguments": arguments, "options": options})
 
 
@@ -146,7 +155,8 @@ def _decode_raw(payload: bytes) -> dict[str, Any]:
     tag, first, second = _HEADER.unpack_from(payload)
     data = memoryview(payload)[_HEADER.size :]
     if tag == _CALL_ON_NUMBER:
-        return {"callback": first, "arguments": struct.unpack("d", data), "options": {}}
+        (x,) = struct.unpack("d", data)
+        return {"callback": first, "arguments": (np.float64(x) if second else x,), "options": {}}
     if tag == _CALL_ON_VECTOR:
         vector = np.frombuffer(bytearray(data)).reshape(second)
         return {"callback": first, "arguments": (vector,), "options": {}}
