@@ -32,6 +32,8 @@ class Basis:
     is_test: bool = field(default=False, compare=False)
     # The answer's own cell. It only tells a marker where a change lies.
     own: str = field(default="", compare=False)
+    # What a test gives the notebook without our repairs to it, if that is more.
+    unrepaired: float | None = field(default=None, compare=False)
 
     def change_to(self, now: Self) -> str:
         """How a manual mark that was given on this basis is out of date `now`, or ""."""
@@ -172,6 +174,7 @@ def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
             question=cell.metadata.get("question", ""),
             asked=cell.metadata.get("asked", ""),
             is_test=notebooks.is_test(cell),
+            unrepaired=cell.metadata.get("unrepaired"),
         )
     return found
 

@@ -22,7 +22,7 @@ class Standing:
     upload: Upload | None = None
     ungraded: str = ""
     marks: dict[str, Mark] = field(default_factory=dict)
-    doubts: dict[str, str] = field(default_factory=dict)  # why a manual mark does not count
+    doubts: dict[str, str] = field(default_factory=dict)  # why a mark does not count
     disputed: str = ""  # why the graded notebook may not be the work to mark
     accepted: frozenset[str] = frozenset()  # the doubts despite which the instructor said it is
     may_be_a_group: bool = False  # if so, the LMS could give their feedback to someone else

@@ -10,6 +10,8 @@ from course_lib.teaching.names import label_key
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key, split_key
 from course_lib.teaching.sets.sections import Section, sections
 
+#: An export's other columns, on either side of the problems'.
+COLUMNS_BEFORE, COLUMNS_AFTER = ("student", "name"), ("late_penalty", "total", "out_of", "remark")
 _NUMBERED = re.compile(r"(?P<label>(?:[^\W\d]+ ?)?(?P<number>\d+(?:\.\d+)*[a-z]?))\b(?P<rest>.*)")
 
 
@@ -28,6 +30,8 @@ def columns(problem_set: ProblemSet) -> dict[str, str]:
     for key in cells:
         short = key.removesuffix("_test")
         stem, title = split_key(problem_set.name, key if short in cells else short)
+        if title in (*COLUMNS_BEFORE, *COLUMNS_AFTER):
+            title += "_problem"
         titles[key] = f"{stem}/{title}" if len(problem_set.stems) > 1 else title
     return titles
 

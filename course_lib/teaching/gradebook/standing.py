@@ -310,7 +310,7 @@ class Standings:
         return [stem for stem in missing if not doubts.does_without(stem, grading.file)]
 
     def _doubtful_marks(self, student: str, grading: Grading | None) -> dict[str, str]:
-        """The manual marks that a marker must look at again, and why."""
+        """The marks that a marker must look at again, and why."""
         doubts, in_dispute = {}, disputed_cells(self._gradebook, self._name, student)
         for cell, grade in grades_of(self._gradebook.find_submission(self._name, student)).items():
             score = grade.manual_score
@@ -330,6 +330,11 @@ class Standings:
                 )
             elif grading and (why := self._corrections.doubt(student, cell, grade, grading)):
                 doubts[cell] = why
+            elif grading and score is None and (more := grading.cells[cell].unrepaired):
+                doubts[cell] = (
+                    f"{cell!r} earns {grade.auto_score:g} once the notebook is put in order, but "
+                    f"{more:g} just as it was handed in; enter its mark in formgrader."
+                )
         return doubts
 
 

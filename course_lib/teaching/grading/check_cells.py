@@ -11,14 +11,26 @@ def split(source: str, test: str | None) -> tuple[str, str]:
     `test` is the cell as we released it. If that is not known, it is taken to be the function
     that uses `Problem` and its call, or else `Problem.check`; a cell with neither is all test.
     """
-    lines = source.split("\n")
-    typed = _around(lines, test) if test else None
-    if typed is None:
-        typed = _other_statements(source, test)
+    lines, typed = source.split("\n"), _typed(source, test)
     return (
         "\n".join(line for i, line in enumerate(lines) if i in typed).strip("\n"),
         "\n".join(line for i, line in enumerate(lines) if i not in typed),
     )
+
+
+def above_and_below(source: str, test: str | None) -> tuple[str, str]:
+    """The student's code again, parted at the last line of the test."""
+    lines, typed = source.split("\n"), _typed(source, test)
+    last = max((i for i, line in enumerate(lines) if i not in typed and line.strip()), default=-1)
+    return (
+        "\n".join(lines[i] for i in sorted(typed) if i < last),
+        "\n".join(lines[i] for i in sorted(typed) if i > last),
+    )
+
+
+def _typed(source: str, test: str | None) -> set[int]:
+    around = _around(source.split("\n"), test) if test else None
+    return _other_statements(source, test) if around is None else around
 
 
 def _around(lines: list[str], test: str) -> set[int] | None:

@@ -45,6 +45,8 @@ class HandedIn:
     cells: list[NotebookNode] = field(default_factory=list)
     #: The positions of cells that the set no longer has. They hold only what the student wrote.
     retired: set[int] = field(default_factory=set)
+    #: For each test cell that was typed in, by position, what stood above the test and what below.
+    typed_in_tests: dict[int, tuple[str, str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     @classmethod
@@ -93,6 +95,7 @@ class HandedIn:
             self.cells.append(
                 NotebookNode(cell_type="code", source=typed, metadata=NotebookNode(), pictures=[])
             )
+            self.typed_in_tests[len(self.cells)] = check_cells.above_and_below(cell.source, test)
             self.notes.append(f"Code typed in the test cell {name!r} was run just above it.")
         # With no checksum, it may as well be our test that has changed.
         if as_released.has_checksum(cell) and not same_text(rest, test):

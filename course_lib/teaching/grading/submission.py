@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Self
 
@@ -12,7 +13,7 @@ from nbformat import NotebookNode
 from course_lib._fingerprint import GRADER, library_fingerprint
 from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
-from course_lib.teaching.grading import pictures, their_edition
+from course_lib.teaching.grading import pictures, their_edition, unrepaired
 from course_lib.teaching.grading.judge import Settings
 from course_lib.teaching.grading.outcome import Outcome
 from course_lib.teaching.grading.rebuild import rebuild
@@ -77,13 +78,16 @@ class Grader:
         present = self.problem_set.editions(self.set_files)[stem]
         their_edition.stamp(notebook, submitted, form, present, self.released.get(stem, []))
         pictures.keep(notebook, submitted)
+        unrepaired.attach(notebook, submitted, form)
         notebook.metadata.course.update(handed_in=files.digest(content), tests=self.tests)
         return notebook
 
     def run(self, notebook: NotebookNode) -> None:
         """Always with the instructor's copies of the set's files."""
         if not notebooks.was_not_handed_in(notebook):
-            self.settings.runner().run(notebook, materials=materials(self.set_files))
+            run = partial(self.settings.runner().run, materials=materials(self.set_files))
+            run(notebook)
+            unrepaired.compare(notebook, run)
 
     def _up_to_date(self, autograded: Path, submitted: Path | None) -> NotebookNode | None:
         """The earlier result, unless it is of something else or has been edited or run since."""

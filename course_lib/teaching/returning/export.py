@@ -12,7 +12,7 @@ from course_lib.teaching import files
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
-from course_lib.teaching.gradebook.problems import columns
+from course_lib.teaching.gradebook.problems import COLUMNS_AFTER, COLUMNS_BEFORE, columns
 from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.gradebook.waivers import maximum
 from course_lib.teaching.listing import counted, listing
@@ -63,9 +63,7 @@ def export(course: Course, name: str, output: Path) -> Exported:
     students, out_of = read_standings(course, name, output)
     titles = columns(course.problem_set(name))
     cells, problems = list(titles), list(titles.values())
-    rows: list[Sequence[object]] = [
-        ["student", "name", *problems, "late_penalty", "total", "out_of", "remark"]
-    ]
+    rows: list[Sequence[object]] = [[*COLUMNS_BEFORE, *problems, *COLUMNS_AFTER]]
     exported = Exported(output)
     for student in students:
         scores = {cell: mark.score for cell, mark in student.marks.items()}

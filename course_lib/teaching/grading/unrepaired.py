@@ -1,0 +1,96 @@
+"""Checking that our repairs to a notebook cost it no marks, by running it without them too.
+
+To put an untidy notebook in order, `rebuild` has to guess what the student meant. If a test gives
+the notebook more just as they left it, the guess may be wrong, and the mark is held.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from nbformat import NotebookNode, from_dict
+from nbformat.v4 import new_code_cell
+
+from course_lib.errors import CourseError
+from course_lib.teaching import nbgrader_internals, notebooks
+from course_lib.teaching.grading.handed_in import HandedIn, cells_within_limits
+from course_lib.teaching.grading.judge import role_of
+from course_lib.teaching.grading.matching import Matching, same_text
+from course_lib.teaching.grading.sandbox.watch import Interrupted
+
+
+def attach(rebuilt: NotebookNode, submitted: NotebookNode, form: NotebookNode) -> None:
+    """Keep the unrepaired code in the metadata of `rebuilt`, for `compare`, if the two differ."""
+    unrepaired = list(_code(submitted, form))
+    repaired = [cell for cell in rebuilt.cells if cell.cell_type == "code"]
+    if _as_run(unrepaired) != _as_run(repaired):
+        rebuilt.metadata.course.unrepaired = from_dict(unrepaired)
+
+
+def compare(graded: NotebookNode, run: Callable[[NotebookNode], None]) -> None:
+    """Give each test that would have earned more that mark, as its `metadata.unrepaired`."""
+    cells = graded.metadata.get("course", {}).pop("unrepaired", [])
+    tests = filter(notebooks.is_test, graded.cells)
+    failed = {notebooks.grade_id(t): t for t in tests if _score(t) < notebooks.points(t)}
+    if not cells or not failed:
+        return
+    unrepaired = from_dict({"metadata": {}, "cells": cells})
+    try:
+        run(unrepaired)
+    except CourseError as error:
+        if isinstance(error.__cause__, Interrupted):
+            raise
+        return  # a test cannot run without the given code that they removed
+    for copy in filter(notebooks.is_test, unrepaired.cells):
+        if test := failed.get(notebooks.grade_id(copy)):
+            with suppress(CourseError):  # its last line gave no possible mark
+                if _score(copy) > test.metadata.get("unrepaired", _score(test)):
+                    test.metadata.unrepaired = _score(copy)
+
+
+def _code(submitted: NotebookNode, form: NotebookNode) -> Iterator[NotebookNode]:
+    """The student's code cells in their order, with our whole test for each copy of a test.
+
+    A test that they lack is tried twice: just below its answer, and at the end.
+    """
+    handed_in = HandedIn.of(Matching(form, cells_within_limits(submitted)))
+    matching = Matching(form, handed_in.cells)
+    lacking = _tests_lacking(matching)
+    for i, (cell, role) in enumerate(zip(matching.theirs, matching.roles)):
+        if cell.cell_type != "code" or i + 1 in handed_in.typed_in_tests:
+            continue
+        ours = matching.ours[role] if role else None
+        if ours and notebooks.is_test(ours):
+            above, below = handed_in.typed_in_tests.get(i, ("", ""))
+            yield from (new_code_cell(above), ours, new_code_cell(below))
+        elif ours and notebooks.is_given(ours) and _is_unchanged(cell, ours):
+            yield ours
+        else:
+            yield new_code_cell(cell.source)
+        yield from lacking.get(role, [])
+    for tests in lacking.values():
+        yield from tests
+
+
+def _tests_lacking(matching: Matching) -> dict[str | None, list[NotebookNode]]:
+    """By the name of the answer above them."""
+    present = {r for r, cell in zip(matching.roles, matching.theirs) if cell.cell_type == "code"}
+    lacking: dict[str | None, list[NotebookNode]] = {}
+    answer = ""
+    for name, cell in matching.ours.items():
+        if notebooks.is_answer(cell) and cell.cell_type == "code":
+            answer = name
+        elif notebooks.is_test(cell) and name not in present:
+            lacking.setdefault(answer, []).append(cell)
+    return lacking
+
+
+def _is_unchanged(theirs: NotebookNode, ours: NotebookNode) -> bool:
+    return same_text(theirs.source, notebooks.visible(ours.source))
+
+
+def _as_run(cells: list[NotebookNode]) -> list[tuple[str, object]]:
+    return [(cell.source.strip(), role_of(cell)) for cell in cells if cell.source.strip()]
+
+
+def _score(test: NotebookNode) -> float:
+    return nbgrader_internals.score(test) or 0

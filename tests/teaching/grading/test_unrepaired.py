@@ -1,0 +1,135 @@
+"""No mark that a notebook earns as it stands is lost to our repairs without being held."""
+
+import json
+import os
+import random
+import textwrap
+from contextlib import suppress
+
+import pytest
+from nbformat import from_dict
+from nbformat.v4 import new_code_cell as code
+from own_sets import Homework, answer, plain_test, text
+from quiz import HALF_RIGHT, RIGHT, SOLUTION, labelled
+
+from course_lib.teaching import notebooks
+
+CELLS = [
+    labelled(code("import math\nxs = [4, 16]"), "set_up"),
+    code("xs = [x / 2 for x in xs]\nk = 2"),
+    text("## Total"),
+    answer("total", SOLUTION.format("total = sum(xs)")),
+    plain_test("total_test", "assert total == 10", 1),
+    text("## Scale"),
+    labelled(code("xs = xs + [1]\nk = k + 1"), "more"),
+    answer(
+        "scale",
+        "rate = 1\ndef scale(x):\n" + textwrap.indent(SOLUTION.format("return k * x"), "    "),
+    ),
+    plain_test("scale_test", "assert scale(len(xs)) == 9", 2),
+]
+ANSWERS = {"total": "total = sum(xs)", "scale": "rate = 1\ndef scale(x):\n    return k * x * rate"}
+SCRATCH = ["xs = [0]", "k = 5", "total = 0", "xs.pop()", "print(xs)", "import os", "rate = 2"]
+
+
+@pytest.fixture
+def homework(released_quiz, tmp_path):
+    homework = Homework.within(released_quiz, tmp_path / "course")
+    homework.put({"hw.ipynb": CELLS})
+    homework.run("release hw")
+    return homework
+
+
+def finished(homework):
+    return notebooks.parse_notebook(homework.work("hw", **ANSWERS), "hw.ipynb")
+
+
+def hand_in(homework, student, notebook):
+    homework.put({"hw.ipynb": json.dumps(notebook)}, homework.root / f"submitted/{student}/hw")
+
+
+def test_a_mark_that_a_repair_cost_is_held_until_it_is_entered(homework):
+    split, below, wrong = (finished(homework) for _ in range(3))
+    split.cells[6].source = "xs = xs + [1]"
+    split.cells.insert(7, code("k = k + 1"))
+    below.cells[4].source += "\ntotal = None"
+    wrong.cells[3].source = "total = 11"
+    wrong.cells[4].source += "\nprint(total)"
+    for student, notebook in dict(split=split, below=below, wrong=wrong).items():
+        hand_in(homework, student, notebook)
+
+    said = homework.run("grade hw")
+    assert "'scale_test' earns 0 once the notebook is put in order, but 2 just as" in said
+    assert "'total_test' earns 0 once" in homework.total("below")
+    assert homework.total("wrong") == 2
+    homework.run("confirm hw")
+    assert "enter its mark in formgrader" in homework.total("split")
+
+    homework.give(2, "hw", "scale_test", "split")
+    homework.give(0, "hw", "total_test", "below")
+    assert homework.formgrader().autograde("hw", "split")["success"]
+    assert (homework.total("split"), homework.total("below")) == (3, 2)
+
+
+def test_nbgraders_route_holds_it_too_and_a_problem_may_lack_its_set_up(quiz):
+    for student, first, last in [("1", RIGHT, "size = None"), ("2", HALF_RIGHT, "pass")]:
+        notebook = notebooks.parse_notebook(quiz.attempt(first, written=""), "quiz.ipynb")
+        notebook.cells[3].source += f"\n{last}"
+        del notebook.cells[0]
+        quiz.collect({f"ann_{student}_1_quiz.ipynb": json.dumps(notebook).encode()})
+        assert quiz.formgrader().autograde("quiz", student)["success"]
+    assert "but 4 just as it was handed in" in quiz.total("1")
+    assert quiz.total("2") == 1
+
+
+def edit(cells, rng):
+    """One of the things that students do to a notebook."""
+    place = rng.choice([i for i, cell in enumerate(cells) if cell.cell_type == "code"])
+    cell, elsewhere = cells[place], rng.randrange(len(cells) + 1)
+    lines = cell.source.split("\n")
+    cut = rng.randrange(len(lines) + 1)
+    match rng.choice(["scratch", "type", "move", "copy", "paste", "delete", "split"]):
+        case "scratch":
+            cells.insert(elsewhere, code(rng.choice(SCRATCH)))
+        case "type":
+            cell.source = "\n".join([*lines[:cut], rng.choice(SCRATCH), *lines[cut:]])
+        case "move":
+            cells.insert(elsewhere, cells.pop(place))
+        case "copy":
+            cells.insert(elsewhere, from_dict({**cell, "id": f"copy-{rng.random()}"}))
+        case "paste":
+            cells.insert(elsewhere, code(cell.source))
+        case "delete":
+            del cells[place]
+        case "split" if 0 < cut < len(lines):
+            cell.source = "\n".join(lines[:cut])
+            cells.insert(place + 1, code("\n".join(lines[cut:])))
+
+
+def seen_to_pass(cells):
+    """When every cell is run from the top. What was typed below a failing test still runs."""
+    names, passed = {}, set()
+    tests = {cell.source: notebooks.grade_id(cell) for cell in CELLS if notebooks.is_test(cell)}
+    for cell in (cell for cell in cells if cell.cell_type == "code"):
+        for piece in cell.source.split("\n") if notebooks.is_test(cell) else [cell.source]:
+            with suppress(Exception):
+                exec(piece, names)
+                passed.update(tests[line] for line in piece.split("\n") if line in tests)
+    return passed
+
+
+def test_a_test_that_the_student_saw_pass_gives_no_final_zero(homework):
+    rng, expected = random.Random(0), {}
+    for student in map(str, range(int(os.environ.get("COURSE_EXAMPLES", 30)))):
+        notebook = finished(homework)
+        for _ in range(rng.randint(1, 3)):
+            edit(notebook.cells, rng)
+        hand_in(homework, student, notebook)
+        expected[student] = seen_to_pass(notebook.cells)
+    homework.run("grade hw")
+    rows = homework.rows()
+    final = [student for student in expected if rows[student]["total"]]
+    columns = {"total_test": "total_problem", "scale_test": "scale"}
+    lost = [(who, t) for who in final for t in expected[who] if rows[who][columns[t]] == "0"]
+    assert lost == []
+    assert len(final) > 0.8 * len(expected)
