@@ -95,7 +95,7 @@ class Nearby:
             self._draft.texts[name] = shown("\n\n".join(texts.values()))
         if texts.keys() - found:
             self._note(f"The answer {name!r} was gathered from the cells near its question.")
-        elif not texts and (not found or any(self._theirs[i].cell_type != "code" for i in own)):
+        elif not texts and not found:
             self._note(f"No answer to {name!r} was found near its question.")
         self._draft.pictures[name] = [digest for i in texts for digest in self._their_pictures(i)]
         return min(found + strays, default=previous + 1e-3)

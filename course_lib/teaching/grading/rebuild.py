@@ -5,7 +5,7 @@ from traitlets.config import Config
 
 from course_lib.errors import CourseError
 from course_lib.teaching import nbgrader_internals, notebooks
-from course_lib.teaching.grading import titles
+from course_lib.teaching.grading import strays, titles
 from course_lib.teaching.grading.draft import Draft
 from course_lib.teaching.grading.handed_in import HandedIn, cells_within_limits
 from course_lib.teaching.grading.matching import Matching
@@ -31,6 +31,7 @@ def rebuild(submitted: NotebookNode, form: NotebookNode) -> NotebookNode:
     handed_in, notes = HandedIn.of(matching), []
     draft = Draft(Matching(form, handed_in.cells), handed_in.retired)
     Placement(draft).place_all()
+    strays.show_in_blanks(draft)
     if matching.lost_metadata():
         notes.append("Cells had lost their metadata, and were matched by id or content.")
     notebook = from_dict({**form, "cells": []})

@@ -40,6 +40,9 @@ _RETOLD = {
     "The answer ID is in the cell of another answer.": (
         "Your answer to {problem} was in another problem's cell. We used it from there."
     ),
+    "The answer ID is blank, but may be elsewhere.*": (
+        "The cell for {problem} was blank, so your marker was shown what you wrote elsewhere."
+    ),
     "No answer to ID was found.*": "We found no answer to {problem}.",
     "The answer ID was below its test.*": (
         "Your answer to {problem} was below its check cell. We tested it all the same."

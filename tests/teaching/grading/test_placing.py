@@ -109,3 +109,17 @@ def test_a_problem_that_moves_to_the_top_keeps_its_given_code():
     work.cells[2].source, work.cells[5].source = "first = x", "second = x"
     names = names_made(work, form_of([*two, *one]))
     assert (names["first"], names["second"]) == (1, 2)
+
+
+@pytest.mark.parametrize("is_code", [False, True])
+@pytest.mark.parametrize(("mine", "place"), [(text, 0), (text, 2), (text, 7), (code, 7)])
+def test_work_far_from_its_question_is_no_final_zero(is_code, mine, place):
+    first = [text("## N"), answer("n", SOLUTION.format("n = 1")), plain_test("t", "assert n", 1)]
+    last = [text("## How"), written("how", 1)]
+    work = from_dict(form := form_of([*first, text("## Why"), by_hand(is_code), *last]))
+    work.cells[-1].source = "Like so."
+    work.cells.insert(2, code("scratch = 1"))
+    assert not awaits_a_marker(work, form)
+    work.cells.insert(place + (place > 2), mine("because"))
+    assert awaits_a_marker(work, form)
+    assert "because" in notebooks.text_of(cell_of(rebuild(work, form), "why"))

@@ -118,7 +118,7 @@ def test_pictures_are_known_by_their_data(size):
     photo, sketch = b"p" * size, b"sketch"
     text = f"See ![a](data:image/jpeg;base64,{base64.b64encode(photo).decode()}) here."
     submitted = handed_out()
-    submitted.cells[-1].source = text
+    submitted.cells[-3].source, submitted.cells[-1].source = "The plot shows it.", text
     attached = {"s.png": {"image/png": base64.b64encode(sketch).decode()}}
     for place in (len(submitted.cells), 2):
         submitted.cells.insert(

@@ -1,0 +1,51 @@
+"""A blank that is marked by hand counts 0 with no marker, unless its answer may be elsewhere."""
+
+from nbformat import NotebookNode
+
+from course_lib.teaching import notebooks
+from course_lib.teaching.grading import pictures
+from course_lib.teaching.grading.draft import Draft, shown
+from course_lib.teaching.grading.matching import is_marked_by_hand
+
+_INTRODUCTION = "This cell was left blank. Elsewhere, the notebook has:"
+_MOST_CHARACTERS = 20_000
+
+
+def show_in_blanks(draft: Draft) -> None:
+    """Quote the student's stray cells in each such blank, which then awaits a marker."""
+    matching, strays = draft.matching, _strays(draft)
+    quoted = "\n\n".join(pictures.without_data(matching.addition(i)) for i in strays)
+    text = f"{_INTRODUCTION}\n\n{quoted[:_MOST_CHARACTERS]}"
+    for name, blank in matching.ours.items():
+        is_blank = is_marked_by_hand(blank) and name not in draft.texts
+        if not is_blank or not strays or not _was_asked(draft, name):
+            continue
+        draft.notes.append(f"The answer {name!r} is blank, but may be elsewhere in the notebook.")
+        if blank.cell_type == "code":
+            comments = (f"# {line}" for line in text.splitlines())
+            draft.texts[name] = "\n".join([blank.source, *comments])
+        else:
+            draft.texts[name] = shown(text)
+            draft.pictures[name] = [each for i in strays for each in matching.theirs[i].pictures]
+
+
+def _strays(draft: Draft) -> list[int]:
+    """Their prose outside any answer's cell, and their own code below the last test."""
+    matching = draft.matching
+    ours: list[NotebookNode | None] = [matching.ours.get(role or "") for role in matching.roles]
+    last_test = max((i for i, c in enumerate(ours) if c and notebooks.is_test(c)), default=-1)
+    strays = []
+    for i, (cell, our_cell) in enumerate(zip(matching.theirs, ours)):
+        if i in draft.retired or not matching.addition(i):
+            continue
+        is_answer = our_cell and notebooks.is_answer(our_cell)
+        if not is_answer and (cell.cell_type != "code" or i > last_test):
+            strays.append(i)
+    return strays
+
+
+def _was_asked(draft: Draft, answer: str) -> bool:
+    """If they have neither the blank nor the cell above it, it may have been added since."""
+    names = list(draft.matching.ours)
+    place = names.index(answer)
+    return any(map(draft.matching.versions, names[max(place - 1, 0) : place + 1]))
