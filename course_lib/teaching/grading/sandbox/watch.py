@@ -13,6 +13,8 @@ from course_lib.teaching.grading.sandbox.process import MEGABYTE, Launcher
 from course_lib.teaching.grading.sandbox.scratch import Scratch
 
 _TICK = 0.1
+# On Linux such a process is waiting for its turn. Other systems may call a sleeper running.
+_TICK_SAID_TO_BE_RUNNING = 0.0 if psutil.LINUX else _TICK / 20
 _MOST_THREADS = 64
 
 
@@ -119,9 +121,8 @@ class GuestProcess:
                 used = self.seconds_used
                 now = self._messages, self._processor
                 if self._waiting and now == before:
-                    # macOS and Windows may call a sleeper running, so that counts for a little.
                     asleep = self._process.status() not in ("running", "disk-sleep")
-                    self._asleep += _TICK if asleep else _TICK / 20
+                    self._asleep += _TICK if asleep else _TICK_SAID_TO_BE_RUNNING
                 before = now
                 if why := "time" if used > self._deadline else self._excess():
                     self._end(why)
