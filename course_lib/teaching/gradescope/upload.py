@@ -55,7 +55,7 @@ def _is_copy_of(stem: str, path: Path, packed: PackedSet) -> bool:
 def _answers(path: Path, form: NotebookNode) -> dict[str, str] | None:
     """Those that are not blank, by grade id. None if it is not a version of this notebook."""
     try:
-        rebuilt = rebuild(notebooks.read_notebook(path), form)
+        rebuilt = rebuild(notebooks.read_notebook(path), form, quote_strays=False)
     except CourseError:
         return None
     return {

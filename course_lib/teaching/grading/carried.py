@@ -8,6 +8,13 @@ from course_lib.teaching import files
 
 #: Takes the place of the `text_digest` of an edition that cannot be told.
 UNKNOWN = "unknown"
+# The grader takes a student's Markdown cells for part of a written answer, and skips this magic.
+NOTICE_START = "%%markdown\n### This set has been corrected"
+
+
+def is_notice(cell: NotebookNode) -> bool:
+    """Whether it is the cell that tells a student what a correction changed."""
+    return cell.source.startswith(NOTICE_START)
 
 
 def text_digest(texts: Iterable[str]) -> str:

@@ -19,11 +19,14 @@ def blank_form(source: NotebookNode, config: Config | None = None) -> NotebookNo
     return form
 
 
-def rebuild(submitted: NotebookNode, form: NotebookNode) -> NotebookNode:
+def rebuild(
+    submitted: NotebookNode, form: NotebookNode, *, quote_strays: bool = True
+) -> NotebookNode:
     """The form's questions and tests, among the student's cells in the student's order.
 
     Each repair is noted in the notebook's metadata, for `notebooks.notes`. A cell whose text
-    came with pictures has their SHA-256 digests in `metadata.pictures`.
+    came with pictures has their SHA-256 digests in `metadata.pictures`. Without `quote_strays`, a
+    blank stays blank although the student wrote elsewhere.
     """
     matching = Matching(form, cells_within_limits(submitted))
     if not matching.is_of_this_set():
@@ -31,7 +34,8 @@ def rebuild(submitted: NotebookNode, form: NotebookNode) -> NotebookNode:
     handed_in, notes = HandedIn.of(matching), []
     draft = Draft(Matching(form, handed_in.cells), handed_in.retired)
     Placement(draft).place_all()
-    strays.show_in_blanks(draft)
+    if quote_strays:
+        strays.show_in_blanks(draft)
     if matching.lost_metadata():
         notes.append("Cells had lost their metadata, and were matched by id or content.")
     notebook = from_dict({**form, "cells": []})

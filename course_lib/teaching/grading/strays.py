@@ -1,9 +1,13 @@
 """A blank that is marked by hand counts 0 with no marker, unless its answer may be elsewhere."""
 
+import ast
+import re
+
 from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading import pictures
+from course_lib.teaching.grading.carried import is_notice
 from course_lib.teaching.grading.draft import Draft, shown
 from course_lib.teaching.grading.matching import is_marked_by_hand
 
@@ -13,13 +17,15 @@ _MOST_CHARACTERS = 20_000
 
 def show_in_blanks(draft: Draft) -> None:
     """Quote the student's stray cells in each such blank, which then awaits a marker."""
-    matching, strays = draft.matching, _strays(draft)
-    quoted = "\n\n".join(pictures.without_data(matching.addition(i)) for i in strays)
-    text = f"{_INTRODUCTION}\n\n{quoted[:_MOST_CHARACTERS]}"
+    matching, all_strays = draft.matching, _strays(draft)
     for name, blank in matching.ours.items():
-        is_blank = is_marked_by_hand(blank) and name not in draft.texts
-        if not is_blank or not strays or not _was_asked(draft, name):
+        if not is_marked_by_hand(blank) or name in draft.texts or not _was_asked(draft, name):
             continue
+        strays = [i for i in all_strays if blank.cell_type == "code" or _has_words(draft, i)]
+        if not strays:
+            continue
+        quoted = "\n\n".join(pictures.without_data(matching.addition(i)) for i in strays)
+        text = f"{_INTRODUCTION}\n\n{quoted[:_MOST_CHARACTERS]}"
         draft.notes.append(f"The answer {name!r} is blank, but may be elsewhere in the notebook.")
         if blank.cell_type == "code":
             comments = (f"# {line}" for line in text.splitlines())
@@ -36,12 +42,24 @@ def _strays(draft: Draft) -> list[int]:
     last_test = max((i for i, c in enumerate(ours) if c and notebooks.is_test(c)), default=-1)
     strays = []
     for i, (cell, our_cell) in enumerate(zip(matching.theirs, ours)):
-        if i in draft.retired or not matching.addition(i):
+        if i in draft.retired or is_notice(cell) or not matching.addition(i):
             continue
         is_answer = our_cell and notebooks.is_answer(our_cell)
         if not is_answer and (cell.cell_type != "code" or i > last_test):
             strays.append(i)
     return strays
+
+
+def _has_words(draft: Draft, i: int) -> bool:
+    """Whether the student's cell `i` may hold a written answer. Bare code cannot."""
+    source = draft.matching.addition(i)
+    if draft.matching.theirs[i].cell_type != "code" or re.search(r"[#'\"]", source):
+        return True
+    try:
+        ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return True
+    return False
 
 
 def _was_asked(draft: Draft, answer: str) -> bool:

@@ -8,20 +8,15 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_output
 
 from course_lib.teaching import notebooks
+from course_lib.teaching.grading.carried import NOTICE_START
 from course_lib.teaching.handing_out.editions import Cells, same_cell
 
-# The grader takes a student's Markdown cells for part of a written answer, and skips this magic.
-_START = "%%markdown\n### This set has been corrected"
 _MOST_QUOTES = 3
-
-
-def is_notice(cell: NotebookNode) -> bool:
-    return cell.source.startswith(_START)
 
 
 def notice(paragraphs: list[str]) -> NotebookNode:
     """A folded code cell whose output is the text."""
-    source = "\n\n".join([_START, *paragraphs])
+    source = "\n\n".join([NOTICE_START, *paragraphs])
     shown = new_output("display_data", {"text/markdown": source.partition("\n")[2]})
     metadata = {"editable": False, "jupyter": {"source_hidden": True}}
     return new_code_cell(source, metadata=metadata, outputs=[shown])

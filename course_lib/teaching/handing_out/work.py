@@ -12,9 +12,9 @@ from nbformat import NotebookNode, from_dict
 from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading import check_cells
+from course_lib.teaching.grading.carried import is_notice
 from course_lib.teaching.grading.matching import Matching, same_text
 from course_lib.teaching.handing_out.editions import Cells, name_of
-from course_lib.teaching.handing_out.notice import is_notice
 from course_lib.teaching.packed_checks import is_packed
 
 #: Stands for the top of the notebook, where the name of a cell is expected.

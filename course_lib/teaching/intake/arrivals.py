@@ -152,7 +152,7 @@ def _is_readable(content: bytes) -> bool:
 
 def _answers(content: bytes, form: NotebookNode) -> dict[str, str] | None:
     try:
-        rebuilt = rebuild(notebooks.parse_notebook(content, "it"), form)
+        rebuilt = rebuild(notebooks.parse_notebook(content, "it"), form, quote_strays=False)
     except CourseError:
         return None
     texts = {

@@ -19,10 +19,10 @@ from course_lib.teaching.gradebook.basis import Basis, Grading, Outdated
 from course_lib.teaching.gradebook.editions import record_editions, recorded_editions
 from course_lib.teaching.gradebook.standing import _change_of_answer
 from course_lib.teaching.grading import as_released, their_edition
+from course_lib.teaching.grading.carried import is_notice
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.grading.their_edition import Edition
 from course_lib.teaching.handing_out.corrections import correct
-from course_lib.teaching.handing_out.notice import is_notice
 from course_lib.teaching.handing_out.release import handout
 
 ROOT = Path(__file__).parents[3]

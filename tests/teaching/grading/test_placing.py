@@ -120,6 +120,6 @@ def test_work_far_from_its_question_is_no_final_zero(is_code, mine, place):
     work.cells[-1].source = "Like so."
     work.cells.insert(2, code("scratch = 1"))
     assert not awaits_a_marker(work, form)
-    work.cells.insert(place + (place > 2), mine("because"))
+    work.cells.insert(place + (place > 2), mine("because so"))
     assert awaits_a_marker(work, form)
     assert "because" in notebooks.text_of(cell_of(rebuild(work, form), "why"))

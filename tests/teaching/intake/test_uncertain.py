@@ -1,9 +1,11 @@
 """Where the order of uploads, their time or their sender is uncertain, the mark is held."""
 
+import json
 import shutil
 from zipfile import ZipFile
 
 import pytest
+from nbformat.v4 import new_markdown_cell
 from quiz import HALF_RIGHT, RIGHT
 from support import table, zipped
 
@@ -176,3 +178,12 @@ def test_an_extension_is_not_given_to_the_id_that_a_student_had_in_another_set(q
     quiz.run(TERMS.replace("quiz", "next"))
     quiz.run(f"extend next {ANN} --days 2", 2)
     assert "another id for each set" in capsys.readouterr().err
+
+
+def test_a_name_at_the_top_does_not_hide_that_the_answer_may_be_in_a_pdf(quiz):
+    work = json.loads(quiz.attempt(written=""))
+    work["cells"].insert(0, new_markdown_cell("Ann Lee"))
+    quiz.collect({"ann_1_1_why.pdf": b"%PDF", "ann_1_2_quiz.ipynb": json.dumps(work).encode()})
+    quiz.run("grade quiz")
+    quiz.mark(0)
+    assert "why.pdf" in quiz.total()
