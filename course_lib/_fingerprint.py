@@ -18,7 +18,7 @@ GRADER = (
     "teaching/files.py",
     "teaching/names.py",
     "teaching/times.py",
-    "teaching/nbgrader_internals.py",
+    "teaching/nbgrader_internals",
     "teaching/notebooks.py",
     "teaching/packed_checks.py",
     "teaching/gradebook/basis.py",
