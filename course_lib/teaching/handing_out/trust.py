@@ -23,6 +23,7 @@ from course_lib.teaching.grading.matching import Matching
 from course_lib.teaching.grading.preparing import Judge
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.grading.sandbox import contain
+from course_lib.teaching.packed_checks import is_packed, unpacked
 from course_lib.teaching.sets.manifest import manifest_of
 from course_lib.teaching.sets.problem_set import ProblemSet
 from course_lib.teaching.sets.set_files import SetFiles, sort_files
@@ -47,7 +48,8 @@ def plan(path: Path) -> Plan:
     # The outermost, since a folder that was handed in lies inside the real course.
     root = _outermost_with_sets(worked_in) or _outermost_with_sets(around)
     if root is None:
-        return Plan(_own(notebook), path.parent, not around, _given_files(path, notebook))
+        given = _given_files(path, notebook)  # before `_own` labels its check cells
+        return Plan(_own(notebook), path.parent, not around, given)
     trusted = root in worked_in and root != path.parent
     config = Course(root).config if trusted else None  # loading it runs it
     if path.is_relative_to((root / "solutions").resolve()):
@@ -86,7 +88,11 @@ def _given_files(path: Path, notebook: NotebookNode) -> SetFiles:
     if _has_labels(notebook):
         return SetFiles(path.parent)
     # An editor has dropped the metadata, so go by the files that the notebook names.
-    return sort_files(path.parent, [path.name], notebook.cells)
+    cells = list(notebook.cells)
+    for cell in notebook.cells:
+        with suppress(OSError, ValueError):  # the packed line has been damaged
+            cells += [new_code_cell(unpacked(cell.source))] if is_packed(cell.source) else []
+    return sort_files(path.parent, [path.name], cells)
 
 
 def _has_labels(notebook: NotebookNode) -> bool:

@@ -2,14 +2,17 @@
 
 import json
 
+import nbformat
 import pytest
 from nbformat import from_dict
+from nbformat.v4 import new_code_cell, new_notebook
 from nbgrader.utils import compute_checksum
 from quiz import RIGHT, TEST, Quiz
 
 from course_lib.checks import CheckFailed
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading.rebuild import blank_form, rebuild
+from course_lib.teaching.handing_out import trust
 from course_lib.teaching.handing_out.check import check as check_notebook
 from course_lib.teaching.handing_out.editions import by_name
 from course_lib.teaching.handing_out.work import Work
@@ -128,3 +131,11 @@ def test_a_student_can_check_a_notebook_that_lost_its_metadata(quiz, tmp_path_fa
     said = []
     assert check_notebook(home / "quiz.ipynb", said.append)
     assert "✓ size passes its visible check." in said
+
+
+def test_check_finds_a_file_that_only_a_packed_check_names(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "two.txt").write_text("2")
+    check = packed(TEST.format(reference="abs", parts=(1, 1)).replace("2.0)", "read('two.txt'))"))
+    nbformat.write(new_notebook(cells=[new_code_cell(check)]), path := tmp_path / "quiz.ipynb")
+    assert trust.plan(path).set_files.shared == ("two.txt",)
