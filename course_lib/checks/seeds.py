@@ -1,5 +1,6 @@
 """The one source of randomness for hidden tests."""
 
+import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -25,3 +26,15 @@ def generator(name: str) -> np.random.Generator:
     return np.random.default_rng(
         int.from_bytes(sha256(f"{_secret.get()}/{name}".encode()).digest())
     )
+
+
+def reset_global_generators() -> None:
+    """So that code that forgot to seed gives the same marks at every regrade."""
+    random.seed(0)
+    np.random.seed(0)  # noqa: NPY002
+
+
+def global_state() -> tuple[object, ...]:
+    """Changes when code draws from `random` or `np.random` itself, or seeds one."""
+    _, key, *rest = np.random.get_state()  # noqa: NPY002
+    return random.getstate(), np.asarray(key).tobytes(), *rest

@@ -6,9 +6,9 @@ import codeop
 import linecache
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
-from itertools import count
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -27,17 +27,20 @@ class Kernel:
     def __init__(
         self,
         namespace: dict[str, Any],
+        streams: surroundings.Streams,
         figures: Figures,
         reference: Reference,
         announce: Callable[[int], None],
     ) -> None:
         self._namespace, self._figures, self._reference = namespace, figures, reference
-        self._announce = announce
+        self._streams, self._announce = streams, announce
         self._compile = codeop.Compile()  # it remembers `from __future__`
         self._scratch = str(Path.cwd())
-        self._numbers = count(1)
+        self._number, self._inputs = 0, [""]
+        self._values: dict[int, Any] = {}
         self._last_values: dict[str, Any] = dict.fromkeys(["_", "__", "___"], "")
         namespace.update(self._last_values)
+        namespace.update(In=self._inputs, _ih=self._inputs, Out=self._values, _oh=self._values)
         shell = surroundings.Shell(namespace)
         vars(builtins).update(
             get_ipython=shell.for_caller, display=self._display, input=surroundings.no_input
@@ -48,8 +51,9 @@ class Kernel:
 
     def run(self, cell: Cell) -> dict[str, Any]:
         is_test = cell.role is Role.TEST
+        number = self._remember(cell.source)
         tree, source = magics.parse(cell.source, timeit=is_test)
-        filename = f"<cell {next(self._numbers)}>"
+        filename = f"<cell {number}>"
         linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
         self._figures.room = 0 if magics.is_captured(cell.source) else cell.most_plots
         self._figures.left_out = False
@@ -67,7 +71,7 @@ class Kernel:
                 errors.append(answers.describe(error, self._namespace))
 
         try:
-            with self._reference.during(cell, filename):
+            with self._reference.during(cell, filename), self._capturing(cell.source):
                 value = None
                 for place, statement in enumerate(tree.body[: cell.statements]):
                     self._announce(place)
@@ -77,7 +81,7 @@ class Kernel:
                 if cell.statements is None:
                     self._announce(len(tree.body))
                     if value is not None and not magics.hides_value(cell.source):
-                        reply = attempt(self._show_value, value) or {}
+                        reply = attempt(self._show_value, value, number) or {}
                     attempt(self._figures.show_all)
         finally:
             self._figures.room = 0
@@ -86,6 +90,28 @@ class Kernel:
             absent = tuple(name for error in errors for name in error.absent)
             reply["raised"] = asdict(replace(errors[0], absent=absent))
         return reply | {"plots_left_out": self._figures.left_out}
+
+    def _remember(self, source: str) -> int:
+        """Add a cell to IPython's history of inputs, and return its number."""
+        self._namespace.update(zip(["_i", "_ii", "_iii"], [*self._inputs[:-4:-1], "", ""]))
+        self._number += 1
+        self._inputs.append(source := source.rstrip("\n"))
+        self._namespace[f"_i{self._number}"] = source
+        return self._number
+
+    @contextmanager
+    def _capturing(self, source: str) -> Iterator[None]:
+        """Keep what a cell prints in the variable that its `%%capture` names, if it names one."""
+        words = magics.capture_options(source)
+        if not (names := [word for word in words if word.isidentifier()]):
+            yield
+            return
+        from IPython.utils.capture import capture_output
+
+        streams = "--no-stdout" not in words, "--no-stderr" not in words
+        with capture_output(*streams, display=False) as captured:
+            yield
+        self._namespace[names[0]] = captured
 
     def _execute(self, statement: ast.stmt, filename: str) -> Any:
         """The statement's value, if it is an expression."""
@@ -96,7 +122,8 @@ class Kernel:
         module: Any = ast.Module([statement], [])
         return exec(self._compile(module, filename, "exec"), self._namespace)
 
-    def _show_value(self, value: Any) -> dict[str, Any]:
+    def _show_value(self, value: Any, number: int) -> dict[str, Any]:
+        self._values[number] = self._namespace[f"_{number}"] = value
         # IPython leaves `_` and its like alone once the code has used one as a variable.
         last = self._last_values
         self._last_values = {"_": value, "__": last["_"], "___": last["__"]}
@@ -114,7 +141,7 @@ class Kernel:
                 print(repr(value))
 
     def _take_over_display(self, module: ModuleType) -> None:
-        vars(module).update(display=self._display)
+        vars(module).update(display=self._display, clear_output=self._streams.clear)
 
 
 def new_main_module() -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import builtins
 import pickle
-import random
 import sys
 import warnings
 from collections.abc import Callable
@@ -13,7 +12,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from course_lib.checks import answers
+from course_lib.checks import answers, seeds
 from course_lib.checks.plain_data import NotPlainData
 from course_lib.checks.reference import uses_reference
 from course_lib.teaching.grading.sandbox import magics, surroundings, wire
@@ -27,16 +26,15 @@ class Guest:
         self._inbox, self._outbox = inbox, outbox
         self._asking = Lock()  # the student's threads may call back at once
         self._namespace = new_main_module()
-        # They last, since a log handler keeps the stream that it was made with.
-        self._stdout, self._stderr = surroundings.Output(), surroundings.Output()
+        self._streams = surroundings.Streams()
         reference = Reference(self._fetch_module, self._namespace)
         sys.meta_path.insert(0, reference)
         surroundings.import_from_working_folder()
         self._figures = Figures(lambda pixels: wire.send(outbox, wire.encode_plot(pixels)))
-        self._kernel = Kernel(self._namespace, self._figures, reference, self._announce)
-        # So that an answer that forgot to seed gets the same marks at every regrade.
-        random.seed(0)
-        np.random.seed(0)  # noqa: NPY002
+        self._kernel = Kernel(
+            self._namespace, self._streams, self._figures, reference, self._announce
+        )
+        seeds.reset_global_generators()
 
     def serve(self) -> None:
         while True:
@@ -64,13 +62,13 @@ class Guest:
 
     def _reply(self, action: Callable[[], Any], *, quiet: bool = False) -> answers.Raised | None:
         """Send what comes of `action`, and return the exception if that is one."""
-        sys.stdout, sys.stderr = self._stdout, self._stderr
-        self._stdout.text = self._stderr.text = ""
+        sys.stdout, sys.stderr = stdout, stderr = self._streams.stdout, self._streams.stderr
+        self._streams.clear()
 
         def encoded(reply: dict[str, Any]) -> bytes:
             if quiet:
                 return wire.encode(reply | {"printed": ""})
-            return wire.encode(reply | {"printed": self._stdout.text, "warned": self._stderr.text})
+            return wire.encode(reply | {"printed": stdout.text, "warned": stderr.text})
 
         try:
             payload, raised = _within_limit(encoded(action()), "the result"), None

@@ -33,6 +33,11 @@ def is_captured(source: str) -> bool:
     return source.lstrip().startswith("%%capture")
 
 
+def capture_options(source: str) -> list[str]:
+    """The words that follow the cell's `%%capture`, if it has one."""
+    return source.lstrip().partition("\n")[0].split()[1:] if is_captured(source) else []
+
+
 def hides_value(source: str) -> bool:
     """Whether the cell is captured, or ends in a semicolon."""
     last = ""

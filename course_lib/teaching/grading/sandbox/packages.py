@@ -1,21 +1,50 @@
 """Making packages that students often use work in the sandbox as they do in a kernel."""
 
+import os
+import queue
 import sys
 from functools import partialmethod
+from types import SimpleNamespace
 from typing import Any
 
 from course_lib.teaching.grading.sandbox.surroundings import when_imported
+
+_MOST_THREADS_BY_DEFAULT = 4  # or a machine with many cores would take a pool past the limits
 
 
 def adapt() -> None:
     """Nothing is imported before the student imports it."""
     when_imported("threadpoolctl", _do_without_proc)
     when_imported("tqdm.autonotebook", _keep_bars_off_stderr)
+    when_imported("multiprocessing.pool", _pool_threads_without_pipes)
 
 
 def _do_without_proc(threadpoolctl: Any) -> None:
     """scikit-learn calls this package, which would fail to read `/proc` but has another way."""
     threadpoolctl._HAS_PROCFS = False
+
+
+def _pool_threads_without_pipes(pool: Any) -> None:
+    """A `ThreadPool` wakes its manager by a pipe and a semaphore, where a plain queue will do."""
+    context = SimpleNamespace(SimpleQueue=queue.SimpleQueue)
+    wait_for_pipe = pool.Pool._wait_for_updates
+
+    def start(
+        self: Any, processes: int | None = None, initializer: Any = None, initargs: Any = ()
+    ) -> None:
+        if processes is None:
+            processes = min(os.cpu_count() or 1, _MOST_THREADS_BY_DEFAULT)
+        pool.Pool.__init__(self, processes, initializer, initargs, context=context)
+
+    def wait(sentinels: Any, notifier: Any, timeout: float | None = None) -> None:
+        if isinstance(notifier, queue.SimpleQueue):
+            notifier.get()
+        else:
+            wait_for_pipe(sentinels, notifier, timeout)
+
+    pool.ThreadPool.__init__ = start
+    pool.ThreadPool._get_sentinels = lambda self: []
+    pool.Pool._wait_for_updates = staticmethod(wait)
 
 
 def _keep_bars_off_stderr(autonotebook: Any) -> None:

@@ -26,14 +26,32 @@ class Output(io.TextIOBase):
 
     def __init__(self) -> None:
         self.text = ""
+        #: Called before the next write to this stream.
+        self.before_write: Callable[[], None] | None = None
 
     def writable(self) -> bool:
         return True
 
     def write(self, text: str) -> int:
+        if text and self.before_write:
+            self.before_write()
         if len(self.text) < MAX_OUTPUT:
             self.text += text[:MAX_OUTPUT]
         return len(text)
+
+
+class Streams:
+    """A cell's stdout and stderr. They last, as a log handler keeps the one it was made with."""
+
+    def __init__(self) -> None:
+        self.stdout, self.stderr = Output(), Output()
+
+    def clear(self, wait: bool = False) -> None:
+        """Stands for `clear_output`. With `wait`, nothing goes until there is more to show."""
+        for stream in (self.stdout, self.stderr):
+            stream.before_write = self.clear if wait else None
+            if not wait:
+                stream.text = ""
 
 
 class Shell:
