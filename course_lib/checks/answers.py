@@ -7,7 +7,7 @@ import sys
 import traceback
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, Self
@@ -87,20 +87,19 @@ class Remote(ABC):
     #: The name and the hint of whatever stops it from being called at all.
     obstacle: tuple[str, str] | None
 
-    @property
     @abstractmethod
-    def memo(self) -> dict[Any, Any]:
-        """Where the test cell may keep what is the same for every student."""
+    def take_memo(self) -> dict[Any, Any]:
+        """Where one problem may keep what is the same for every student. No other is given it."""
 
     @abstractmethod
     def begin(self) -> None:
         """Start the clock for a new part."""
 
     @abstractmethod
-    def attempt(self, calls: Sequence[Call], key: Hashable = None) -> list[Any]:
+    def attempt(self, calls: Sequence[Call], pickles: list[bytes] | None = None) -> list[Any]:
         """Each call's result or `Raised`, as far as the first that `ends_the_part`.
 
-        A `key` promises that the calls are the same whenever it is, for any student.
+        `pickles` is a list in which these same calls are kept, ready to send, for other students.
         """
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
@@ -160,14 +159,14 @@ def call_each(
     cases: Sequence[Mapping[str, Any]],
     *,
     quiet: bool,
-    key: Hashable = None,
+    pickles: list[bytes] | None = None,
 ) -> list[Any]:
     """What `call` gives for each case, as far as the first result that `ends_the_part`.
 
-    A function in another process is sent all the cases at once; see `Remote.attempt` for `key`.
+    A function in another process is sent all the cases at once; `Remote.attempt` has `pickles`.
     """
     if isinstance(function, Remote):
-        return function.attempt([(list(case.values()), {}) for case in cases], key)
+        return function.attempt([(list(case.values()), {}) for case in cases], pickles)
     results = []
     for case in cases:
         results.append(call(function, case, quiet=quiet))

@@ -8,7 +8,8 @@ from typing import Any
 from course_lib.checks import answers
 from course_lib.checks.answers import Raised
 from course_lib.checks.compare import Tolerance, detail
-from course_lib.checks.marker import MALFORMED, Arguments, Function
+from course_lib.checks.forms import MALFORMED, in_any_form
+from course_lib.checks.marker import Arguments, Function
 from course_lib.checks.messages import explain, right_and_wrong
 
 
@@ -28,7 +29,7 @@ class Example:
     def viewed(self, got: Any) -> Any:
         if self.view and not isinstance(got, Raised):
             with suppress(*MALFORMED):  # then it fails as it stands
-                return self.view(got)
+                return in_any_form(self.view, got)
         return got
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from course_lib.checks import answers, seeds
 from course_lib.checks.answers import Raised, Remote
 from course_lib.checks.compare import Tolerance, is_tuple_of
+from course_lib.checks.forms import MALFORMED, verdict
 from course_lib.checks.messages import right_and_wrong
 from course_lib.checks.plain_data import leaves
 from course_lib.checks.portable import is_portable
@@ -18,9 +19,6 @@ from course_lib.checks.results import PartResult
 Arguments = Mapping[str, Any]
 Function = Callable[..., Any]
 Mistake = tuple[str, str]  # a name, which may be empty, and a hint
-
-#: What comes of looking into a result of the wrong form.
-MALFORMED = (TypeError, ValueError, LookupError, ArithmeticError)
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ class Marker:
     ) -> None:
         self._name, self._answer, self._tolerance, self._hints = name, answer, tolerance, hints
         self._returns = returns
-        self._memo = answer.memo if isinstance(answer, Remote) else {}
+        self._memo = answer.take_memo() if isinstance(answer, Remote) else {}
 
     def mark(
         self, parts: Sequence[Part], reference: Function | None, mistakes: Mapping[str, Function]
@@ -112,10 +110,11 @@ class Marker:
     def _try(self, part: Part, reference: Function | None) -> Trial:
         if reference is None:
             raise ValueError("hidden parts need a reference: call compare_with")
-        key = self._name, part.kind
-        cases = self._memo.get(key) or [
-            _Case(a, expected_of(reference, a)) for a in self._generate(part)
-        ]
+        before = seeds.global_state()
+        cases, pickles = self._memo.get(part.kind) or (
+            [_Case(a, expected_of(reference, a)) for a in self._generate(part)],
+            [],
+        )
         if self._tolerance.is_blind_to([case.expected for case in cases]):
             raise ValueError(
                 f"the results of {part.kind!r} are so small that 0 would pass: "
@@ -124,13 +123,15 @@ class Marker:
         if self._returns and not all(is_tuple_of(self._returns, case.expected) for case in cases):
             raise ValueError(f"the reference must return a tuple of {', '.join(self._returns)}")
         # A function among the arguments might remember its calls, so it serves one student only.
+        # So do cases from a global generator: not to draw them again would change later draws.
         given = leaves([case.arguments for case in cases])
-        if is_shared := all(is_portable(value) for value in given if callable(value)):
-            self._memo[key] = cases
+        are_portable = all(is_portable(value) for value in given if callable(value))
+        if is_shared := are_portable and seeds.global_state() == before:
+            self._memo[part.kind] = cases, pickles
         self._begin()
         inputs = [case.arguments for case in cases]
         results = answers.call_each(
-            self._answer, inputs, quiet=True, key=key if is_shared else None
+            self._answer, inputs, quiet=True, pickles=pickles if is_shared else None
         )
         trial = list(zip(cases, results))
         return trial[-1:] if any(map(answers.ends_the_part, results)) else trial
@@ -142,7 +143,7 @@ class Marker:
             if isinstance(got, Raised) or got is None:
                 return self._general(got, None)
             try:
-                mistake = judge(got, *arguments.values())
+                mistake = verdict(judge, got, *arguments.values())
             except MALFORMED:
                 return "", "The result does not have the form that the question asks for."
             if mistake:

@@ -11,16 +11,13 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.editions import recorded_editions
 from course_lib.teaching.gradebook.marks import Waiver
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.outlines import Outline
-from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.waivers import changed_since_waived, read_waivers
 from course_lib.teaching.gradescope.grading import VISIBLE_SHARE
 from course_lib.teaching.gradescope.packed_set import DESCRIPTION, FILES, PackedSet
-from course_lib.teaching.gradescope.unpacked import watching_for_unpacked
 from course_lib.teaching.grading.preparing import Judge
 from course_lib.teaching.grading.sandbox import contain
 from course_lib.teaching.grading.submission import Grader
@@ -94,19 +91,12 @@ def _tried_and_packed(
     settings = judge.settings(course, gradebook, say)
     grader = Grader.of(problem_set, settings)
     try:
-        records.write(gradebook, Kind.TRIED, name, content=None)  # it must run, to be watched
-        with watching_for_unpacked(course.root, grader.set_files) as unpacked:
-            require_full_marks(gradebook, grader)
+        require_full_marks(gradebook, grader)
     except CourseError as error:
         raise CourseError(
             f"{problem_set.path} was tried with {judge.memory_mb} MB, and {error}. "
             "If it ran out of memory, raise --memory"
         ) from error
-    if unpacked:
-        raise CourseError(
-            f"the tests read {', '.join(map(str, unpacked))}, which Gradescope would not have. "
-            f"Keep each in {problem_set.folder}, and name it or its folder in the test"
-        )
     present = problem_set.editions(grader.set_files)
     earlier = recorded_editions(gradebook, problem_set)
     return PackedSet(

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
 from functools import lru_cache
@@ -28,12 +28,29 @@ from course_lib.teaching.grading.sandbox.watch import Interrupted
 _MOST_STOPS = 2  # in one problem; after that, its other parts are not tried
 
 
+class Memos:
+    """Hands out what one test cell keeps for all students, for one run of that cell."""
+
+    def __init__(self, kept: dict[str, dict[Any, Any]]) -> None:
+        self.kept = kept  # by the name of the function
+        self._taken: set[str] = set()
+
+    def take(self, name: str) -> dict[Any, Any]:
+        """A second problem on the same function may have other cases under the same names."""
+        if name in self._taken:
+            return {}
+        self._taken.add(name)
+        return self.kept.setdefault(name, {})
+
+
 class Namespace(dict[str, Any]):
     """A test cell's globals. A name that it lacks is looked up in the student's process."""
 
     def __init__(self, session: Session, causes: Causes) -> None:
         super().__init__(__name__="tests", Problem=Problem)
-        self.memo: dict[Any, Any] = {}
+        self.memos = Memos({})  # of the cell that is running
+        #: The last file that a read-only cell wanted, and did not find.
+        self.lacked: FileNotFoundError | None = None
         #: Whether our code has read a variable of the student's, or itself called a function.
         self.is_personal = False
         #: The last exception that came of such a call.
@@ -72,9 +89,8 @@ class _Answer(answers.Remote):
         self._name, self._session, self._causes = name, session, causes
         self._stops: list[Raised] = []
 
-    @property
-    def memo(self) -> dict[Any, Any]:
-        return self._namespace.memo
+    def take_memo(self) -> dict[Any, Any]:
+        return self._namespace.memos.take(self._name)
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         self._namespace.is_personal = True
@@ -87,10 +103,11 @@ class _Answer(answers.Remote):
     def begin(self) -> None:
         self._session.restart_clock()
 
-    def attempt(self, calls: Sequence[answers.Call], key: Hashable = None) -> list[Any]:
+    def attempt(
+        self, calls: Sequence[answers.Call], pickles: list[bytes] | None = None
+    ) -> list[Any]:
         if len(self._stops) >= _MOST_STOPS:
             return [self._stops[-1]]
-        pickles = None if key is None else self.memo.setdefault(("pickles", key), [])
         return list(map(self._with_cause, self._session.call_each(self._name, calls, pickles)))
 
     def _with_cause(self, result: Any) -> Any:
@@ -112,7 +129,9 @@ def run_test(cell: NotebookNode, namespace: Namespace) -> Ran:
         raise
     except Exception as error:
         if _is_own_fault(cell, error, namespace):
-            raise CourseError(f"the test cell {name} itself failed: {error!r:.300}") from error
+            raise CourseError(
+                f"the test cell {name} itself failed: {error!r:.300}{_advice(error, namespace)}"
+            ) from error
         raised = Raised(type(error).__name__, str(error))
     if awarded and not raised and type(value) not in (Marks, float, int):
         raise CourseError(
@@ -123,6 +142,16 @@ def run_test(cell: NotebookNode, namespace: Namespace) -> Ran:
     if isinstance(value, Marks):
         shown = value._repr_mimebundle_()
     return Ran(printed.getvalue(), raised=raised, value=shown)
+
+
+def _advice(error: Exception, namespace: Namespace) -> str:
+    lacked = error if isinstance(error, FileNotFoundError) else namespace.lacked
+    if not lacked:
+        return ""
+    return (
+        f". A file was not found ({lacked.filename or lacked}), and the grader has only the set's "
+        "own: keep it in the set's folder, and name it or its folder in full in the cell"
+    )
 
 
 def _is_own_fault(test: NotebookNode, error: Exception, namespace: Namespace) -> bool:
@@ -141,6 +170,8 @@ def run_set_up(source: str, namespace: Namespace) -> None:
             _evaluate(source, namespace)
     except CourseError:
         raise
+    except FileNotFoundError as error:
+        namespace.lacked = error
     except Exception:
         return
 

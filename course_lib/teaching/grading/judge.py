@@ -1,6 +1,6 @@
 """Running a notebook: its `Problem` tests in this process, and all other code in the sandbox."""
 
-from contextlib import closing, nullcontext
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -84,9 +84,11 @@ class Runner:
             try:
                 with (
                     closing(Session(self.launcher, materials)) as session,
+                    closing(SetFolder(materials)) as folder,
                     seeds.secret(self._secret),
                 ):
-                    notes = _Run(notebook, session, materials, self._memos, trust_tests).finish()
+                    run = _Run(notebook, session, folder, materials, self._memos, trust_tests)
+                    notes = run.finish()
             except Interrupted as interruption:
                 why = interruption
             else:
@@ -105,6 +107,7 @@ class _Run:
         self,
         notebook: NotebookNode,
         session: Session,
+        folder: SetFolder,
         materials: Materials | None,
         memos: dict[Any, dict[Any, Any]],
         trust_tests: bool,
@@ -113,7 +116,7 @@ class _Run:
         self._session, self._memos, self._trust_tests = session, memos, trust_tests
         self._causes, self._outputs = Causes(), Outputs()
         self._namespace = in_grader.Namespace(session, self._causes)
-        self._in_folder = SetFolder(materials.folder).entered if materials else nullcontext
+        self._in_folder = folder.entered
 
         # Tests and given cells come from the set's own notebook, so no student has a say in this.
         ours = [cell for cell in self._cells if role_of(cell) is not Role.STUDENT]
@@ -122,6 +125,7 @@ class _Run:
         tests = {id(cell): used for cell, used in zip(ours, uses) if notebooks.is_test(cell)}
         # The tests that are yet to run in this process.
         self._in_grader = {cell for cell, used in tests.items() if used and trust_tests}
+        self._places = {id(cell): place for place, cell in enumerate(ours)}
         self._has_plain_tests = not all(tests.values())
         self._edition = sources, materials and materials.stamp()
 
@@ -141,12 +145,12 @@ class _Run:
     def _run_here(self, test: NotebookNode) -> Ran:
         self._in_grader.remove(id(test))
         # Cases are shared between students only while no student's work has had a part in them.
-        key, namespace = (self._edition, test.source), self._namespace
-        namespace.memo = {} if namespace.is_personal else self._memos.pop(key, {})
+        key, namespace = (self._edition, self._places[id(test)]), self._namespace
+        namespace.memos = in_grader.Memos({} if namespace.is_personal else self._memos.pop(key, {}))
         with self._in_folder():
             ran = in_grader.run_test(test, namespace)
         if not namespace.is_personal:
-            self._memos[key] = namespace.memo
+            self._memos[key] = namespace.memos.kept
         if self._has_plain_tests and (imports := problem_cells.imports_of(test.source)):
             self._session.run("\n".join(imports), Role.GIVEN)
         return ran

@@ -1,7 +1,5 @@
 """The test cells of one of a set's notebooks, for code that runs them without marking."""
 
-from contextlib import nullcontext
-
 from nbformat import NotebookNode
 
 from course_lib.checks import definitions
@@ -20,7 +18,7 @@ class SetTests:
 
     def __init__(self, grader: Grader, stem: str) -> None:
         files = materials(grader.set_files)
-        self.in_folder = SetFolder(files.folder).entered if files else nullcontext
+        self.in_folder = SetFolder(files).entered
         code = [cell for cell in grader.problem_set.forms[stem].cells if cell.cell_type == "code"]
         #: The tests and the read-only code, in order.
         self.cells = [cell for cell in code if role_of(cell) is not Role.STUDENT]

@@ -224,7 +224,6 @@ def test_a_waived_written_answer_gets_its_marks(quiz):
 
 def test_a_test_that_reads_a_file_outside_the_set_is_refused(quiz, capsys):
     (quiz.root / "sign.txt").write_text("1")
-    found = "[open(f).read() for f in __import__('glob').glob('s*.txt')]"
-    quiz.write(cells(reference=f"abs if {found} else (lambda x: x)"))
+    quiz.write(cells(reference="open('../../sign.txt').read() and abs"))
     quiz.run("gradescope quiz --output autograder.zip", status=2)
-    assert "sign.txt, which Gradescope would not have" in capsys.readouterr().err
+    assert "(../../sign.txt), and the grader has only the set's own" in capsys.readouterr().err

@@ -1,0 +1,47 @@
+"""A judge or a view gives a result the same verdict as a list, a tuple or an array."""
+
+import numpy as np
+import pytest
+
+from course_lib.checks import Problem
+
+
+def marks(result, judge, cases=2):
+    problem = Problem("f", {"f": lambda: result}, reread={}, hints={"wrong": "It is wrong."})
+    problem.part("all", 1, lambda rng: {}, cases, judge)
+    return problem.result()
+
+
+@pytest.mark.parametrize("form", [list, tuple, np.array])
+@pytest.mark.parametrize(
+    "is_right",
+    [
+        lambda got: got.sum() == 4,
+        lambda got: max(got - 1) == 1,
+        lambda got: np.sum(got == 1) == 2,
+        lambda got: got.count(1) == 2,
+    ],
+)
+def test_the_form_of_a_result_costs_and_earns_nothing(form, is_right):
+    def judge(got):
+        return None if is_right(got) else "wrong"
+
+    assert (marks(form([1, 1, 2]), judge), marks(form([1, 3, 5]), judge)) == (1, 0)
+
+
+def test_each_value_of_a_tuple_keeps_its_kind():
+    def judge(got):
+        return None if got[1][got[0]].sum() == 0.5 else "wrong"
+
+    assert marks(([0], [0.5]), judge) == 1
+
+
+def test_a_judge_that_remembers_is_not_talked_out_of_a_mistake():
+    seen = []
+    assert marks([1], lambda got: seen.append(got) or (len(seen) == 2 and "wrong")) == 0
+
+
+def test_a_view_that_assumes_an_array():
+    problem = Problem("f", {"f": lambda: [1, 3]}, reread={})
+    problem.example("two numbers", {}, 2.0, view=lambda got: got.mean())
+    assert problem.result() is None
