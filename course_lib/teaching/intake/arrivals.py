@@ -46,6 +46,7 @@ class Arrival:
     #: The file of the set that it is a changed version of, if it is.
     changed: str = ""
     is_unreadable_notebook: bool = False
+    is_empty_notebook: bool = False
 
     @classmethod
     def unread(cls, upload: Upload, entry: Entry, fault: str) -> "Arrival":
@@ -97,6 +98,7 @@ class Unpacker:
             changed="" if is_as_given else self._given_as(upload.file),
             is_unreadable_notebook=bool(_NOTEBOOK.search(upload.file))
             and not _is_readable(content),
+            is_empty_notebook=bool(_NOTEBOOK.search(upload.file)) and _is_empty(content),
         )
 
     def _given_as(self, filename: str) -> str:
@@ -148,6 +150,26 @@ def _is_readable(content: bytes) -> bool:
     except CourseError:
         return False
     return True
+
+
+def _is_empty(content: bytes) -> bool:
+    try:
+        cells = cells_within_limits(notebooks.parse_notebook(content, "it"))
+    except CourseError:
+        return False
+    return not any(cell.source.strip() or cell.get("attachments") for cell in cells)
+
+
+def may_hold_work(entries: list[Entry]) -> list[Entry]:
+    """Of a student's folder: what lies at the top or by a notebook, and documents."""
+    folders = {PurePosixPath(e.path).parent for e in entries if _NOTEBOOK.search(e.path)}
+    return [
+        entry
+        for entry in entries
+        if PurePosixPath(entry.path).parent in {PurePosixPath(), *folders}
+        or _MAY_BE_WORK.search(entry.path)
+        or entry.path.lower().endswith(".zip")
+    ]
 
 
 def _answers(content: bytes, form: NotebookNode) -> dict[str, str] | None:

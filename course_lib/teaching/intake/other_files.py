@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from course_lib.teaching import times
 from course_lib.teaching.gradebook.outlines import Outline
-from course_lib.teaching.intake.arrivals import Unpacker
+from course_lib.teaching.intake.arrivals import Unpacker, may_hold_work
 from course_lib.teaching.intake.history import Download
 from course_lib.teaching.intake.submitted import EXCHANGE_FILES
 from course_lib.teaching.intake.uploads import Doubt, doubts_about_uploads
@@ -36,7 +36,7 @@ def doubts_about_folder(
         unpacker = Unpacker(problem_set, Path(scratch))
         files = [
             file
-            for entry in entries
+            for entry in may_hold_work(entries)
             for file in unpacker.unpack(entry, Upload("", "", "", entry.path))
         ]
     stems = {stem: stem for stem in problem_set.stems}

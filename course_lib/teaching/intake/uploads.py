@@ -72,7 +72,8 @@ class Versions:
         return max(compare(each.receipt(same), arrived) for each, same in seen)
 
     def doubts(self, form: NotebookNode) -> Iterator[Doubt]:
-        yield from self._doubts_of_order()
+        if len(self._downloads) > 1 or not self.file:  # or else the rivals below are all
+            yield from self._doubts_of_order()
         if not (chosen := self.file):
             return
         is_blank = chosen.answers == {} and any(map(notebooks.is_answer, form.cells))
@@ -126,7 +127,7 @@ def doubts_about_uploads(
             when = "came with" if orders and max(orders) == 0 else "came later than"
             reason = f"{name} {when} the notebook, and {file.fault}."
             yield Doubt(f"later {subject}", reason, later=(download, file))
-        elif blank:  # it gets 0 without anyone looking at it
+        elif blank and not file.is_empty_notebook:  # it gets 0 without anyone looking at it
             reason = f"A written answer is blank, and may be in {name}."
             yield Doubt(f"beside {subject}", reason, cells=tuple(blank))
 

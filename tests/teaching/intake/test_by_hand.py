@@ -4,6 +4,9 @@ import pytest
 from quiz import HALF_RIGHT, RIGHT
 from support import table
 
+from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.intake.doubts import Doubts
+
 TERMS = "release quiz --due '2025-01-10 12:00 UTC' --late-penalty 10"
 ON_TIME, LATE = "2025-01-10 11:00:00.123456 UTC", "2025-01-10 13:00:00.123456 UTC"
 
@@ -95,3 +98,22 @@ def test_into_notices_an_upload_after_work_that_was_put_in_by_hand(quiz, modifie
     assert filled_in() == grades
     quiz.run("accept quiz 7")
     assert filled_in() == ["4"]
+
+
+def test_files_that_cannot_be_the_work_hold_no_blank(quiz):
+    blank, work = quiz.attempt("", ""), quiz.attempt(written="")
+    untitled = '{"cells": [{"cell_type": "code", "source": [], "metadata": {}}], "nbformat": 4}'
+    folders = {
+        "figures": {"quiz.ipynb": work, "figs/a.png": b"PNG"},
+        "untitled": {"quiz.ipynb": work, "Untitled.ipynb": untitled},
+        "untouched": {"quiz.ipynb": blank, "Untitled.ipynb": '{"cells": []}'},
+        "copy": {"quiz.ipynb": work, "quiz (1).ipynb": work + b"\n"},
+        "report": {"quiz.ipynb": work, "report/why.pdf": b"%PDF"},
+    }
+    for student, files in folders.items():
+        put(quiz, files, student)
+    with open_gradebook(quiz.course) as gradebook:
+        found = {who: Doubts(quiz.course, gradebook, "quiz", who).reasons() for who in folders}
+    assert {who: why for who, why in found.items() if why} == {
+        "report": ["A written answer is blank, and may be in 'report/why.pdf'."]
+    }
