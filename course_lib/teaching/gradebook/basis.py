@@ -8,6 +8,7 @@ from typing import Any, Self
 from nbformat import NotebookNode
 from nbgrader.api import Grade, Gradebook
 
+from course_lib.checks.answers import STOPPED
 from course_lib.teaching import files, nbgrader_internals, notebooks
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.marks import key_of
@@ -34,6 +35,8 @@ class Basis:
     own: str = field(default="", compare=False)
     # What a test gives the notebook without our repairs to it, if that is more.
     unrepaired: float | None = field(default=None, compare=False)
+    # How many of the cells that a marker reads failed, once a limit had stopped some code.
+    stopped: int = field(default=0, compare=False)
 
     def change_to(self, now: Self) -> str:
         """How a manual mark that was given on this basis is out of date `now`, or ""."""
@@ -43,6 +46,8 @@ class Basis:
             return f"was marked out of {self.points:g}, and is now out of {now.points:g}"
         if self.automatic != now.automatic:
             return "has another automatic mark than when it was marked by hand"
+        if self.stopped > now.stopped:
+            return "was marked when a limit had stopped its code, and more of that now runs"
         return ""
 
     def _what_changed(self, now: Self) -> str:
@@ -145,7 +150,7 @@ def _handed_in(graded: NotebookNode) -> str:
 def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
     """The basis of each cell that carries marks, in the graded copy of the submitted `file`."""
     everything = [_content(cell) for cell in graded.cells if _is_students(cell)]
-    found, code_so_far = {}, []
+    found, code_so_far, stopped = {}, [], _failed_since_a_limit(graded)
     for place, cell in enumerate(graded.cells):
         if cell.cell_type == "code" and _is_students(cell):
             code_so_far.append(cell.source)
@@ -158,10 +163,10 @@ def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
             words, context = _content(cell)
         else:  # a task, or a blank: a marker who gives it marks has found the work elsewhere
             context = everything
+        span = range(0) if notebooks.is_test(cell) else answer_span(graded.cells, place)
         if notebooks.is_answer(cell):
-            near = (graded.cells[each] for each in answer_span(graded.cells, place))
-            added = [_content(own) for own in near if notebooks.is_own(own) and own.source.strip()]
-            context = [context, added]
+            near = (graded.cells[each] for each in span)
+            context = [context, [_content(each) for each in near if _is_unmarked_work(each)]]
         automatic = nbgrader_internals.score(cell) if notebooks.is_graded(cell) else None
         if notebooks.was_not_handed_in(graded):
             automatic = 0
@@ -175,8 +180,27 @@ def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
             asked=cell.metadata.get("asked", ""),
             is_test=notebooks.is_test(cell),
             unrepaired=cell.metadata.get("unrepaired"),
+            stopped=len(stopped.intersection(span)),
         )
     return found
+
+
+def _is_unmarked_work(cell: NotebookNode) -> bool:
+    """Whether the student wrote in it, and it has no marks of its own."""
+    if notebooks.is_answer(cell):
+        return not notebooks.is_marked(cell) and not nbgrader_internals.is_as_released(cell)
+    return notebooks.is_own(cell) and bool(cell.source.strip())
+
+
+def _failed_since_a_limit(graded: NotebookNode) -> set[int]:
+    """The places of the cells that a limit stopped, and of later ones that may fail by that."""
+    failed, is_stopped = set(), False
+    for place, cell in enumerate(graded.cells):
+        errors = {output.get("ename") for output in cell.get("outputs", [])} - {None}
+        is_stopped |= not errors.isdisjoint([*STOPPED, "MemoryError"])
+        if errors and is_stopped:
+            failed.add(place)
+    return failed
 
 
 def _is_students(cell: NotebookNode) -> bool:

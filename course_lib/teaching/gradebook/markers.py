@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from nbgrader.api import Grade, Gradebook
 
+from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import Basis, Grading, read_grading
 from course_lib.teaching.gradebook.marks import grades_of, key_of
@@ -74,16 +75,23 @@ def valid_score(grade: Grade, grading: Grading) -> float | None:
 
 
 def read_markings(gradebook: Gradebook, name: str, student: str) -> dict[str, Marking]:
-    """By `cell_key`."""
-    stored = records.read(gradebook, Kind.MARKINGS, name, student) or {}
-    return {key: Marking.from_fields(fields) for key, fields in stored.items()}
+    """By `cell_key`. They lapse with the marks, if nbgrader's commands remove the submission."""
+    stored = records.read(gradebook, Kind.MARKINGS, name, student)
+    if not stored or not (submission := Course.submission(gradebook, name, student)):
+        return {}
+    return {
+        key: Marking.from_fields(fields)
+        for key, fields in stored.items()
+        if fields.get("submission") == submission.id
+    }
 
 
 def write_markings(
     gradebook: Gradebook, name: str, student: str, markings: Mapping[str, Marking]
 ) -> None:
     """The caller commits."""
-    content = {key: asdict(marking) for key, marking in markings.items()}
+    whose = {"submission": gradebook.find_submission(name, student).id}
+    content = {key: asdict(marking) | whose for key, marking in markings.items()}
     records.write(gradebook, Kind.MARKINGS, name, student, content=content)
 
 

@@ -26,6 +26,7 @@ from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.outlines import outline_of
 from course_lib.teaching.gradebook.partners import Team
 from course_lib.teaching.gradebook.people import students_of
+from course_lib.teaching.gradebook.reweighing import Reweighed
 from course_lib.teaching.gradebook.shared_work import Counting, SharedWork
 from course_lib.teaching.gradebook.waivers import changed_since_waived, read_waivers, waived
 from course_lib.teaching.grading.rebuild import rebuild
@@ -60,6 +61,7 @@ class Standings:
         self._tests = outline.tests if outline else None
         self._limits = present_limits(course)
         self._corrections = Corrections(gradebook, name, self._set)
+        self._reweighed = Reweighed(gradebook, self._set)
         self._teams, self._shared = self._deadline.own.teams, SharedWork(course, gradebook, name)
 
     def __iter__(self) -> Iterator[Standing]:
@@ -96,7 +98,10 @@ class Standings:
                 zone = known_zone(self._gradebook, self._name)
                 reasons += [doubt.reason for doubt in contradictions(row, theirs, zone)]
         if reasons:
-            reasons.append("That is from the last `course export --into`, which checks it afresh.")
+            reasons.append(
+                "That is from a worksheet that was given to `course export` or as a --roster; "
+                "`course export --into` checks it afresh."
+            )
         return replace(standing, disputed=" ".join(reasons))
 
     def _on_counting_work(self, student: str) -> Standing:
@@ -312,6 +317,7 @@ class Standings:
     def _doubtful_marks(self, student: str, grading: Grading | None) -> dict[str, str]:
         """The marks that a marker must look at again, and why."""
         doubts, in_dispute = {}, disputed_cells(self._gradebook, self._name, student)
+        reweighed = self._reweighed.cells(student)
         for cell, grade in grades_of(self._gradebook.find_submission(self._name, student)).items():
             score = grade.manual_score
             if score is not None and not 0 <= score <= grade.max_score:
@@ -323,6 +329,11 @@ class Standings:
                 doubts[cell] = f"The extra credit for {cell!r} is {grade.extra_credit}; correct it."
             elif cell in in_dispute:
                 doubts[cell] = f"Markers disagree on {cell!r}; run `course mark {self._name}`."
+            elif cell in reweighed:
+                doubts[cell] = (
+                    f"The ticks for {cell!r} earn another mark by the changed rubric; "
+                    f"run `course mark {self._name}`."
+                )
             elif grading and (change := _change_of_answer(cell, grade, grading)):
                 doubts[cell] = (
                     f"The answer {cell!r} {change}; mark it with `course mark {self._name}`, "

@@ -8,6 +8,7 @@ from quiz import HALF_RIGHT, RIGHT, SOLUTION, Quiz, cells, labelled
 from support import zipped
 
 from course_lib.teaching.demo import simulate
+from course_lib.teaching.gradebook.basis import bases
 from course_lib.teaching.grading.questions import questions, questions_for_markers
 
 TERMS = "release quiz --due '2025-01-20 12:00 UTC' --late-penalty 10"
@@ -270,3 +271,28 @@ def test_a_question_may_stand_above_the_heading_of_its_answer(first):
         ]
 
     assert second("Say why.") != second("Say when.")
+
+
+def test_a_mark_covers_the_answer_cells_that_are_read_with_it():
+    def basis(code):
+        source = cells()
+        source.insert(5, labelled(new_code_cell(code), "evidence", solution=True))
+        return bases(new_notebook(cells=source), code)["written"]
+
+    assert "handed in anew" in basis("print(1)").change_to(basis("print(2)"))
+
+
+def test_a_mark_for_code_that_a_limit_stopped_is_held_once_that_runs(quiz):
+    demo = labelled(new_code_cell(SOLUTION.format("pass")), "demo", solution=True, points=2)
+    quiz.write([demo])
+    quiz = configure(quiz, "c.Judge.seconds = 0.1")
+    quiz.run("release quiz")
+    slow = {"demo": "from time import process_time as t\nend = t() + 0.4\nwhile t() < end: pass"}
+    work = simulate.fill_in(quiz.course.notebook("release", "quiz"), slow)
+    quiz.collect({"ann_1_1_quiz.ipynb": json.dumps(work).encode()})
+    quiz.run("grade quiz"), quiz.mark(0, "demo")
+    assert quiz.total() == 0
+    quiz = configure(quiz, "c.Judge.seconds = 30")
+    assert "c.Judge.seconds has changed" in str(quiz.total())
+    quiz.run("grade quiz")
+    assert "a limit had stopped its code" in str(quiz.total())

@@ -13,6 +13,7 @@ from course_lib.teaching.gradebook.confirming import Corrections
 from course_lib.teaching.gradebook.flags import Flag, raised_flags, store_flag
 from course_lib.teaching.gradebook.markers import Marking, read_markings, write_markings
 from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.gradebook.reweighing import with_reweighed
 from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.listing import counted, listing
 from course_lib.teaching.returning.marking.answers import (
@@ -24,7 +25,6 @@ from course_lib.teaching.returning.marking.keys import Keys, Sent
 from course_lib.teaching.returning.marking.merging import enter, merged, withdrawn
 from course_lib.teaching.returning.marking.page import remove_page_of_disagreements, write_page
 from course_lib.teaching.returning.marking.returned import Returned, read_returned
-from course_lib.teaching.returning.marking.reweighing import with_reweighed
 from course_lib.teaching.returning.marking.writing import page_of_disagreements
 from course_lib.teaching.sets.rubrics import rubrics
 

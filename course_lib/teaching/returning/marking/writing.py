@@ -1,13 +1,14 @@
 """`course mark SET`: a page for each marker, with their share of what awaits a mark."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.confirming import Corrections
 from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.gradebook.reweighing import with_reweighed
 from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.listing import counted, listing
 from course_lib.teaching.returning.feedback import FeedbackPage
@@ -88,6 +89,12 @@ def write_pages(
             raise CourseError(f"nothing is graded as the set now is: run `course grade {name}`")
 
         keys = Keys(course, gradebook, name)
+        for answers in students.values():
+            answers |= {
+                key: replace(a, marking=with_reweighed(a.marking, a.rubric, keys.rubrics))
+                for key, a in answers.items()
+                if not a.marking.is_disputed
+            }
         markers = markers or keys.markers
         dealer, keys.markers = Dealer(markers, afresh=markers != keys.markers), markers
         contents = [

@@ -342,3 +342,20 @@ def test_ticks_that_now_earn_another_mark_are_held_by_an_import(team):
     team.write(set_cells(RUBRIC.replace("sign", "two signs")))
     assert "Bob" not in team.take(stale, status=1)
     assert team.total(CHERRIES) == 7.5
+
+
+def test_ticks_that_now_earn_another_mark_are_held_with_no_import(team):
+    team.take(team.save("Ann", team.entry("Dates", 3, ticked=[0])))
+    team.write(set_cells(RUBRIC.replace("sign | 3", "sign | 1").replace("2½", "4½")))
+    assert "changed rubric" in str(team.total(DATES))
+    team.run("mark quiz")
+    team.take(team.save("me", team.entry("Dates", 1, ticked=[0], page="disagreements")))
+    assert team.total(DATES) == 4 + 1
+
+
+def test_marks_can_be_imported_again_for_a_student_who_was_removed(team):
+    team.take(marks := team.save("Ann", team.entry("Dates", 3)))
+    with team.course.gradebook() as gradebook:
+        gradebook.remove_student(DATES)
+    team.run("grade quiz")
+    assert "Entered 1 mark" in team.take(marks) and team.stored(DATES)[0] == 3

@@ -2,13 +2,46 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 
-from course_lib.teaching.gradebook.markers import Assessment, Marking
-from course_lib.teaching.sets.rubrics import Rubric
+from nbgrader.api import Gradebook
+
+from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook.markers import Assessment, Marking, current_markings
+from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.sets.problem_set import ProblemSet
+from course_lib.teaching.sets.rubrics import Rubric, rubrics
 
 #: The text and the marks of each item, by the digest of each rubric that a page has had.
 RubricsSent = Mapping[str, list[tuple[str, float]]]
 _REWEIGHED = "reweighed"
+
+
+class Reweighed:
+    """Those of one set. Reading them changes nothing."""
+
+    def __init__(self, gradebook: Gradebook, problem_set: ProblemSet | None) -> None:
+        self._gradebook, self._set = gradebook, problem_set
+
+    def cells(self, student: str) -> set[str]:
+        """The `cell_key` of each of a student's answers that has such ticks."""
+        if not self._set or not self._sent:
+            return set()
+        markings = current_markings(self._gradebook, self._set.name, student)
+        return {
+            key
+            for key in markings.keys() & self._rubrics.keys()
+            if with_reweighed(markings[key], self._rubrics[key], self._sent).is_disputed
+        }
+
+    @cached_property
+    def _sent(self) -> RubricsSent:
+        pages = self._set and records.read(self._gradebook, Kind.MARKING_PAGES, self._set.name)
+        return pages["rubrics"] if pages else {}
+
+    @cached_property
+    def _rubrics(self) -> dict[str, Rubric]:
+        return rubrics(self._set) if self._set else {}
 
 
 def with_reweighed(marking: Marking, rubric: Rubric, sent: RubricsSent) -> Marking:
