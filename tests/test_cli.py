@@ -96,7 +96,7 @@ def test_release_refuses_a_mistyped_marker(course, capsys, marker, cause):
         ("release ps1 --due tomorrow", "must end in a time zone"),
         ("release --due 2027-01-01T10:00Z", "for one set"),
         ("release ps1 --late-penalty 10", "needs a due date"),
-        ("extend ps1 nobody --days 1", "no student 'nobody'"),
+        ("accept ps1 nobody", "no student 'nobody'"),
         ("init gradebook.db", "would overwrite gradebook.db"),
         ("check missing.ipynb", "No such file"),
         ("check nbgrader_config.py", "is not a notebook"),

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from nbgrader.api import Gradebook
 
     from course_lib.teaching.course import Course
+    from course_lib.teaching.lms.roster import Roster
 
 _WHO = "an id that lasts all term, an e-mail address or a full name"
 _ROSTER = "any CSV file of marks from the LMS, to check who is meant"
@@ -47,7 +48,7 @@ def _accommodate(arguments: Arguments) -> int:
     if (who is None) == bool(arguments.days is not None or arguments.undo or arguments.absent):
         raise CourseError("a student goes together with one of --days, --undo and --absent")
     with open_gradebook(course) as gradebook:
-        _read_roster(course, gradebook, arguments.roster, [who] if arguments.days else [])
+        roster = _read_roster(course, gradebook, arguments.roster, [who] if arguments.days else [])
         everyone = ClassList(course, gradebook)
         if arguments.days:
             for old in accommodations.grant(gradebook, everyone, who, arguments.days):
@@ -62,6 +63,7 @@ def _accommodate(arguments: Arguments) -> int:
         print(list_accommodations(course, gradebook))
         if arguments.days:
             _advise_on_strangers(course, gradebook, [who])
+        _check_marks(course, gradebook, roster)
     return 0
 
 
@@ -83,7 +85,7 @@ def _partners(arguments: Arguments) -> int:
         raise CourseError("name only the partners and the set: STUDENT… --absent SET")
     entered = [] if arguments.undo or arguments.absent else students
     with open_gradebook(course) as gradebook:
-        _read_roster(course, gradebook, arguments.roster, entered)
+        roster = _read_roster(course, gradebook, arguments.roster, entered)
         lost = []
         if name := arguments.absent:
             course.require_set(name)
@@ -97,24 +99,34 @@ def _partners(arguments: Arguments) -> int:
             print(f"\nNo longer sharing a mark: {', '.join(lost)}.")
             print("A mark that you have uploaded stays in the LMS until you change it there.")
         _advise_on_strangers(course, gradebook, entered, sets[0] if sets else "")
+        _check_marks(course, gradebook, roster)
     return 0
 
 
 def _read_roster(
     course: "Course", gradebook: "Gradebook", path: Path | None, students: list[str]
-) -> None:
+) -> "Roster | None":
     """Learn the class from the LMS's file, if one is given, and refuse anyone who is not in it."""
     from course_lib.teaching.gradebook.class_list import ClassList, remember_class
     from course_lib.teaching.lms.vendors import read_roster
 
     if not path:
-        return
-    remember_class(gradebook, read_roster(path))
+        return None
+    remember_class(gradebook, roster := read_roster(path))
     gradebook.db.commit()
     everyone = ClassList(course, gradebook)
     for who in students:
         if doubt := everyone.doubt(who, everyone.find(who)):
             raise CourseError(f"{doubt}; from {path}, give {_WHO}")
+    return roster
+
+
+def _check_marks(course: "Course", gradebook: "Gradebook", roster: "Roster | None") -> None:
+    from course_lib.teaching.listing import listing
+    from course_lib.teaching.returning.checking_rows import check_every_set
+
+    if roster and (held := check_every_set(course, gradebook, roster)):
+        print(listing("Marks that the LMS's file holds", held).removeprefix("\n"))
 
 
 def _advise_on_strangers(

@@ -40,7 +40,7 @@ def add_to(commands: Commands) -> None:
     add("time", metavar="TIME", help="a date, a time of day and a time zone")
 
     extend = commands.add_on_a_set(_extend, "1004 --days 2")
-    extend.add_argument("student", metavar="STUDENT", help="an id or a name")
+    extend.add_argument("student", metavar="STUDENT", help="an id, e-mail address or name")
     add = extend.add_mutually_exclusive_group(required=True).add_argument
     add("--days", type=up_to(1000), help="after the due date; 0 takes an extension back")
     add("--until", metavar="TIME", help="a date, a time of day and a time zone")
@@ -119,19 +119,11 @@ def _handed_in(arguments: Arguments) -> int:
 def _extend(arguments: Arguments) -> int:
     """Give a student more time, in place of any earlier extension."""
     from course_lib.teaching import times
+    from course_lib.teaching.gradebook.extending import grant_extension
     from course_lib.teaching.gradebook.opening import open_gradebook
-    from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
-    from course_lib.teaching.gradebook.terms import extend
-    from course_lib.teaching.intake.students import find_student
 
     course = this_course()
     until = arguments.days if arguments.until is None else times.read_zoned_time(arguments.until)
     with open_gradebook(course) as gradebook:
-        student = find_student(course, gradebook, arguments.set, arguments.student)
-        given = extend(gradebook, arguments.set, student, until)
-        due = course.assignment(gradebook, arguments.set).duedate
-        deadline = OwnDeadlines(course, gradebook, arguments.set).of(student, due)
-    print(f"{student} has until {times.show(deadline)} for {arguments.set}.")
-    if deadline > given:
-        print("An accommodation, or a partner's deadline, gives more time than this extension.")
+        print(grant_extension(course, gradebook, arguments.set, arguments.student, until))
     return 0

@@ -10,8 +10,10 @@ from nbgrader.exchange.default import ExchangeCollect
 from nbgrader.utils import temp_attrs
 from traitlets import default
 
-from course_lib.teaching import files
-from course_lib.teaching.course import TIMESTAMP
+from course_lib.teaching import files, times
+from course_lib.teaching.course import TIMESTAMP, Course
+from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.gradebook.records import Kind, write
 from course_lib.teaching.intake.submitted import EXCHANGE_FILES
 
 #: One submission in the exchange: its `username`, `filename` and `timestamp`.
@@ -26,6 +28,15 @@ class Collect(ExchangeCollect):
     @default("update")
     def _takes_resubmissions(self) -> bool:
         return True
+
+    def start(self) -> None:
+        """Note the time, since someone who has no work here may hand it in afterwards."""
+        now, name = times.now().isoformat(), self.coursedir.assignment_id
+        super().start()
+        if self.coursedir.student_id == "*":
+            with open_gradebook(Course(Path(self.coursedir.root), self.config)) as gradebook:
+                write(gradebook, Kind.EXCHANGE_COLLECTED, name, content=now)
+                gradebook.db.commit()
 
     def copy_files(self) -> None:
         records: list[Record] = []

@@ -1,17 +1,19 @@
-"""More time for a student on every set of the term.
+"""More time for a student on every set of the term, or on one that they have yet to hand in.
 
 One is stored under what the instructor typed, and matched afresh with each set's students.
 """
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime, timedelta
 from functools import cached_property
 from shlex import quote
 
 from nbgrader.api import Gradebook
 
 from course_lib.errors import CourseError
-from course_lib.teaching.gradebook import records
+from course_lib.teaching import times
+from course_lib.teaching.gradebook import records, terms
 from course_lib.teaching.gradebook.class_list import ClassList, Member
 from course_lib.teaching.gradebook.records import Kind
 
@@ -22,14 +24,27 @@ class Accommodation:
     days: float
     #: For each set that they are said not to have handed in: the students who had by then.
     others: dict[str, list[str]] = field(default_factory=dict)
+    only: str = ""  # the set, if it is an extension for that alone
+    until: str = ""  # in UTC, in place of `days`
+
+    @property
+    def kind(self) -> str:
+        return "an extension" if self.only else "an accommodation"
+
+    def deadline(self, gradebook: Gradebook, name: str, due: datetime) -> datetime:
+        """That for the set `name`, in UTC."""
+        if self.until:
+            return max(datetime.fromisoformat(self.until), due)
+        return terms.later_by(gradebook, name, due, timedelta(days=self.days))
 
     @property
     def length(self) -> str:
         return "1 day" if self.days == 1 else f"{self.days:g} days"
 
 
-def read_accommodations(gradebook: Gradebook) -> list[Accommodation]:
-    return [Accommodation(**each) for each in records.read(gradebook, Kind.ACCOMMODATIONS) or []]
+def read_accommodations(gradebook: Gradebook, name: str = "") -> list[Accommodation]:
+    """Those for every set, and those for the set `name` alone."""
+    return [each for only in dict.fromkeys(["", name]) for each in _read(gradebook, only)]
 
 
 def grant(gradebook: Gradebook, everyone: ClassList, who: str, days: float) -> list[Accommodation]:
@@ -41,19 +56,47 @@ def grant(gradebook: Gradebook, everyone: ClassList, who: str, days: float) -> l
 
 
 def withdraw(gradebook: Gradebook, everyone: ClassList, who: str) -> list[Accommodation]:
-    theirs, rest = _require(gradebook, everyone, who)
+    theirs, rest = _split(gradebook, everyone, who)
+    if not theirs:
+        raise _has_none(who)
     _write(gradebook, rest)
     return theirs
 
 
+def extend_ahead(
+    gradebook: Gradebook, in_set: ClassList, name: str, who: str, until: float | datetime
+) -> Accommodation:
+    """Enter an extension for someone who has no id in the set yet, in place of any earlier."""
+    in_set.require_usable(who)
+    theirs, rest = _split(gradebook, in_set, who, name)
+    if not until and not theirs:
+        raise CourseError(f"there is no student {who!r} with an extension for {name}")
+    if isinstance(until, datetime):
+        new = Accommodation(who, 0, only=name, until=times.stored(until).isoformat())
+    else:
+        new = Accommodation(who, until, only=name)
+    _write(gradebook, [*rest, new] if until else rest, name)
+    return new
+
+
+def withdraw_extension(gradebook: Gradebook, in_set: ClassList, name: str, student: str) -> None:
+    """Remove any that was entered ahead of the work that now has this id."""
+    if theirs := _split(gradebook, in_set, student, name)[0]:
+        _write(gradebook, [each for each in _read(gradebook, name) if each not in theirs], name)
+
+
 def note_absent(gradebook: Gradebook, in_set: ClassList, name: str, who: str) -> None:
     """Record that none of the work so far collected for a set is this student's."""
-    theirs, rest = _require(gradebook, in_set, who)
+    stored = {only: _split(gradebook, in_set, who, only) for only in ("", name)}
+    if not any(theirs for theirs, _ in stored.values()):
+        raise _has_none(who)
     found = in_set.find(who)
     if len(found) == 1 and found[0].is_present:
         raise CourseError(f"{who!r} is {found[0].label}, who is among the students of {name}")
     present = {name: [member.student for member in in_set.members if member.is_present]}
-    _write(gradebook, [*rest, *(replace(each, others=each.others | present) for each in theirs)])
+    for only, (theirs, rest) in stored.items():
+        noted = (replace(each, others=each.others | present) for each in theirs)
+        _write(gradebook, [*rest, *noted], only)
 
 
 @dataclass(frozen=True)
@@ -75,7 +118,7 @@ class Accommodations:
     """As they apply to the set `name`."""
 
     def __init__(self, gradebook: Gradebook, in_set: ClassList, name: str) -> None:
-        self._all, self._in_set, self._name = read_accommodations(gradebook), in_set, name
+        self._all, self._in_set, self._name = read_accommodations(gradebook, name), in_set, name
 
     def __bool__(self) -> bool:
         return bool(self._all)
@@ -84,8 +127,8 @@ class Accommodations:
     def matches(self) -> list[Match]:
         return list(map(self._match, self._all))
 
-    def days(self, member: Member) -> float:
-        return max((m.accommodation.days for m in self.matches if m.member is member), default=0)
+    def of(self, member: Member) -> list[Accommodation]:
+        return [match.accommodation for match in self.matches if match.member is member]
 
     def in_doubt(self, member: Member) -> Iterator[Match]:
         """Those that may or may not be this member's."""
@@ -101,14 +144,19 @@ class Accommodations:
         if match.is_of_a_partner:
             return "Try `course partners --roster LMS.csv`, or enter that partner by another id."
         who = quote(match.accommodation.who)
+        how = (
+            f" with `course extend {self._name} {who} --days 0`,"
+            if match.accommodation.only
+            else ""
+        )
         return (
-            "Try `course accommodate --roster LMS.csv`, or withdraw it and enter another id. "
+            f"Try `course accommodate --roster LMS.csv`, or withdraw it{how} and enter another id. "
             f"If they have not handed {self._name} in, run "
             f"`course accommodate {who} --absent {self._name}`."
         )
 
     def _match(self, accommodation: Accommodation) -> Match:
-        found = self._in_set.find(accommodation.who)
+        found = self._in_set.find(accommodation.who, for_this_set=bool(accommodation.only))
         doubt = self._in_set.doubt(accommodation.who, found)
         member, may_be = (found[0], []) if len(found) == 1 else (None, found)
         if member and not member.is_present:  # or they are, under another name or id
@@ -122,23 +170,23 @@ class Accommodations:
 
 
 def _split(
-    gradebook: Gradebook, everyone: ClassList, who: str
+    gradebook: Gradebook, everyone: ClassList, who: str, only: str = ""
 ) -> tuple[list[Accommodation], list[Accommodation]]:
     """This student's, and the rest."""
-    stored = read_accommodations(gradebook)
+    stored = _read(gradebook, only)
     theirs = [each for each in stored if everyone.are_the_same(each.who, who)]
     return theirs, [each for each in stored if each not in theirs]
 
 
-def _require(
-    gradebook: Gradebook, everyone: ClassList, who: str
-) -> tuple[list[Accommodation], list[Accommodation]]:
-    theirs, rest = _split(gradebook, everyone, who)
-    if not theirs:
-        raise CourseError(f"{who!r} has no accommodation; `course accommodate` lists them")
-    return theirs, rest
+def _has_none(who: str) -> CourseError:
+    return CourseError(f"{who!r} has no accommodation; `course accommodate` lists them")
 
 
-def _write(gradebook: Gradebook, accommodations: list[Accommodation]) -> None:
-    records.write(gradebook, Kind.ACCOMMODATIONS, content=list(map(asdict, accommodations)))
+def _read(gradebook: Gradebook, only: str) -> list[Accommodation]:
+    stored = records.read(gradebook, Kind.ACCOMMODATIONS, only) or []
+    return [Accommodation(**each) for each in stored]
+
+
+def _write(gradebook: Gradebook, accommodations: list[Accommodation], only: str = "") -> None:
+    records.write(gradebook, Kind.ACCOMMODATIONS, only, content=list(map(asdict, accommodations)))
     gradebook.db.commit()

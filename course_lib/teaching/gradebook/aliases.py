@@ -1,6 +1,7 @@
 """One student under several ids in one set, as when work that came by e-mail is filed by hand."""
 
 from functools import cached_property
+from itertools import product
 
 from nbgrader.api import Gradebook
 
@@ -42,7 +43,7 @@ class Aliases:
 
     def _may_be_any(self) -> bool:
         """Usually there cannot be, and then the other sets need not be read."""
-        arrangements = (Kind.ACCOMMODATIONS, ""), (Kind.PARTNERS, ""), (Kind.PARTNERS, self._name)
+        arrangements = product([Kind.ACCOMMODATIONS, Kind.PARTNERS], ["", self._name])
         if any(records.read(self._gradebook, *each) for each in arrangements):
             return True  # they are read anyway
         where = self._course, self._gradebook, self._name

@@ -35,7 +35,7 @@ class Arrangements:
         """What fits nobody, or may fit several."""
         own = self._own
         lines = [
-            ("an accommodation", self._outcome(m)) for m in own.accommodations.matches if m.doubt
+            (m.accommodation.kind, self._outcome(m)) for m in own.accommodations.matches if m.doubt
         ]
         for team in own.teams.all:
             if team.doubt:
@@ -65,7 +65,7 @@ class Arrangements:
         if not self._due:
             return f"{member.label}; {self._name} has no due date."
         deadline = self._own.of(member.student, self._due)
-        is_longer = deadline > self._own.days_after(self._due, match.accommodation.days)
+        is_longer = deadline > self._own.under(match.accommodation, self._due)
         why = ", by an extension or a partner's deadline" if is_longer else ""
         return f"{member.label} has until {times.show(deadline)}{why}."
 

@@ -243,8 +243,11 @@ def other_set_of(course: Course, gradebook: Gradebook, roster: Roster, name: str
     """The set whose file this is, if that is not `name`. A folder's lasting id is in them all."""
     if not roster.passing_ids or has_uploads_of(course, gradebook, roster, name):
         return ""
-    others = (each for each in course.sets() if each != name)
-    return next((each for each in others if has_uploads_of(course, gradebook, roster, each)), "")
+    others = [each for each in course.sets() if each != name]
+    owners = [each for each in others if has_uploads_of(course, gradebook, roster, each)]
+    if not is_in_class_list(gradebook, roster, name):  # no work may have come through the LMS
+        owners += [each for each in others if is_in_class_list(gradebook, roster, each)]
+    return owners[0] if owners else ""
 
 
 def has_uploads_of(course: Course, gradebook: Gradebook, roster: Roster, name: str) -> bool:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from shlex import quote
 
 from nbgrader.api import Gradebook, SubmittedAssignment
 from nbgrader.plugins import LateSubmissionPlugin
@@ -84,7 +85,20 @@ class Deadline:
             for until, reason in self.own.in_doubt(student, due):
                 if (self._against(until, submission, score).penalty or 0) < lateness.penalty:
                     return replace(lateness, penalty=None, remark=f"{lateness.remark} {reason}")
+            if self._is_implausibly_late(submission, lateness):
+                remark = (
+                    f"{lateness.remark} The due date, {times.show(due)}, may have the wrong year: "
+                    f"correct it with `course release {self._name} --due TIME`, or let it stand "
+                    f"with `course extend {self._name} {quote(student)} --days 0`."
+                )
+                return replace(lateness, penalty=None, remark=remark)
         return lateness
+
+    def _is_implausibly_late(self, submission: SubmittedAssignment, lateness: Lateness) -> bool:
+        handed_in, deadline = lateness.handed_in, lateness.deadline
+        if not handed_in or not deadline or handed_in - deadline < _HALF_A_YEAR:
+            return False
+        return not terms.is_due_date_confirmed(self._gradebook, submission)
 
     def _against(
         self, due: datetime | None, submission: SubmittedAssignment, score: float | None

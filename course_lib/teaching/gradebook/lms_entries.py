@@ -1,4 +1,4 @@
-"""What the LMS's files of marks say against a 0 for a set, such as that a student is excused."""
+"""What the LMS's files of marks say against a mark for a set, such as that a student is excused."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,7 +9,7 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
-from course_lib.teaching.gradebook.class_list import Member, roster_fits, spellings
+from course_lib.teaching.gradebook.class_list import ClassList, Member, roster_fits, spellings
 from course_lib.teaching.gradebook.people import Person, students_of
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.receipts import sender
@@ -24,9 +24,11 @@ class Entry:
 
     name: str
     ids: dict[str, str]  # the lasting ones, by column
-    objection: str
+    objection: str  # to a 0
     extension: str
     clock: str = ""  # when the work was last changed, if the file says
+    excuse: str = ""  # why they are to have no mark at all
+    section: str = ""
 
     def may_be_of(self, member: Member) -> bool:
         listed = Person({}, [], {(kind, id_key(value)) for kind, value in self.ids.items()})
@@ -55,7 +57,9 @@ def remember_entries(
             "" < read[key]["clock"] < kept[key].get("clock", "") for key in read if key in kept
         )
         for key, entry in read.items():
-            for part in ("objection", "extension", "clock") if is_old and key in kept else ():
+            for part in (
+                ("objection", "extension", "clock", "excuse") if is_old and key in kept else ()
+            ):
                 entry[part] = kept[key].get(part) or entry[part]
         records.write(gradebook, Kind.LMS_ENTRIES, name, content=kept | read)
         gradebook.db.commit()
@@ -64,6 +68,13 @@ def remember_entries(
 def read_entries(gradebook: Gradebook, name: str) -> Iterator[Entry]:
     for fields in (records.read(gradebook, Kind.LMS_ENTRIES, name) or {}).values():
         yield Entry(**fields)
+
+
+def excused(course: Course, gradebook: Gradebook, name: str) -> dict[str, str]:
+    """Why a mark for the set `name` may count for nothing in the term, by student."""
+    entries = [entry for entry in read_entries(gradebook, name) if entry.excuse]
+    members = ClassList(course, gradebook, name).members if entries else []
+    return {m.student: entry.excuse for m in members for entry in entries if entry.may_be_of(m)}
 
 
 def _is_of_set(course: Course, gradebook: Gradebook, roster: Roster, name: str) -> bool:
@@ -78,7 +89,10 @@ def _is_of_set(course: Course, gradebook: Gradebook, roster: Roster, name: str) 
 def _entry(roster: Roster, row: Row, column: int) -> Entry:
     who = printable(roster.name(row)), roster.lasting_ids(row)
     clock = modified.isoformat() if (modified := roster.modified(row)) else ""
-    return Entry(*who, _objection(roster, row, column), roster.extension(row), clock)
+    why = roster.excuse(row, column)
+    excuse = f"The student {why}, by {roster.lms}'s file." if why else ""
+    objection, section = _objection(roster, row, column), printable(roster.section(row))
+    return Entry(*who, objection, roster.extension(row), clock, excuse, section)
 
 
 def _objection(roster: Roster, row: Row, column: int) -> str:

@@ -134,6 +134,7 @@ def _grading(
     is_complete = all(mark.score is not None for mark in marks.values())
     if is_complete:  # it was final whatever lay beside the notebook
         Doubts(course, gradebook, name, student).accept_the_folder()
+        terms.confirm_due_date(gradebook, submission)  # and however late it was
     if receipt and is_complete and file == submitted_digest(course, name, student):
         # Work that the LMS did not flag was taken as on time, without more evidence.
         records.write(gradebook, Kind.PRESUMED_ON_TIME, name, student, content=receipt.digest)

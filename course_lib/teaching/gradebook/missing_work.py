@@ -8,16 +8,18 @@ from nbgrader.api import Gradebook
 
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.class_list import Member
 from course_lib.teaching.gradebook.lms_entries import Entry, read_entries
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.people import Person
+from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.shared_work import SharedWork
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.receipts import last_receipts
 from course_lib.teaching.intake.worksheet import early_extensions, known_zone
 
-_MOST_BEHIND_UTC = timedelta(hours=12)
+_SMALLEST_SECTION = 3  # students; fewer may well all have handed nothing in
 
 
 class MissingWork:
@@ -58,6 +60,8 @@ class MissingWork:
         if member in self._with_work:
             yield f"they may be {member.label}"
         yield from (entry.objection for entry in self._entries_of(member) if entry.objection)
+        for section in filter(self._is_uncollected, (e.section for e in self._entries_of(member))):
+            yield f"nothing was collected from anyone in {section!r} (collect that section's zip)"
         if self._may_have_groups:
             yield "they may share the mark of a group"
         team = [member]
@@ -74,11 +78,9 @@ class MissingWork:
             yield "the LMS's file has an extension that cannot be read"
         elif until > times.now():
             yield f"they may have until {times.show(until)}"
-        elif self._last_download and self._last_download < until:
-            yield (
-                f"they had until {times.show(until)}, and the last download is from before then "
-                "(collect a new zip)"
-            )
+        else:
+            early = (what for when, what in self._collections if when < until)
+            yield from (f"they had until {times.show(until)}, and {what}" for what in early)
 
     def _deadlines(self, member: Member, due: datetime) -> Iterator[datetime]:
         """Every one that is theirs, or may be."""
@@ -89,13 +91,15 @@ class MissingWork:
         for match in self._own.accommodations.matches:
             holders = [match.member] if match.member else match.may_be
             if any(self._may_be(member, holder) for holder in holders):
-                yield due + timedelta(days=match.accommodation.days)
+                yield self._own.under(match.accommodation, due)
         if member.upload:
             yield from filter(None, early_extensions(self._gradebook, self._name, member.upload))
         zone = known_zone(self._gradebook, self._name)
         for entry in self._entries_of(member):
             if clock := times.read_clock(entry.extension):
-                yield times.latest(clock, zone or UTC) + (timedelta() if zone else _MOST_BEHIND_UTC)
+                yield times.latest(clock, zone or UTC) + (
+                    timedelta() if zone else times.MOST_BEHIND_UTC
+                )
             elif entry.extension:
                 yield datetime.max
 
@@ -107,11 +111,24 @@ class MissingWork:
         return member is other or not member.differs_from(other)
 
     @cached_property
-    def _last_download(self) -> datetime | None:
-        """It was made no later than this."""
-        receipts = last_receipts(self._gradebook, self._name)
-        made_by = (datetime.fromisoformat(each.seen or each.collected) for each in receipts)
-        return max(made_by, default=None)
+    def _collections(self) -> list[tuple[datetime, str]]:
+        """Each time after which work may have gone uncollected, and a clause that says so.
+
+        A download may be of one section, so the last that had each student's work counts.
+        """
+        found = []
+        if receipts := last_receipts(self._gradebook, self._name):
+            oldest = min(receipts, key=lambda each: each.seen or each.collected)
+            what = f"the last download with work of {oldest.upload.name!r} is from before then"
+            found.append((oldest.seen or oldest.collected, f"{what} (collect a new zip)"))
+        if when := records.read(self._gradebook, Kind.EXCHANGE_COLLECTED, self._name):
+            found.append((when, "the exchange was last collected before then (collect it again)"))
+        return [(datetime.fromisoformat(when), what) for when, what in found]
+
+    def _is_uncollected(self, section: str) -> bool:
+        theirs = [entry for entry in self._entries if section and entry.section == section]
+        has_work = (entry.may_be_of(member) for entry in theirs for member in self._with_work)
+        return len(theirs) >= _SMALLEST_SECTION and not any(has_work)
 
     @cached_property
     def _with_work(self) -> list[Member]:

@@ -1,7 +1,7 @@
 """A student's deadline for a set: the latest that they or a partner were given in any way."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cached_property
 from shlex import quote
 
@@ -10,7 +10,7 @@ from nbgrader.api import Gradebook
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records, terms
-from course_lib.teaching.gradebook.accommodations import Accommodations
+from course_lib.teaching.gradebook.accommodations import Accommodation, Accommodations
 from course_lib.teaching.gradebook.aliases import Aliases
 from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.class_list import ClassList, Member
@@ -40,13 +40,13 @@ class OwnDeadlines:
     def of(self, student: str, due: datetime) -> datetime:
         deadlines = [self._extended(student, due)]
         for member in self._with_partners(student):
-            deadlines.append(self.days_after(due, self.accommodations.days(member)))
+            deadlines += (self.under(each, due) for each in self.accommodations.of(member))
             deadlines.append(self._extended(member.student, due))
             deadlines.append(self._listed_extensions(member)[0] or due)
         return max(deadlines)
 
-    def days_after(self, due: datetime, days: float) -> datetime:
-        return terms.later_by(self._gradebook, self._name, due, timedelta(days=days))
+    def under(self, accommodation: Accommodation, due: datetime) -> datetime:
+        return accommodation.deadline(self._gradebook, self._name, due)
 
     def is_from_worksheet(
         self, deadline: datetime | None, student: str, member: Member | None = None
@@ -65,8 +65,8 @@ class OwnDeadlines:
         """Each deadline that may or may not be theirs, and what to do about it."""
         for member in self._with_partners(student):
             for match in self.accommodations.in_doubt(member):
-                reason = f"An accommodation may be theirs: {match.doubt}."
-                until = self.days_after(due, match.accommodation.days)
+                reason = f"{match.accommodation.kind.capitalize()} may be theirs: {match.doubt}."
+                until = self.under(match.accommodation, due)
                 yield until, f"{reason} {self.accommodations.advice(match)}"
             _, longest = self._listed_extensions(member)
             if longest and longest > self.of(student, due) and not self._is_settled(student):
@@ -118,7 +118,8 @@ class OwnDeadlines:
             *records.students_with(self._gradebook, Kind.RECEIPT, self._name),
         }
         submissions = Course.assignment(self._gradebook, self._name).submissions
-        return sorted({each.student_id for each in submissions} - with_work)
+        extended = terms.students_with_extensions(self._gradebook, self._name)
+        return sorted({*extended, *(each.student_id for each in submissions)} - with_work)
 
     def _may_be_one_person(self, student: str, other: str) -> bool:
         """As when a folder is renamed, or work comes by e-mail for one set and not the next."""
@@ -158,8 +159,7 @@ class OwnDeadlines:
 
     def _extended(self, student: str, due: datetime) -> datetime:
         ids = self.aliases.of(student)
-        submissions = filter(None, (Course.submission(self._gradebook, self._name, s) for s in ids))
-        return max((terms.deadline(self._gradebook, s) or due for s in submissions), default=due)
+        return max(terms.extended(self._gradebook, self._name, each, due) for each in ids)
 
     def _with_partners(self, student: str) -> list[Member]:
         if (team := self.teams.of(student)) and not team.doubt:

@@ -12,7 +12,7 @@ from nbgrader.api import Gradebook
 
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook import records, terms
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.receipts import sender
 from course_lib.teaching.lms.roster import Roster
@@ -171,6 +171,7 @@ def students_of(course: Course, gradebook: Gradebook, name: str) -> list[str]:
         *(folder.name for folder in course.downloaded(name).glob("[!.]*/")),
         *(submission.student_id for submissions in graded for submission in submissions),
         *records.students_with(gradebook, Kind.RECEIPT, name),
+        *terms.students_with_extensions(gradebook, name),
     }
     return sorted(students)
 

@@ -18,14 +18,15 @@ class Kind(StrEnum):
     SECRET = "secret"
     SHARED_NAMES = "shared names"
     LISTED_NAMES = "listed names"  # in any of the LMS's files of marks
-    ACCOMMODATIONS = "accommodations"
     # Of the course, or of a set
+    ACCOMMODATIONS = "accommodations"
     CLASS_LIST = "class list"
     PARTNERS = "partners"
     # Of a set
     PENALTY = "penalty"
     DUE_ZONE = "due zone"  # in which its due date was given
     LATE_FLAGS = "late flags"
+    EXCHANGE_COLLECTED = "exchange collected"  # when everyone's work last was
     EDITIONS = "editions"
     OUTLINE = "outline"
     TRIED = "tried"
@@ -49,6 +50,7 @@ class Kind(StrEnum):
     STANDS_IN = "stands in"
     CONFIRMED = "confirmed"
     EXTENSION = "extension"
+    DUE_CONFIRMED = "due confirmed"  # the due date, though their work is very much later
     GRADING = "grading"
     REMOVED_CELLS = "removed cells"
     SENT_TO_MARKERS = "sent to markers"

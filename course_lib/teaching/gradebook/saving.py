@@ -8,6 +8,7 @@ from nbgrader.api import Gradebook, Student, SubmittedAssignment
 
 from course_lib.teaching import nbgrader_internals
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook import terms
 from course_lib.teaching.gradebook.basis import (
     Basis,
     Grading,
@@ -75,6 +76,7 @@ class Saver:
 
         # For those who read nbgrader's own columns. Exports work the penalty out afresh.
         gradebook.db.flush()
+        terms.align_extension(gradebook, submission)
         gradebook.db.expire(submission, ["score"])
         penalty = self._deadline.assess(submission).penalty or None
         # It is on the set's total, and nbgrader adds up the notebooks' penalties.

@@ -24,10 +24,7 @@ def set_terms(gradebook: Gradebook, name: str, due: datetime | None, percent: fl
         records.write(gradebook, Kind.DUE_ZONE, name, content=times.zone_name(due.tzinfo or UTC))
         # nbgrader counts extensions from the due date, and these must not move with it.
         for submission in assignment.submissions:
-            if until := _fixed_deadline(gradebook, submission):
-                record_extension(
-                    gradebook, submission, until, is_extended_by_hand(gradebook, submission)
-                )
+            align_extension(gradebook, submission)
     if percent is not None:
         records.write(gradebook, Kind.PENALTY, name, content=percent)
     gradebook.db.commit()
@@ -54,11 +51,20 @@ def penalty_percent(gradebook: Gradebook, name: str) -> float | str | None:
 
 def deadline(gradebook: Gradebook, submission: SubmittedAssignment) -> datetime | None:
     """The student's own deadline, in UTC."""
-    if not (due := submission.assignment.duedate):
-        return None
-    if until := _fixed_deadline(gradebook, submission):
-        return max(until, due)
-    return later_by(gradebook, submission.name, due, submission.extension or timedelta(0))
+    due = submission.assignment.duedate
+    return due and extended(gradebook, submission.name, submission.student_id, due)
+
+
+def extended(gradebook: Gradebook, name: str, student: str, due: datetime) -> datetime:
+    """The same, even if nbgrader has no submission of theirs."""
+    more, _ = _extension(gradebook, name, student)
+    return max(more, due) if isinstance(more, datetime) else later_by(gradebook, name, due, more)
+
+
+def students_with_extensions(gradebook: Gradebook, name: str) -> list[str]:
+    """Those of whom we have a record, which outlasts nbgrader's removal of a set or a student."""
+    students = records.students_with(gradebook, Kind.EXTENSION, name)
+    return [student for student in students if _extension(gradebook, name, student)[0]]
 
 
 def later_by(gradebook: Gradebook, name: str, due: datetime, more: timedelta) -> datetime:
@@ -71,15 +77,33 @@ def later_by(gradebook: Gradebook, name: str, due: datetime, more: timedelta) ->
 
 def extend(gradebook: Gradebook, name: str, student: str, until: float | datetime) -> datetime:
     """Move a student's deadline by some days, or to a time. Returns the deadline, in UTC."""
+    due = due_date_to_extend(gradebook, name, until)
+    submission = _submission(gradebook, name, student)
+    more = times.stored(until) if isinstance(until, datetime) else timedelta(days=until)
+    record_extension(gradebook, submission, more, by_hand=True)
+    if not more:
+        confirm_due_date(gradebook, submission)
+    gradebook.db.commit()
+    return more if isinstance(more, datetime) else later_by(gradebook, name, due, more)
+
+
+def due_date_to_extend(gradebook: Gradebook, name: str, until: float | datetime) -> datetime:
     if not (due := Course.assignment(gradebook, name).duedate):
         raise CourseError(f"{name} has no due date: run `course release {name} --due TIME`")
     if isinstance(until, datetime) and times.stored(until) < due:
         raise CourseError(f"that is before the due date, {times.show(due)}")
-    submission = _submission(gradebook, name, student)
-    more = times.stored(until) if isinstance(until, datetime) else timedelta(days=until)
-    record_extension(gradebook, submission, more, by_hand=True)
-    gradebook.db.commit()
-    return more if isinstance(more, datetime) else later_by(gradebook, name, due, more)
+    return due
+
+
+def confirm_due_date(gradebook: Gradebook, submission: SubmittedAssignment) -> None:
+    """Let it count for this student, however late their work is. The caller commits."""
+    whose = Kind.DUE_CONFIRMED, submission.name, submission.student_id
+    records.write(gradebook, *whose, content=str(submission.assignment.duedate))
+
+
+def is_due_date_confirmed(gradebook: Gradebook, submission: SubmittedAssignment) -> bool:
+    whose = Kind.DUE_CONFIRMED, submission.name, submission.student_id
+    return bool(records.read(gradebook, *whose) == str(submission.assignment.duedate))
 
 
 def offer_extension(gradebook: Gradebook, name: str, student: str, until: datetime | None) -> bool:
@@ -89,13 +113,12 @@ def offer_extension(gradebook: Gradebook, name: str, student: str, until: dateti
     one that was entered by hand stays.
     """
     submission = Course.submission(gradebook, name, student)
-    if submission and is_extended_by_hand(gradebook, submission):
+    more, by_hand = _extension(gradebook, name, student)
+    if by_hand:
         return False
-    if until:
+    if until or more or submission:
         submission = submission or _submission(gradebook, name, student)
-        record_extension(gradebook, submission, until, by_hand=False)
-    elif submission:
-        record_extension(gradebook, submission, timedelta(0), by_hand=False)
+        record_extension(gradebook, submission, until or timedelta(0), by_hand=False)
     return True
 
 
@@ -109,9 +132,17 @@ def record_extension(
         more = max(more - due, timedelta(0)) if due else timedelta(0)
     submission.extension = more or None
     content = {"until": until, "seconds": more.total_seconds(), "by_hand": by_hand}
+    content["submission"] = submission.id
     records.write(
         gradebook, Kind.EXTENSION, submission.name, submission.student_id, content=content
     )
+
+
+def align_extension(gradebook: Gradebook, submission: SubmittedAssignment) -> None:
+    """Make nbgrader's column and our record agree on the one that counts. The caller commits."""
+    whose = submission.name, submission.student_id
+    if submission.extension or records.read(gradebook, Kind.EXTENSION, *whose):
+        record_extension(gradebook, submission, *_extension(gradebook, *whose))
 
 
 def _submission(gradebook: Gradebook, name: str, student: str) -> SubmittedAssignment:
@@ -120,18 +151,22 @@ def _submission(gradebook: Gradebook, name: str, student: str) -> SubmittedAssig
     return gradebook.update_or_create_submission(name, student)
 
 
-def _record(gradebook: Gradebook, submission: SubmittedAssignment) -> dict[str, object] | None:
-    """Our record of the extension, unless nbgrader has been given another since."""
-    record = records.read(gradebook, Kind.EXTENSION, submission.name, submission.student_id)
-    seconds = (submission.extension or timedelta(0)).total_seconds()
-    return record if record and record["seconds"] == seconds else None
+def _extension(gradebook: Gradebook, name: str, student: str) -> tuple[timedelta | datetime, bool]:
+    """Its length or its end, and whether it was entered by hand.
 
-
-def _fixed_deadline(gradebook: Gradebook, submission: SubmittedAssignment) -> datetime | None:
-    record = _record(gradebook, submission)
-    return datetime.fromisoformat(str(record["until"])) if record and record["until"] else None
+    Our record counts unless nbgrader has been given another since. A submission that nbgrader has
+    removed and made anew has lost its extension, and was not given another.
+    """
+    submission = Course.submission(gradebook, name, student)
+    theirs = (submission.extension if submission else None) or timedelta(0)
+    if record := records.read(gradebook, Kind.EXTENSION, name, student):
+        ours = timedelta(seconds=record["seconds"])
+        is_same_row = submission and record.get("submission") == submission.id
+        if ours == theirs or not (theirs or is_same_row):
+            until = record["until"]
+            return datetime.fromisoformat(until) if until else ours, record["by_hand"]
+    return theirs, bool(theirs)
 
 
 def is_extended_by_hand(gradebook: Gradebook, submission: SubmittedAssignment) -> bool:
-    record = _record(gradebook, submission)
-    return bool(record["by_hand"] if record else submission.extension)
+    return _extension(gradebook, submission.name, submission.student_id)[1]

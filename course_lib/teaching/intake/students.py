@@ -11,6 +11,10 @@ from course_lib.teaching.lms.vendors import vendor_of
 from course_lib.teaching.names import search_key
 
 
+class UnknownStudent(CourseError):
+    """Nobody who has an id in the set fits."""
+
+
 def find_student(course: Course, gradebook: Gradebook, name: str, wanted: str) -> str:
     """The id of the one student, of this set or an earlier one, with this id or name."""
     course.require_set(name)
@@ -26,7 +30,7 @@ def find_student(course: Course, gradebook: Gradebook, name: str, wanted: str) -
     if wanted not in present and _is_id_for_another_set(course, gradebook, name, wanted):
         raise CourseError(
             f"the LMS gives a student another id for each set, and {wanted!r} is not one of "
-            f"{name}'s; collect {name} first, and give an id from submitted/"
+            f"{name}'s; give an id from submitted/, an e-mail address or a full name"
         )
     if wanted in known:
         return wanted
@@ -37,7 +41,7 @@ def find_student(course: Course, gradebook: Gradebook, name: str, wanted: str) -
         choices = ", ".join(labels[student] for student in sorted(fitting))
         raise CourseError(f"{wanted!r} could be any of {choices}; give the id")
     if not fitting or not search_key(wanted):
-        raise CourseError(
+        raise UnknownStudent(
             f"there is no student {wanted!r} among those who have handed {name} in; once their "
             "work is collected, give its id from submitted/"
         )

@@ -57,6 +57,9 @@ class Gradebook(Roster):
         rows = (row for row in self.sheet.rows if "points possible" in map(title_key, row.cells))
         return {row[column] for row in rows if not self.id(row)} - {""}
 
+    def section(self, row: Row) -> str:
+        return self.cell(row, "Section")
+
     def closed(self, row: Row, column: int) -> str | None:
         return {"EX": "is excused", "N/A": "was not set this work"}.get(row[column].upper())
 

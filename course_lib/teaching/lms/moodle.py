@@ -121,9 +121,12 @@ class Worksheet(Roster):
             raise CourseError(f"{self.sheet.path} takes grades on a scale; set a maximum in points")
         return {self.cell(row, "Maximum Grade") for row in self.students} - {""}
 
+    def excuse(self, row: Row, column: int) -> str | None:
+        return "is excused" if row[column].upper() == "EX" else None
+
     def closed(self, row: Row, column: int) -> str | None:
-        if row[column].upper() == "EX":
-            return "is excused"
+        if why := self.excuse(row, column):
+            return why
         return (
             "is locked in Moodle"
             if title_key(self.cell(row, "Grade can be changed")) == "no"

@@ -117,6 +117,14 @@ class Roster(ABC):
         """Whether the file says that the LMS has any work of the student's, even a draft."""
         return False
 
+    def section(self, row: Row) -> str:
+        """The part of the class that the student is in, if a download may be of that alone."""
+        return ""
+
+    def excuse(self, row: Row, column: int) -> str | None:
+        """Why the student is to have no mark at all."""
+        return self.closed(row, column)
+
     def groups(self) -> set[str]:
         """The names of those in which students hand work in."""
         return set()

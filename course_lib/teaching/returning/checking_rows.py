@@ -1,4 +1,4 @@
-"""Checking the marks of a set against a worksheet that is given to an export."""
+"""Checking the marks of a set against a worksheet that is given to an export, or as a roster."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,14 +8,41 @@ from nbgrader.api import Gradebook
 
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook.class_list import FolderOwner
+from course_lib.teaching.gradebook.class_list import FolderOwner, has_uploads_of, is_in_class_list
 from course_lib.teaching.gradebook.contradictions import Listed, contradictions
+from course_lib.teaching.gradebook.lms_entries import remember_entries
 from course_lib.teaching.gradebook.one_standing import Standing
+from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.uploads import Doubt
 from course_lib.teaching.intake.worksheet import known_zone
 from course_lib.teaching.lms.roster import Roster
 from course_lib.teaching.lms.sheet import Row
+
+
+def check_every_set(course: Course, gradebook: Gradebook, roster: Roster) -> list[tuple[str, str]]:
+    """Keep what the LMS's file says of each set. Returns the marks that it holds, and why."""
+    held = []
+    for name in course.sets():
+        remember_entries(course, gradebook, roster, name)
+        if not _is_worksheet_of(course, gradebook, roster, name):
+            continue
+        with suppress(CourseError):  # an export will say why the set cannot be read
+            students = list(Standings(course, gradebook, name, heed_kept_rows=False))
+            keep_rows(gradebook, name, roster, students)
+            against = doubts_by_author(gradebook, name, students)
+            note_shown(course, gradebook, name, ((each, against[each.author]) for each in students))
+            held += [(f"{name}, {s.label}", d.reason) for s in students for d in against[s.author]]
+    return held
+
+
+def _is_worksheet_of(course: Course, gradebook: Gradebook, roster: Roster, name: str) -> bool:
+    """Whether it surely is, and is not from before any work came."""
+    if not roster.time_column:
+        return False
+    if has_uploads_of(course, gradebook, roster, name):
+        return any(map(roster.shows_work, roster.students))
+    return is_in_class_list(gradebook, roster, name)
 
 
 def keep_rows(gradebook: Gradebook, name: str, roster: Roster, students: list[Standing]) -> None:

@@ -59,7 +59,8 @@ def fill_in(
         gradebook.db.commit()
         if other := other_set_of(course, gradebook, roster, name):
             raise CourseError(
-                f"{template} is another assignment's {roster.kind}: it is that of {other}"
+                f"{template} is another assignment's {roster.kind}: it is that of {other}; "
+                f"if it was given for {other} by mistake, first export {other} into its own"
             )
         people = People(course, gradebook)
         remember_class_if_it_fits(course, gradebook, roster, name)

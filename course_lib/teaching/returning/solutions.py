@@ -137,9 +137,11 @@ def _when_to_hand_out(gradebook: Gradebook, name: str) -> str:
         return f"Do not hand them out yet: {name} has not been released."
     if not (due := assignment.duedate):
         return f"{name} has no due date here. Hand them out only once everyone's work is in."
-    deadlines = {s.student_id: terms.deadline(gradebook, s) or due for s in assignment.submissions}
-    for each in read_accommodations(gradebook):
-        deadlines[each.who] = max(due + timedelta(days=each.days), deadlines.get(each.who, due))
+    students = [each.student_id for each in assignment.submissions]
+    students += terms.students_with_extensions(gradebook, name)
+    deadlines = {student: terms.extended(gradebook, name, student, due) for student in students}
+    for each in read_accommodations(gradebook, name):
+        deadlines[each.who] = max(each.deadline(gradebook, name, due), deadlines.get(each.who, due))
     now, last = times.now(), max([due, *deadlines.values()])
     if now < last:
         reasons = [f"{name} is due at {times.show(due)}"] if now < due else []

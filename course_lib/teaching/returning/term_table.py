@@ -1,7 +1,6 @@
 """The term's final marks as one CSV table, with a row for each person."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,11 +11,9 @@ from course_lib.teaching import files
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.class_list import (
-    has_uploads_of,
-    is_in_class_list,
     remember_class,
 )
-from course_lib.teaching.gradebook.lms_entries import remember_entries
+from course_lib.teaching.gradebook.lms_entries import excused
 from course_lib.teaching.gradebook.missing_work import MissingWork
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
@@ -26,11 +23,10 @@ from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.gradebook.waivers import maximum
 from course_lib.teaching.intake.submitted import submitted_digest
 from course_lib.teaching.listing import counted, listing
-from course_lib.teaching.lms.roster import Roster
 from course_lib.teaching.lms.sheet import figure, new_csv
 from course_lib.teaching.lms.vendors import read_roster
 from course_lib.teaching.names import natural_order, search_key
-from course_lib.teaching.returning.checking_rows import doubts_by_author, keep_rows, note_shown
+from course_lib.teaching.returning.checking_rows import check_every_set
 from course_lib.teaching.returning.export import Exported, require_not_from_an_lms
 
 _HOW_TO_JOIN = (
@@ -99,9 +95,7 @@ def export_term(
         if roster:
             remember_class(gradebook, listed := read_roster(roster))
             gradebook.db.commit()
-            for name in course.sets():
-                remember_entries(course, gradebook, listed, name)
-                _check_against(course, gradebook, listed, name)
+            check_every_set(course, gradebook, listed)
         people = sorted(people_with_partners(course, gradebook), key=_order)
         for old, new in _renamed_sets(course, gradebook).items():
             result.notes.append((new, f"It has the work of {old}, so {old} is left out."))
@@ -135,22 +129,6 @@ def export_term(
     return result
 
 
-def _check_against(course: Course, gradebook: Gradebook, roster: Roster, name: str) -> None:
-    """Let the file hold marks of the set, if it is surely that set's worksheet."""
-    if not roster.time_column:
-        return
-    if has_uploads_of(course, gradebook, roster, name):
-        if not any(map(roster.shows_work, roster.students)):  # it is from before they came
-            return
-    elif not is_in_class_list(gradebook, roster, name):
-        return
-    with suppress(CourseError):  # the set's column will say why it cannot be read
-        students = list(Standings(course, gradebook, name, heed_kept_rows=False))
-        keep_rows(gradebook, name, roster, students)
-        against = doubts_by_author(gradebook, name, students)
-        note_shown(course, gradebook, name, ((each, against[each.author]) for each in students))
-
-
 def _renamed_sets(course: Course, gradebook: Gradebook) -> dict[str, str]:
     """Each set that is gone from solutions/, with the one that now has most of its work."""
 
@@ -178,7 +156,13 @@ def _read_set(
         standings = Standings(course, gradebook, name)
     except CourseError as error:
         return {student: Standing(student, ungraded=f"{error}.") for student in students}, None
-    return {student: standings.of(student) for student in students}, maximum(gradebook, name)
+    found = {student: standings.of(student) for student in students}
+    for student, why in excused(course, gradebook, name).items():
+        if student in found and (total := found[student].total) is not None:
+            found[student] = replace(
+                found[student], disputed=f"{why} The work has {figure(total)}."
+            )
+    return found, maximum(gradebook, name)
 
 
 def _missing(

@@ -1,10 +1,13 @@
 """Collecting from nbgrader's exchange."""
 
+from datetime import datetime
+
 import pytest
 from nbgrader.auth import Authenticator
 from nbgrader.exchange import ExchangeFactory
 from quiz import HALF_RIGHT, RIGHT
 
+from course_lib.teaching import times
 from course_lib.teaching.course import Course
 
 
@@ -26,12 +29,16 @@ def submit(quiz, tmp_path):
     return submit
 
 
-def total_once_collected(quiz):
+def collect(quiz):
     """As by `nbgrader collect quiz`."""
     course = Course(quiz.root)
     course.layout.assignment_id = "quiz"
-    collect = ExchangeFactory(config=course.config).Collect
-    collect(coursedir=course.layout, authenticator=Authenticator(), config=course.config).start()
+    kind = ExchangeFactory(config=course.config).Collect
+    kind(coursedir=course.layout, authenticator=Authenticator(), config=course.config).start()
+
+
+def total_once_collected(quiz):
+    collect(quiz)
     quiz.run("grade quiz")
     return quiz.total()
 
@@ -63,3 +70,15 @@ def test_a_notebook_that_was_mended_and_timed_by_hand_stays(quiz, submit):
     (quiz.root / "submitted/1/quiz/quiz.ipynb").write_bytes(quiz.attempt(RIGHT, ""))
     quiz.run("handed-in quiz 1 '2025-01-19 10:00 UTC'")
     assert total_once_collected(quiz) == 4
+
+
+def test_a_collection_before_the_deadline_gives_nobody_a_zero(quiz, submit, monkeypatch):
+    with quiz.course.gradebook() as gradebook:
+        gradebook.update_or_create_assignment("quiz", duedate="2025-01-20 12:00")
+        gradebook.add_student("2"), gradebook.add_submission("quiz", "2")
+    submit(19, {"quiz.ipynb": RIGHT})
+    for day, said in [(19, "exchange was last collected before"), (21, "Counted as 0")]:
+        with monkeypatch.context() as patch:
+            patch.setattr(times, "now", lambda day=day: datetime(2025, 1, day, 12))
+            collect(quiz)
+        assert said in quiz.run("export --all --missing-as-zero --output term.csv")

@@ -138,3 +138,15 @@ def test_last_years_date_does_not_make_flagged_work_on_time(marked):
     assert "correct the year" in str(marked.total("2"))
     marked.run("handed-in quiz 2 '2025-01-10 23:58 UTC'")
     assert marked.total("2") == 4
+
+
+@pytest.mark.parametrize(
+    ("way_out", "total"),
+    [("release quiz --due '2025-01-10 23:59 UTC'", 9), ("extend quiz 1 --days 0", 0)],
+)
+def test_last_years_due_date_gives_no_final_zero(marked, way_out, total):
+    marked.run("release quiz --due '2024-01-10 23:59 UTC' --late-penalty 10")
+    marked.run("extend quiz 1 --days 1"), marked.run("handed-in quiz 1 '2025-01-10 09:00 UTC'")
+    assert "wrong year" in str(marked.total())
+    marked.run(way_out)
+    assert marked.total() == total

@@ -152,3 +152,26 @@ def test_a_folder_named_for_a_login_does_not_let_another_sets_worksheet_pass(ter
     collect(term, {21: ROWS[11], 23: ROWS[13]}, name="retake", senders=[21])
     term.run("export quiz --into sheet.csv --output up.csv", status=2)
     assert "is that of retake" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("command", ["accommodate", "partners"])
+def test_a_roster_for_an_arrangement_holds_marks_too(term, command):
+    assert "a draft" in term.run(f"{command} --roster {worksheet(term, ROWS | {11: DRAFT})}")
+    assert "a worksheet that was given to `course export`" in outcome(term)
+
+
+def test_a_worksheet_that_was_filled_in_for_one_set_is_refused_for_another(term, capsys):
+    for name in ("talk", "viva"):
+        (term.root / "solutions" / name).mkdir()
+        shutil.copy(term.course.notebook("source", "quiz"), term.course.notebook("source", name))
+        (term.root / "submitted/u1" / name).mkdir(parents=True)
+        with term.course.gradebook() as gradebook:
+            gradebook.add_assignment(name)
+
+    def export(name, number, status=0):
+        sheet = worksheet(term, {number: ROWS[13]})
+        term.run(f"export {name} --into {sheet} --output up.csv", status)
+
+    export("talk", 21), export("viva", 21, status=2)
+    assert "is that of talk" in capsys.readouterr().err
+    export("talk", 31), export("viva", 21)  # the first was the mistake

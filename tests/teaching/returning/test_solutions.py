@@ -71,6 +71,12 @@ def test_it_says_who_may_still_hand_in(marked):
     assert "yet:\n  1 has an extension until 2099-02-01" in marked.run(command)
 
 
+def test_an_accommodations_days_keep_the_time_of_day(quiz):
+    quiz.run("release quiz --due '2036-10-31 12:00 America/Toronto'")
+    quiz.run("accommodate ann --days 3")
+    assert "until 2036-11-03 17:00" in quiz.run("solutions quiz --output out.html")
+
+
 @pytest.mark.parametrize("output", ["exercises/quiz/a.html", "_build/html/a.html", "gradebook.db"])
 def test_it_is_not_written_where_students_get_it_or_over_other_files(quiz, output):
     quiz.run(f"solutions quiz --output {output}", status=2)

@@ -6,7 +6,8 @@ import pytest
 from quiz import Quiz
 from support import table, zipped
 
-from course_lib.teaching.gradebook.terms import extend
+from course_lib.teaching.gradebook.terms import extend, set_terms
+from course_lib.teaching.times import read_zoned_time
 
 MOODLE = "{1}_{0}_assignsubmission_file/work.ipynb"
 BRIGHTSPACE = "{0}-900 - {1} - Jan 20, 2025 900 PM/work.ipynb"
@@ -273,3 +274,36 @@ def test_a_set_that_was_never_released_is_blank(term):
 def test_what_is_refused(term, capsys, options, cause):
     term.run(f"export --all --output term.csv {options}", status=2)
     assert cause in capsys.readouterr().err
+
+
+def test_an_excused_students_work_is_in_no_total(marked):
+    (marked.root / "class.csv").write_text("Student,ID,quiz (6)\nAnn Lee,1,EX")
+    row = export(marked, "--roster class.csv")[1]["1"]
+    assert row["total"] == "" and "is excused" in row["remark"] and "has 9" in row["remark"]
+    (marked.root / "class.csv").write_text("Student,ID,quiz (6)\nAnn Lee,1,")
+    assert export(marked, "--roster class.csv")[1]["1"]["total"] == "9"
+
+
+def test_another_sections_download_does_not_vouch_for_a_zero(term):
+    def download(day, *student):
+        entries = {CANVAS.format(*student): term.attempt()}
+        zipped(term.root / "a.zip", entries, dated=(2025, 1, day, 9, 0, 0))
+        term.run("collect retake a.zip")
+
+    collect(term, "quiz", CANVAS, {2: "libo"})
+    download(19, 1, "leeann"), download(22, 3, "foxcy")
+    assert "'leeann' is from before then" in bos_zero(term)
+    download(22, 1, "leeann")
+    assert bos_zero(term) == "0"
+    rows = "Ann Lee,1,A,\nCy Fox,3,A,\nBo Li,2,B,\nDi Wu,4,B,\nEd Ng,5,B,"
+    (term.root / "class.csv").write_text(f"Student,ID,Section,retake (7)\n{rows}")
+    assert "anyone in 'B'" in bos_zero(term, "--roster class.csv")
+
+
+def test_an_accommodations_days_keep_the_time_of_day_against_a_zero(term):
+    collect(term, "quiz", CANVAS, {2: "libo"})
+    collect(term, "retake", CANVAS, {1: "leeann"})
+    with term.course.gradebook() as gradebook:
+        set_terms(gradebook, "retake", read_zoned_time("2036-10-31 12:00 America/Toronto"), None)
+    term.run("accommodate 2 --days 3")
+    assert "until 2036-11-03 17:00" in export(term, "--missing-as-zero")[1]["2"]["remark"]
