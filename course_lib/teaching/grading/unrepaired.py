@@ -28,10 +28,11 @@ def attach(rebuilt: NotebookNode, submitted: NotebookNode, form: NotebookNode) -
 
 def compare(graded: NotebookNode, run: Callable[[NotebookNode], None]) -> None:
     """Give each test that would have earned more that mark, as its `metadata.unrepaired`."""
-    cells = graded.metadata.get("course", {}).pop("unrepaired", [])
+    if not (cells := graded.metadata.get("course", {}).pop("unrepaired", [])):
+        return
     tests = filter(notebooks.is_test, graded.cells)
     failed = {notebooks.grade_id(t): t for t in tests if _score(t) < notebooks.points(t)}
-    if not cells or not failed:
+    if not failed:
         return
     unrepaired = from_dict({"metadata": {}, "cells": cells})
     try:

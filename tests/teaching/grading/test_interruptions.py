@@ -41,6 +41,8 @@ def error_of_test(runner, monkeypatch, during, answer=ANSWER):
 
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGSTOP"])
 def test_a_process_that_is_signalled_once_is_tried_again(runner, monkeypatch, name):
+    if name == "SIGHUP" and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        pytest.skip("under nohup, this signal does nothing")
     seen = []
 
     def during(pid):

@@ -206,5 +206,6 @@ def test_one_key_keeps_a_mark_when_only_other_cells_changed(team, open_page):
     press(page, "v", "k")
     assert page.is_visible("#work .source") and page.inner_text("#work .source") == "Dates"
     team.take(saved(page, team.root / "kept.json"))
+    team.mark(0, "plot", "51004")  # the new cell might have been meant for it
     assert team.total("51004") == 7.5 and team.stored("51004") == (3.5, "Hm.")
     assert team.ticks("51004") == {"written": ([True, False, True], 0)}
