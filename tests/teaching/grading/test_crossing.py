@@ -176,3 +176,9 @@ def test_a_test_that_drops_its_marks_is_refused(ending):
 def test_a_function_that_is_called_back_behaves_as_in_a_kernel(function, body):
     answer = f"import numpy as np\ndef f(g):\n    {body}"
     assert marks(run(answer, problem(f"g={function}", "lambda g: True"))) == [2]
+
+
+def test_an_answer_may_change_an_array_that_the_library_made_read_only():
+    case = "p=cl.Hypotheses([0, 1], rng.dirichlet([1, 1])).probabilities"
+    test = problem(case, "lambda p: 2 * p", before="import course_lib as cl")
+    assert marks(run("def f(p):\n    p *= 2\n    return p", test)) == [2]

@@ -21,6 +21,8 @@ _MOST_PROCESSOR_SECONDS, _MOST_CLOCK_SECONDS = 20, 120
 _MOST_SECONDS_ON_A_NOTEBOOK = 900  # of the grader's processor
 # A message costs the two sides about the same, and only the grader's measure can be believed.
 _GUESTS_COST_PER_OWN = 1.1
+# Later ones keep an array read-only, whereas in a kernel the answer gets a copy that it may change.
+_PICKLE_PROTOCOL = 4
 
 
 class Callbacks:
@@ -34,7 +36,7 @@ class Callbacks:
 
     def pickled(self, call: Call) -> bytes:
         """The call as it is sent. Each is apart, so that none can change an array of another's."""
-        return pickle.dumps(wire.substitute(call, self._for_guest), pickle.HIGHEST_PROTOCOL)
+        return pickle.dumps(wire.substitute(call, self._for_guest), _PICKLE_PROTOCOL)
 
     def restart_count(self) -> None:
         self._calls = 0

@@ -39,7 +39,7 @@ class Kernel:
         self._number, self._inputs = 0, [""]
         self._values: dict[int, Any] = {}
         self._last_values: dict[str, Any] = dict.fromkeys(["_", "__", "___"], "")
-        namespace.update(self._last_values)
+        namespace.update(self._last_values, __builtins__=builtins, __builtin__=builtins)
         namespace.update(In=self._inputs, _ih=self._inputs, Out=self._values, _oh=self._values)
         shell = surroundings.Shell(namespace)
         vars(builtins).update(

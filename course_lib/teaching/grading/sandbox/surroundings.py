@@ -7,6 +7,7 @@ import shlex
 import sys
 import timeit
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
@@ -76,11 +77,14 @@ class Shell:
         if name == "mkdir":
             self.system(f"mkdir {line}")
         elif name == "cd":
-            os.chdir(_file_names(line)[0])
+            with suppress(OSError, ValueError):  # IPython only prints the reason
+                os.chdir(Path(" ".join(self._file_names(line)) or "~").expanduser())
         elif name == "pylab":
             exec(_PYLAB, self._namespace)
         elif name == "run":
-            made = runpy.run_path(_file_names(line)[0], self._namespace, "__main__")
+            script = self._file_names(line)[0]
+            script += "" if Path(script).is_file() or script.endswith(".py") else ".py"
+            made = runpy.run_path(script, self._namespace, "__main__")
             self._namespace.update({k: v for k, v in made.items() if not k.startswith("__")})
         return None
 
@@ -97,21 +101,26 @@ class Shell:
     def run_cell_magic(self, name: str, line: str, body: str) -> None:
         if name in ("writefile", "file"):
             mode = "a" if {"-a", "--append"} & set(line.split()) else "w"
-            with Path(_file_names(line)[-1]).expanduser().open(mode, encoding="utf-8") as file:
+            with Path(self._file_names(line)[-1]).expanduser().open(mode, encoding="utf-8") as file:
                 file.write(body)
 
     def system(self, command: str) -> list[str]:
         program, _, line = command.strip().partition(" ")
         if program == "mkdir":
-            for name in _file_names(line):
-                Path(name).mkdir(parents=True, exist_ok=True)
+            with suppress(OSError, ValueError):  # a command that fails raises nothing
+                for name in self._file_names(line):
+                    Path(name).mkdir(parents=True, exist_ok=True)
         return []
 
     getoutput = system
 
+    def _file_names(self, line: str) -> list[str]:
+        """As in IPython, `{name}` and `$name` are filled in if they all can be."""
+        from IPython.utils.text import DollarFormatter
 
-def _file_names(line: str) -> list[str]:
-    return [word for word in shlex.split(line) if not word.startswith("-")]
+        with suppress(Exception):
+            line = DollarFormatter().vformat(line, [], dict(self._namespace))
+        return [word for word in shlex.split(line) if not word.startswith("-")]
 
 
 def import_from_working_folder() -> None:
