@@ -1,13 +1,15 @@
 """Grading one upload, on Gradescope.
 
-It is run twice. What a student sees before the deadline comes from the first run alone, which gets
-no hidden test, no file that only tests use, and no secret.
+It is run twice, and once more if a repair may have cost marks. What a student sees before the
+deadline comes from the first run alone, which gets no hidden test, no file that only tests use,
+and no secret.
 """
 
 import gc
 import json
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +20,13 @@ from course_lib.teaching import files, notebooks
 from course_lib.teaching.gradescope import results
 from course_lib.teaching.gradescope.packed_set import DESCRIPTION, FILES, PackedSet
 from course_lib.teaching.gradescope.upload import locate_work
-from course_lib.teaching.grading import their_edition
+from course_lib.teaching.grading import their_edition, unrepaired
 from course_lib.teaching.grading.judge import Runner, Settings
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.grading.sandbox.materials import Materials
 from course_lib.teaching.handing_out.trust import without_hidden_tests
 
-#: The part of a notebook's time that the first run gets, so that both end within the timeout.
+#: The part of a notebook's time that the first run gets, so that all end within the timeout.
 VISIBLE_SHARE = 0.25
 
 
@@ -44,6 +46,8 @@ def run_autograder(home: Path) -> None:
     brief = replace(packed.limits, total_seconds=VISIBLE_SHARE * packed.limits.total_seconds)
     _run(checked, Settings(home, "", brief), shared)
     everything = replace(shared, for_tests=tuple(packed.for_tests))
+    for stem, notebook in work.items():
+        unrepaired.attach(notebook, notebooks.read_notebook(paths[stem]), packed.forms[stem])
     _run(work, Settings(home, packed.secret, packed.limits), everything)
     _save(home, results.graded(packed, checked, work, remarks))
 
@@ -58,10 +62,11 @@ def _rebuilt(packed: PackedSet, stem: str, path: Path) -> NotebookNode:
 
 def _run(work: dict[str, NotebookNode], settings: Settings, materials: Materials) -> None:
     gc.collect()  # this ends an earlier runner's process, as there is not the memory for two
-    runner = Runner(settings)
     has_files = materials.shared or materials.for_tests
+    run = partial(Runner(settings).run, materials=materials if has_files else None)
     for notebook in work.values():
-        runner.run(notebook, materials=materials if has_files else None)
+        run(notebook)
+        unrepaired.compare(notebook, run)
 
 
 def _save(home: Path, content: dict[str, Any]) -> None:

@@ -132,6 +132,6 @@ def _settings(packed: PackedSet, memory_mb: int) -> Iterator[str]:
     if waived:
         yield f"manual grading: none for {', '.join(waived)}, as waived; remove any marks given"
     yield f"memory: {memory_mb} MB"
-    seconds = len(packed.forms) * (1 + VISIBLE_SHARE) * packed.limits.total_seconds
+    seconds = len(packed.forms) * (2 + VISIBLE_SHARE) * packed.limits.total_seconds
     minutes = math.ceil(seconds / _SHARE_OF_A_CORE / 60) + 1  # and one to start
     yield f"timeout: at least {max(minutes, _USUAL_MINUTES)} minutes"

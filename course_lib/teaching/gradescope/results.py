@@ -103,6 +103,10 @@ def _marks(
     if not was_handed_in:
         yield _test(title, 0, points, f"{stem}.ipynb was not handed in.", _LATER, passed=False)
         return
+    if more := cell.metadata.get("unrepaired"):  # no mark can be held here
+        output = "Your notebook earns this when it is run just as you handed it in."
+        yield _test(title, more, points, output, _LATER, passed=more >= points)
+        return
     score, report = nbgrader_internals.score(cell) or 0, notebooks.report(cell)
     if report and math.isclose(score, sum(p["earned"] for p in report["parts"]), abs_tol=1e-9):
         for part in report["parts"]:

@@ -227,3 +227,12 @@ def test_a_test_that_reads_a_file_outside_the_set_is_refused(quiz, capsys):
     quiz.write(cells(reference="open('../../sign.txt').read() and abs"))
     quiz.run("gradescope quiz --output autograder.zip", status=2)
     assert "(../../sign.txt), and the grader has only the set's own" in capsys.readouterr().err
+
+
+@needs_containment
+def test_a_repair_costs_no_marks(autograder, home):
+    notebook = notebooks.parse_notebook(autograder[0].attempt(), "quiz.ipynb")
+    notebook.cells[4].source += "\nsize = size(-2)"  # the repair runs this above the test
+    (home / "submission/quiz.ipynb").write_text(json.dumps(notebook))
+    run_autograder(home)
+    assert sum(test["score"] for test in results(home)["tests"]) == 6
