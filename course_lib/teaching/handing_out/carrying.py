@@ -1,6 +1,6 @@
 """Laying a student's work out in the new edition of a set."""
 
-from itertools import count
+from itertools import combinations, count
 from textwrap import indent
 
 import nbformat
@@ -9,6 +9,7 @@ from nbformat import NotebookNode, from_dict
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading.carried import text_digest
 from course_lib.teaching.grading.matching import same_text
+from course_lib.teaching.grading.statements import may_interact
 from course_lib.teaching.handing_out.editions import Cells, by_name
 from course_lib.teaching.handing_out.work import TOP, Work
 
@@ -27,6 +28,10 @@ def combine(works: dict[str, Work]) -> tuple[Work, dict[str, list[NotebookNode]]
                 set_aside.setdefault(name, []).append(_as_text(caption, answer))
         for name, remark in work.remarks.items():
             combined.remarks[name] = _joined(combined.remarks.get(name, remark), remark)
+        for name, edit in work.edits.items():
+            if not same_text(combined.edits.setdefault(name, edit).source, edit.source):
+                caption = f"Your other copy of this cell, from `{filename}`. It is not run."
+                set_aside.setdefault(name, []).append(_as_text(caption, edit))
         present = {cell.source for cells in combined.below.values() for cell in cells}
         for name, cells in work.below.items():
             missing = [cell for cell in cells if cell.source not in present]
@@ -44,13 +49,14 @@ def carry(
     reorder: bool,
     through: set[str],
 ) -> NotebookNode:
-    """The edition `new`, with `work` in it. Cells keep the student's order, unless `reorder`.
+    """The edition `new`, with `work` in it. `through` are those that the work has been in.
 
-    `through` are the editions that the work has been in.
+    With `reorder`, the cells take the set's order, unless the student's code relies on theirs.
     """
     ours = by_name(new)
-    order = list(ours) if reorder else _students_order(work, ours)
-    filled = _filled(work, ours)
+    filled, order = _filled(work, ours), _students_order(work, ours)
+    if reorder and not _relies_on_order(work, order, list(ours)):
+        order = list(ours)
     below = {name: list(work.below.get(name, [])) for name in [TOP, *order]}
     unmarked = _places_not_marked(order, ours)
 
@@ -85,6 +91,23 @@ def _students_order(work: Work, ours: Cells) -> list[str]:
     return order[1:]
 
 
+def _relies_on_order(work: Work, order: list[str], other: list[str]) -> bool:
+    """Whether `other` would swap two pieces of the student's code that share a name."""
+    code: dict[str, list[str]] = {name: [] for name in [TOP, *order]}
+    above = TOP
+    for name, below in work.below.items():
+        above = name if name in code else above  # work at a removed cell joins that above it
+        cells = filter(None, [work.answers.get(name), work.edits.get(name), *below])
+        code[above] += [cell.source for cell in cells if cell.cell_type == "code"]
+    return any(
+        may_interact(earlier, later)
+        for first, second in combinations(order, 2)
+        if other.index(first) > other.index(second)
+        for earlier in code[first]
+        for later in code[second]
+    )
+
+
 def _places_not_marked(order: list[str], ours: Cells) -> dict[str, str]:
     """For each cell, a near one below which the grader never looks for a written answer.
 
@@ -113,6 +136,8 @@ def _filled(work: Work, ours: Cells) -> Cells:
     for name, cell in ours.items():
         if name in answers and notebooks.is_answer(cell):
             filled[name] = from_dict({**_own(answers[name], cell.id), "metadata": cell.metadata})
+        elif name in work.edits:
+            filled[name] = from_dict({**cell, "source": work.edits[name].source})
         elif (typed := answers.get(name) or remarks.get(name)) and cell.cell_type == "code":
             filled[name] = from_dict({**cell, "source": f"{cell.source}\n{_commented(typed)}"})
         else:

@@ -58,7 +58,7 @@ def _correct(mine: Path, blanks: dict[str, bytes], given: str | None) -> list[Pa
                 known = _with_lost_blank(known, notebook, path.name)
             blank = _blank_of(notebook, known, given)
             old = editions.by_new_name(blank, new_cells)
-            works[path.name], olds[path] = Work.of(notebook, old), old
+            works[path.name], olds[path] = Work.of(notebook, old, new_cells), old
             through |= editions.worked_in(notebook, blank)
         except CourseError as error:
             unreadable[path] = error

@@ -46,7 +46,7 @@ def changes(old: Cells, new: Cells) -> list[str]:
         for title, items in said.items()
     ]
     if [name for name in old if name in new] != [name for name in new if name in old]:
-        paragraphs.append("The cells are in a new order.")
+        paragraphs.append("The cells are in a new order, unless your code relies on the old one.")
     return paragraphs
 
 

@@ -28,12 +28,17 @@ class Work:
     #: The student's own cells below each of the set's, in the notebook's order.
     below: dict[str, list[NotebookNode]] = field(default_factory=lambda: {TOP: []})
     answers: Cells = field(default_factory=dict)
+    #: Their edited copies of given code and of tests, where the correction changes nothing.
+    edits: Cells = field(default_factory=dict)
     #: What they typed or pasted into the set's text.
     remarks: Cells = field(default_factory=dict)
 
     @classmethod
-    def of(cls, notebook: NotebookNode, blank: Cells) -> Self:
-        """The work in a `notebook` that began as `blank`."""
+    def of(cls, notebook: NotebookNode, blank: Cells, new: Cells) -> Self:
+        """The work in a `notebook` that began as `blank`, and is to be carried into `new`.
+
+        Code that is the same in both stays as the student left it, and so earns the same marks.
+        """
         roles = _roles(notebook.cells, blank)
         main = {name: _main_version(name, blank[name], notebook.cells, roles) for name in blank}
         work, above = cls(), TOP
@@ -44,9 +49,15 @@ class Work:
             is_main, previous = position == main[name], above
             if is_main:
                 work.below[above := name] = []
-            if not (added := _added(cell, blank[name])):
+            stays = _may_stay(cell, blank[name], new.get(name))
+            if stays and not is_main and not notebooks.is_test(blank[name]):
+                work.below[above].append(cell)
+            elif stays and is_main and not notebooks.is_answer(blank[name]):
+                if not same_text(cell.source, blank[name].source):
+                    work.edits[name] = cell
+            elif not (added := _added(cell, blank[name])):
                 continue
-            if is_main and notebooks.is_answer(blank[name]):
+            elif is_main and notebooks.is_answer(blank[name]):
                 work.answers[name] = added
             elif is_main and blank[name].cell_type != "code":
                 work.remarks[name] = added
@@ -85,6 +96,13 @@ def _roles(cells: list[NotebookNode], blank: Cells) -> list[str | None]:
     return roles
 
 
+def _may_stay(cell: NotebookNode, old: NotebookNode, new: NotebookNode | None) -> bool:
+    """Whether it is their copy of code that has not been corrected. A test must still be whole."""
+    if not new or {cell.cell_type, old.cell_type, new.cell_type} != {"code"}:
+        return False
+    return old.source == new.source and (not notebooks.is_test(old) or old.source in cell.source)
+
+
 def _is_written(cell: NotebookNode) -> bool:
     return notebooks.is_answer(cell) and cell.cell_type != "code"
 
@@ -100,10 +118,13 @@ def _main_version(
     """The position of the cell that the new edition's takes the place of."""
     versions = [i for i, role in enumerate(roles) if role == name]
     if notebooks.is_test(ours):
-        return max(versions, default=None)
+        return max(
+            [i for i in versions if ours.source in cells[i].source] or versions, default=None
+        )
+    versions = [i for i in versions if notebooks.grade_id(cells[i])] or versions
     if notebooks.is_answer(ours):
         versions = [i for i in versions if _added(cells[i], ours)] or versions
-    return min([i for i in versions if notebooks.grade_id(cells[i])] or versions, default=None)
+    return min(versions, default=None)
 
 
 def _added(cell: NotebookNode, ours: NotebookNode) -> NotebookNode | None:

@@ -219,12 +219,12 @@ def test_edits_within_a_line_or_a_function_leave_code_that_runs(student):
     notebook.cells[1].source = "import numpy as np, scipy"
     check = notebook.cells[4]
     check.source = check.source.replace("import Problem\n", "import Problem\n    print(w)\n")
-    student.save(notebook), student.receive(SECOND)
+    student.save(notebook), student.receive(edition(setup="\nimport math"))
     own = [cell.source for cell in student.read().cells[1:] if not notebooks.grade_id(cell)]
     assert own == ["import numpy as np, scipy", "#     print(w)"]
 
 
-def test_carried_notebooks_get_the_same_marks_and_no_notes(course, run, student):
+def test_carried_notebooks_get_the_same_marks_and_no_new_notes(course, run, student):
     """The course's ps1 is the last edition of each story."""
     extra = [deepcopy(cell(FIRST, name)) for name in (*DIE, "written_question", "written")]
     for each in extra:
@@ -268,7 +268,9 @@ def test_carried_notebooks_get_the_same_marks_and_no_notes(course, run, student)
     run("grade ps1")
     for who in stories:
         graded = notebooks.read_notebook(course.notebook("autograded", "ps1", who))
-        assert notebooks.notes(graded) == [], who
+        typed = [note for note in notebooks.notes(graded) if note.startswith("Code typed in")]
+        assert notebooks.notes(graded) == typed, who
+        assert len(typed) == (who in ("twice", "colab", "check")), who
         assert not any(map(notebooks.first_error, graded.cells)) or who == "added"
         lost = cell(FIRST, "which_die_test").metadata.nbgrader.points if who == "added" else 0
         tests = filter(notebooks.is_test, graded.cells)
