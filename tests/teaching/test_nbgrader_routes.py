@@ -126,3 +126,5 @@ def test_formgraders_pages_store_only_what_the_commands_would(marked, tmp_path, 
         with page.expect_response(lambda response: response.request.method == "PUT"):
             score.fill("3"), score.blur()
         assert marked.total() == 7
+    # 23:59 in Toronto, whose clocks have gone forward by then.
+    assert "until 2025-03-23 03:59 UTC" in marked.run("extend quiz 1 --days 60")

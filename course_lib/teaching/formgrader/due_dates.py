@@ -6,7 +6,10 @@ from nbgrader.server_extensions.formgrader.apihandlers import AssignmentHandler
 
 from course_lib.errors import CourseError
 from course_lib.teaching import times
+from course_lib.teaching.formgrader.courses import course_of
 from course_lib.teaching.formgrader.refusals import Form, check_before_saving
+from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook.records import Kind
 
 
 def mend() -> None:
@@ -19,4 +22,8 @@ def _in_utc(handler: Any, name: str, form: Form) -> Form:
     if not (zone := str(form.get("duedate_timezone") or "").strip()):
         raise CourseError("a due date needs a time zone, such as America/Toronto or -05:00")
     due = times.stored(times.read_time(str(date), times.read_zone(zone)))
+    if "/" in zone:  # the dialog opens with an offset, which must not replace a place
+        course_of(handler)  # so that the gradebook has our records
+        # Formgrader commits it together with the date.
+        records.write(handler.gradebook, Kind.DUE_ZONE, name.strip(), content=zone)
     return form | {"duedate_notimezone": due.isoformat(), "duedate_timezone": "UTC"}
