@@ -11,6 +11,7 @@ from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.class_list import Member
+from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import grades_of
 from course_lib.teaching.gradebook.partners import Team
 from course_lib.teaching.gradebook.records import Kind
@@ -62,7 +63,9 @@ class SharedWork:
         same = self._same_as(author, work)
         if len(same) < len(work) - 1:
             fault = "handed in work that differs, or is in doubt or not yet graded"
-        elif any(given != marked[author] for given in marked.values()):
+        elif any(given != marked[author] for given in marked.values()) or any(
+            disputed_cells(self._gradebook, self._name, other) for other in same
+        ):
             fault = "handed in the same answers, which were given different marks"
         else:
             return Counting(author, same=same)

@@ -359,3 +359,13 @@ def test_marks_can_be_imported_again_for_a_student_who_was_removed(team):
         gradebook.remove_student(DATES)
     team.run("grade quiz")
     assert "Entered 1 mark" in team.take(marks) and team.stored(DATES)[0] == 3
+
+
+def test_a_disagreement_on_one_partners_copy_holds_the_shared_mark(team):
+    team.take(
+        team.save("Ann", team.entry("Dates", 1)), team.save("Bob", team.entry("Dates", 2)), status=1
+    )
+    team.collect({"figsfay_51006_1_quiz.ipynb": team.work("Dates")})
+    team.run("grade quiz"), team.mark(4, student="51006")
+    team.run(f"partners {DATES} 51006")
+    assert "given different marks" in str(team.total(DATES))
