@@ -8,7 +8,6 @@ from typing import Any, Self
 from nbformat import NotebookNode
 from nbgrader.api import Grade, Gradebook
 
-from course_lib.checks.answers import STOPPED
 from course_lib.teaching import files, nbgrader_internals, notebooks
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.marks import key_of
@@ -35,8 +34,8 @@ class Basis:
     own: str = field(default="", compare=False)
     # What a test gives the notebook without our repairs to it, if that is more.
     unrepaired: float | None = field(default=None, compare=False)
-    # How many of the cells that a marker reads failed, once a limit had stopped some code.
-    stopped: int = field(default=0, compare=False)
+    # How many of the cells that a marker reads ended in an error, or were stopped by a limit.
+    failed: int = field(default=0, compare=False)
 
     def change_to(self, now: Self) -> str:
         """How a manual mark that was given on this basis is out of date `now`, or ""."""
@@ -46,8 +45,8 @@ class Basis:
             return f"was marked out of {self.points:g}, and is now out of {now.points:g}"
         if self.automatic != now.automatic:
             return "has another automatic mark than when it was marked by hand"
-        if self.stopped > now.stopped:
-            return "was marked when a limit had stopped its code, and more of that now runs"
+        if self.failed > now.failed:
+            return "was marked when an error or a limit had stopped its code, and more now runs"
         return ""
 
     def _what_changed(self, now: Self) -> str:
@@ -150,7 +149,7 @@ def _handed_in(graded: NotebookNode) -> str:
 def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
     """The basis of each cell that carries marks, in the graded copy of the submitted `file`."""
     everything = [_content(cell) for cell in graded.cells if _is_students(cell)]
-    found, code_so_far, stopped = {}, [], _failed_since_a_limit(graded)
+    found, code_so_far = {}, []
     for place, cell in enumerate(graded.cells):
         if cell.cell_type == "code" and _is_students(cell):
             code_so_far.append(cell.source)
@@ -180,7 +179,7 @@ def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
             asked=cell.metadata.get("asked", ""),
             is_test=notebooks.is_test(cell),
             unrepaired=cell.metadata.get("unrepaired"),
-            stopped=len(stopped.intersection(span)),
+            failed=sum(_has_failed(graded.cells[each]) for each in span),
         )
     return found
 
@@ -192,15 +191,10 @@ def _is_unmarked_work(cell: NotebookNode) -> bool:
     return notebooks.is_own(cell) and bool(cell.source.strip())
 
 
-def _failed_since_a_limit(graded: NotebookNode) -> set[int]:
-    """The places of the cells that a limit stopped, and of later ones that may fail by that."""
-    failed, is_stopped = set(), False
-    for place, cell in enumerate(graded.cells):
-        errors = {output.get("ename") for output in cell.get("outputs", [])} - {None}
-        is_stopped |= not errors.isdisjoint([*STOPPED, "MemoryError"])
-        if errors and is_stopped:
-            failed.add(place)
-    return failed
+def _has_failed(cell: NotebookNode) -> bool:
+    """A test's verdict does not count, nor does the error that a blank raises."""
+    errors = {output.get("ename") for output in cell.get("outputs", [])}
+    return bool(errors - {None, "NotImplementedError"}) and not notebooks.is_test(cell)
 
 
 def _is_students(cell: NotebookNode) -> bool:

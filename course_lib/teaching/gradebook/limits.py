@@ -14,7 +14,7 @@ def present_limits(course: Course) -> dict[str, float]:
 def changed_limits(grading: Grading, present: dict[str, float]) -> list[str]:
     """Those that could now give other marks. A higher one cannot add to full marks."""
     has_lost_marks = any(
-        basis.stopped or (basis.is_test and (basis.automatic or 0) < basis.points)
+        basis.failed or (basis.is_test and (basis.automatic or 0) < basis.points)
         for basis in grading.cells.values()
     )
     return [

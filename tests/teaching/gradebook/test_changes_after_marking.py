@@ -296,3 +296,20 @@ def test_a_mark_for_code_that_a_limit_stopped_is_held_once_that_runs(quiz):
     assert "c.Judge.seconds has changed" in str(quiz.total())
     quiz.run("grade quiz")
     assert "a limit had stopped its code" in str(quiz.total())
+
+
+def test_installing_a_package_regrades_and_holds_a_mark_for_code_that_lacked_it(quiz, monkeypatch):
+    demo = labelled(new_code_cell(SOLUTION.format("pass")), "demo", solution=True, points=2)
+    quiz.write([demo])
+    quiz.run("release quiz")
+    package = quiz.root / "packages/rare-1.0.dist-info"
+    package.parent.mkdir()
+    monkeypatch.syspath_prepend(package.parent)
+    code = f"import os\nif not os.path.isdir({str(package)!r}): import rare"
+    work = simulate.fill_in(quiz.course.notebook("release", "quiz"), {"demo": code})
+    quiz.collect({"ann_1_1_quiz.ipynb": json.dumps(work).encode()})
+    quiz.run("grade quiz"), quiz.mark(0, "demo")
+    assert quiz.total() == 0
+    package.mkdir()
+    quiz.run("grade quiz")
+    assert "more now runs" in str(quiz.total())
