@@ -12,6 +12,7 @@ from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.grading.their_edition import Edition
 from course_lib.teaching.sets.problem_set import ProblemSet
 from course_lib.teaching.sets.recognising import Recogniser
+from course_lib.teaching.sets.rubrics import Weights, rubrics
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Outline:
     shared: dict[str, str]  # the digests of the files that students get, by path
     for_tests: list[str]  # those of the files that only the tests get
     tests: str  # the `tests_digest`
+    weights: dict[str, Weights]  # of each rubric, by `cell_key`
 
     @classmethod
     def of(cls, problem_set: ProblemSet) -> Self:
@@ -30,7 +32,8 @@ class Outline:
         shared = {path: set_files.digests[path] for path in set_files.shared}
         for_tests = [set_files.digests[path] for path in set_files.for_tests]
         tests = problem_set.tests_digest(set_files)
-        return cls(problem_set.name, problem_set.forms, shared, for_tests, tests)
+        weights = {key: rubric.weights for key, rubric in rubrics(problem_set).items()}
+        return cls(problem_set.name, problem_set.forms, shared, for_tests, tests, weights)
 
     @property
     def stems(self) -> list[str]:

@@ -1,6 +1,6 @@
 """Ticks that would earn another mark, now that the rubric gives its items other marks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,62 +8,70 @@ from nbgrader.api import Gradebook
 
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.markers import Assessment, Marking, current_markings
+from course_lib.teaching.gradebook.outlines import Outline
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.sets.problem_set import ProblemSet
-from course_lib.teaching.sets.rubrics import Rubric, rubrics
+from course_lib.teaching.sets.rubrics import Weights
 
-#: The text and the marks of each item, by the digest of each rubric that a page has had.
-RubricsSent = Mapping[str, list[tuple[str, float]]]
+#: Those of each rubric that a page has had, by its digest.
+RubricsSent = Mapping[str, Weights]
 _REWEIGHED = "reweighed"
 
 
 class Reweighed:
     """Those of one set. Reading them changes nothing."""
 
-    def __init__(self, gradebook: Gradebook, problem_set: ProblemSet | None) -> None:
-        self._gradebook, self._set = gradebook, problem_set
+    def __init__(self, gradebook: Gradebook, name: str, outline: Outline | None) -> None:
+        self._gradebook, self._name = gradebook, name
+        self._weights = outline.weights if outline else {}
 
     def cells(self, student: str) -> set[str]:
         """The `cell_key` of each of a student's answers that has such ticks."""
-        if not self._set or not self._sent:
+        if not self._sent:
             return set()
-        markings = current_markings(self._gradebook, self._set.name, student)
+        markings = current_markings(self._gradebook, self._name, student)
         return {
             key
-            for key in markings.keys() & self._rubrics.keys()
-            if with_reweighed(markings[key], self._rubrics[key], self._sent).is_disputed
+            for key in markings.keys() & self._weights.keys()
+            if with_reweighed(markings[key], self._weights[key], self._sent).is_disputed
         }
 
     @cached_property
     def _sent(self) -> RubricsSent:
-        pages = self._set and records.read(self._gradebook, Kind.MARKING_PAGES, self._set.name)
+        pages = records.read(self._gradebook, Kind.MARKING_PAGES, self._name)
         return pages["rubrics"] if pages else {}
 
-    @cached_property
-    def _rubrics(self) -> dict[str, Rubric]:
-        return rubrics(self._set) if self._set else {}
 
-
-def with_reweighed(marking: Marking, rubric: Rubric, sent: RubricsSent) -> Marking:
+def with_reweighed(marking: Marking, now: Weights, sent: RubricsSent) -> Marking:
     """Each such mark gets a rival, so that it is held until someone chooses between them."""
     given = [each for each in marking.assessments if not each.history[-1].startswith(_REWEIGHED)]
-    rivals = filter(None, (_rival(each, rubric, sent) for each in given))
+    rivals = filter(None, (rival(each, now, sent) for each in given))
     return replace(marking, assessments=[*given, *rivals])
 
 
-def _rival(given: Assessment, rubric: Rubric, sent: RubricsSent) -> Assessment | None:
+def rival(given: Assessment, now: Weights, sent: RubricsSent) -> Assessment | None:
+    """What the ticks earn `now`, with the marker's adjustment, if that is another mark."""
     then = sent.get(given.rubric, [])
-    if given.score is None or not given.ticked or not then or not rubric.items:
+    if given.score is None or not given.ticked or not then or not now:
         return None
-    now = {item.text: item.marks for item in rubric.items}
-    if len(then) == len(rubric.items):  # an item that was reworded is known by its place
-        now = {text: item.marks for (text, _), item in zip(then, rubric.items)} | now
-    met = [item for place, item in enumerate(then) if place in given.ticked]
-    is_all_met = len(met) == len(then) == len(rubric.items)
-    change = 0 if is_all_met else sum(now.get(text, marks) - marks for text, marks in met)
-    score = min(max(round(given.score + change, 6), 0), rubric.points)
-    if given.rubric == rubric.digest or score == round(given.score, 6):
+    before = sum(marks for place, (_, marks) in enumerate(then) if place in given.ticked)
+    score = given.score + _earned(given.ticked, then, now) - before
+    score = round(min(max(score, 0), sum(marks for _, marks in now)), 6)
+    if score == round(given.score, 6):
         return None
     marker = f"the changed rubric, on {given.marker}'s ticks,"
     version = f"{_REWEIGHED} {given.history[-1]}"
     return Assessment(marker, score, "", None, "", [version], given.question)
+
+
+def _earned(ticked: Sequence[int], then: Weights, now: Weights) -> float:
+    """An item is known by its text. Those that are gone were reworded, split, merged or removed."""
+    new, gone, earned = list(now), [], 0.0
+    for place, (text, _) in enumerate(then):
+        if same := next((item for item in new if item[0] == text), None):
+            new.remove(same)
+            earned += same[1] if place in ticked else 0
+        else:
+            gone.append(place in ticked)
+    if len(gone) == len(new):
+        return earned + sum(marks for is_met, (_, marks) in zip(gone, new) if is_met)
+    return earned + (sum(marks for _, marks in new) if gone and all(gone) else 0)

@@ -61,7 +61,7 @@ class Standings:
         self._tests = outline.tests if outline else None
         self._limits = present_limits(course)
         self._corrections = Corrections(gradebook, name, self._set)
-        self._reweighed = Reweighed(gradebook, self._set)
+        self._reweighed = Reweighed(gradebook, name, outline)
         self._teams, self._shared = self._deadline.own.teams, SharedWork(course, gradebook, name)
 
     def __iter__(self) -> Iterator[Standing]:

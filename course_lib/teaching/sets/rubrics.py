@@ -3,7 +3,7 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from nbformat import NotebookNode
@@ -13,6 +13,9 @@ from course_lib.teaching.grading.questions import is_heading, is_text, what_is_a
 from course_lib.teaching.sets import rubric_text
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key
 from course_lib.teaching.sets.rubric_text import Item, RubricText
+
+#: The text and the marks of each of a rubric's items.
+Weights = Sequence[tuple[str, float]]
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,13 @@ class Rubric:
     fault: str  # why the author's items cannot be ticked, and so are left in the notes
 
     @property
+    def weights(self) -> Weights:
+        return [(item.text, item.marks) for item in self.items]
+
+    @property
     def digest(self) -> str:
         """Changes with the items."""
-        items = [(item.text, item.marks) for item in self.items]
-        return files.digest(json.dumps(items).encode())[:12]
+        return files.digest(json.dumps(self.weights).encode())[:12]
 
 
 @dataclass(frozen=True)

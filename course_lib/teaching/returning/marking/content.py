@@ -9,6 +9,7 @@ from nbformat import NotebookNode
 from course_lib.teaching import files, rendering
 from course_lib.teaching.gradebook.basis import Basis
 from course_lib.teaching.gradebook.markers import Assessment
+from course_lib.teaching.gradebook.reweighing import rival
 from course_lib.teaching.returning.marking.answers import Answer
 from course_lib.teaching.returning.marking.keys import Keys
 from course_lib.teaching.returning.marking.work import Work
@@ -118,12 +119,16 @@ class Content:
             comment=answer.names.hide_in_comment(answer.comment_text),
             history=answer.history,
         )
+        notice, to_keep = _notice(answer), _mark_to_keep(answer)
+        given = answer.earlier and answer.earlier.assessment
+        if to_keep and given and rival(given, answer.rubric.weights, self._keys.rubrics):
+            notice, to_keep = f"{notice} The rubric now gives its ticks another mark.", None
         return dict(
             key=self._keys.send(answer, self.page.number),
             optional=not (is_to_settle if marking.is_disputed else answer.awaits_a_mark),
             start=start,
-            notice=_notice(answer),
-            earlier=_mark_to_keep(answer),
+            notice=notice,
+            earlier=to_keep,
             rivals=[_mark(each, answer) for each in marking.assessments if marking.is_disputed],
         )
 

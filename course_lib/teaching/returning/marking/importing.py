@@ -13,6 +13,7 @@ from course_lib.teaching.gradebook.confirming import Corrections
 from course_lib.teaching.gradebook.flags import Flag, raised_flags, store_flag
 from course_lib.teaching.gradebook.markers import Marking, read_markings, write_markings
 from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.gradebook.outlines import keep_outline
 from course_lib.teaching.gradebook.reweighing import with_reweighed
 from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.listing import counted, listing
@@ -73,6 +74,7 @@ def import_marks(course: Course, name: str, paths: Sequence[Path]) -> Imported:
         importer.list_the_rest()
         to_settle = page_of_disagreements(course, name, importer.keys, importer.students)
         importer.keys.save()
+        keep_outline(gradebook, course.problem_set(name))
         gradebook.db.commit()
     if to_settle.answers:
         importer.told.settle_at = write_page(course, to_settle)
@@ -128,7 +130,7 @@ class _Importer:
         """Marks from earlier imports too, so that the whole class is marked by one rubric."""
         for student, answers in self.students.items():
             for cell, answer in answers.items():
-                marking = with_reweighed(answer.marking, answer.rubric, self.keys.rubrics)
+                marking = with_reweighed(answer.marking, answer.rubric.weights, self.keys.rubrics)
                 given_on = self._given_on.get((student, cell), answer.basis)
                 self._change(Sent(student, cell, given_on), answer.marking, marking)
 

@@ -14,6 +14,7 @@ from course_lib.teaching.gradebook.basis import Basis
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.secret import course_secret
 from course_lib.teaching.returning.marking.answers import Answer
+from course_lib.teaching.sets.rubrics import Weights
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Keys:
         #: How many markers the work was last shared among.
         self.markers: int = stored.get("markers", 1)
         #: The text and the marks of the items, by the digest of each rubric that a page has had.
-        self.rubrics: dict[str, list[tuple[str, float]]] = stored.get("rubrics", {})
+        self.rubrics: dict[str, Weights] = stored.get("rubrics", {})
         self._sent: dict[str, dict[str, Any]] = {
             student: records.read(gradebook, Kind.SENT_TO_MARKERS, name, student)
             for student in records.students_with(gradebook, Kind.SENT_TO_MARKERS, name)
@@ -66,7 +67,7 @@ class Keys:
         """Note that the answer is on a page, and return its key."""
         key, record = self.of(answer), self._record(answer)
         versions = {key: asdict(answer.basis)} | record.get("versions", {})
-        self.rubrics[answer.rubric.digest] = [(i.text, i.marks) for i in answer.rubric.items]
+        self.rubrics[answer.rubric.digest] = answer.rubric.weights
         cells = self._sent.setdefault(answer.standing.student, {})
         cells[answer.rubric.key] = {"page": page or record.get("page"), "versions": versions}
         return key

@@ -8,6 +8,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.confirming import Corrections
 from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.gradebook.outlines import keep_outline
 from course_lib.teaching.gradebook.reweighing import with_reweighed
 from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.listing import counted, listing
@@ -91,7 +92,7 @@ def write_pages(
         keys = Keys(course, gradebook, name)
         for answers in students.values():
             answers |= {
-                key: replace(a, marking=with_reweighed(a.marking, a.rubric, keys.rubrics))
+                key: replace(a, marking=with_reweighed(a.marking, a.rubric.weights, keys.rubrics))
                 for key, a in answers.items()
                 if not a.marking.is_disputed
             }
@@ -105,6 +106,7 @@ def write_pages(
         contents.append(page_of_disagreements(course, name, keys, students))
         written.disagreements = disagreements(students)
         keys.save()
+        keep_outline(gradebook, course.problem_set(name))
         gradebook.db.commit()  # first, so that no page is ever out with keys that are not stored
     if any(map(draws, rubrics)) and any(content.answers for content in contents):
         try:

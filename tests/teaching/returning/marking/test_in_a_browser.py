@@ -3,7 +3,7 @@ import json
 import re
 
 import pytest
-from marking_pages import STUDENTS
+from marking_pages import RUBRIC, STUDENTS, set_cells
 from nbformat.v4 import new_code_cell
 from playwright.sync_api import expect
 
@@ -209,3 +209,17 @@ def test_one_key_keeps_a_mark_when_only_other_cells_changed(team, open_page):
     team.mark(0, "plot", "51004")  # the new cell might have been meant for it
     assert team.total("51004") == 7.5 and team.stored("51004") == (3.5, "Hm.")
     assert team.ticks("51004") == {"written": ([True, False, True], 0)}
+
+
+def test_a_comment_does_not_pass_old_ticks_off_as_a_mark_by_the_new_rubric(team, open_page):
+    page = open_page()
+    student = student_on(page)
+    press(page, "1")
+    team.write(set_cells(RUBRIC.replace("sign | 3", "sign | 1").replace("2½", "4½")))
+    team.run("mark quiz")
+    page.reload()
+    if student_on(page) != student:
+        press(page, "ArrowLeft")
+    press(page, "c", *"Good", "Escape")
+    said = team.take(saved(page, team.root / "Ann.json"), status=1)
+    assert "Ann gives 3, the changed rubric, on Ann's ticks, gives 1." in said

@@ -78,10 +78,12 @@ class Mark {
   change(changes) {
     const own = this.#own;
     rememberChange(this, this.#wayBack());
-    const { score, ticked, comment, flagged, unflagged, note } = { ...this.value, ...changes };
+    // A comment or a flag leaves the ticks with the rubric that they were given under.
+    const before = own && !("score" in changes) ? own : { ...this.value, rubric: this.part.rubric };
+    const { score, ticked, comment, flagged, unflagged, note, rubric } = { ...before, ...changes };
     const earlier = own ? own.history.slice(0, own.saved ? undefined : -1) : [];
     const history = [...new Set([...this.state.start.history, ...earlier]), newVersion()];
-    const { id: part, rubric } = this.part;
+    const part = this.part.id;
     const commented = own?.comment ? own.commented : Date.now();
     const entry = { score, ticked, comment, flagged, unflagged, note, rubric, history, part, commented };
     storedMarks.set(this.state.key, entry);
@@ -91,7 +93,7 @@ class Mark {
   /** A function that restores the present value. It leaves no trace, unless a file has the change. */
   #wayBack() {
     const { key } = this.state;
-    const [entry, value, saves] = [storedMarks.get(key), this.value, settings.get("saves")];
+    const [entry, value, saves] = [storedMarks.get(key), this.#own ?? this.value, settings.get("saves")];
     return () => {
       if (settings.get("saves") === saves) storedMarks.set(key, entry);
       else this.change({ note: "", ...value, unflagged: value.unflagged || this.value.flagged });

@@ -1,0 +1,58 @@
+"""No mark stays final by the weights of an earlier rubric."""
+
+import shutil
+
+import pytest
+from marking_pages import RUBRIC, set_cells
+from support import table
+
+from course_lib.teaching.gradebook.markers import Assessment, Marking
+from course_lib.teaching.gradebook.reweighing import with_reweighed
+
+DATES = "51004"
+REWEIGHED = RUBRIC.replace("sign | 3", "sign | 1").replace("2½", "4½")
+
+
+@pytest.mark.parametrize(
+    ("now", "ticked", "earns"),
+    [
+        (dict(a=3, b=3), [2], 0),  # removed
+        (dict(a=4, b=2), [1, 2], 2),
+        (dict(a=3, b=3), [0, 1, 2], 6),
+        (dict(a=2, bc=4), [1], 0),  # merged
+        (dict(a=2, bc=4), [1, 2], 4),
+        (dict(a=2, b=2, c1=1, c2=1), [2], 2),  # split
+        (dict(A=1, B=2, C=3), [0, 1], 3),  # reworded
+        (dict(b=3, c=2, A=1), [0], 1),  # and moved
+        (dict(a=1, b=2, c=2, d=1), [0, 1, 2], 5),  # added
+    ],
+)
+def test_what_ticks_earn_once_the_items_change(now, ticked, earns):
+    given = Assessment("Ann", 2 * len(ticked), "", ticked, "first", ["1"])
+    sent = {"first": [("a", 2), ("b", 2), ("c", 2)]}
+    marking = with_reweighed(Marking(None, [given]), list(now.items()), sent)
+    assert {each.score for each in marking.assessments} == {given.score, earns}
+
+
+def test_such_a_mark_stays_held_when_the_set_is_taken_away(team):
+    team.take(team.save("Ann", team.entry("Dates", 3, ticked=[0])))
+    team.write(set_cells(REWEIGHED))
+    team.run("mark quiz")
+    shutil.rmtree(team.root / "solutions/quiz")
+    team.run("export --all --output term.csv")
+    (row,) = (row for row in table(team.root / "term.csv") if row["student"] == DATES)
+    assert not row["quiz"] and "changed rubric" in row["remark"]
+
+
+def test_no_key_keeps_such_a_mark(team):
+    marks = team.entry("Dates", 3, ticked=[0]), team.entry("Cherries", 0.5, ticked=[2])
+    team.take(team.save("Ann", *marks))
+    cells = set_cells(REWEIGHED)
+    cells[4].source += " Be brief."
+    team.write(cells)
+    for student in ("51001", "51002", "51005"):  # to save time
+        shutil.rmtree(team.root / "submitted" / student)
+    team.run("grade quiz"), team.run("mark quiz")
+    states = team.written_on()
+    assert states["Dates"]["earlier"] is None and "rubric" in states["Dates"]["notice"]
+    assert states["Cherries"]["earlier"]["score"] == 0.5
