@@ -26,6 +26,8 @@ from course_lib.teaching.grading.sandbox.wire import Cell, Role
 _SIGNS_OF_SHORTAGE = ("OSError", "ImportError", "RuntimeError", "SystemError")
 # A new process is slow to touch fresh memory, so large cases go a few at a time.
 _BATCH_BYTES = 250_000
+# The time for running cells again in a new process, as a multiple of the notebook's own.
+_REPLAY_ALLOWANCE = 2
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Session:
         self._begun = time.thread_time()
         self._callbacks = Callbacks(self._begun)
         self._seconds_spent, self._statement = 0.0, 0
+        self._replay_seconds = _REPLAY_ALLOWANCE * self._limits.total_seconds  # still left
         self._plots: list[NDArray[np.uint8]] = []
         self.interruption: Interrupted | None = None
 
@@ -159,7 +162,7 @@ class Session:
             guest = self._guest = GuestProcess(self._launcher, self._materials)
             for place, (cell, seconds) in enumerate(self._history):
                 try:
-                    self._run_cell(guest, cell, seconds)
+                    self._replay(guest, cell, seconds)
                 except Stopped as stop:
                     self._history[place] = replace(cell, statements=self._statement), seconds
                     self._seconds_spent += 1  # so that even instant deaths come to an end
@@ -170,6 +173,16 @@ class Session:
                 return guest
         self._statement = 0
         raise Stopped("total_time")
+
+    def _replay(self, guest: GuestProcess, cell: Cell, seconds: float) -> None:
+        """The student has paid for this cell once, so its time comes out of the allowance."""
+        before = guest.seconds_used
+        guest.refund(self._replay_seconds)
+        try:
+            self._run_cell(guest, cell, seconds)
+        finally:
+            self._replay_seconds = max(0, before - guest.seconds_used)
+            guest.refund(-self._replay_seconds)
 
     def _run_cell(self, guest: GuestProcess, cell: Cell, seconds: float) -> dict[str, Any]:
         with ExitStack() as stack:
