@@ -14,7 +14,8 @@ from course_lib.publishing.build import build_book
 from course_lib.teaching.course import Course
 from course_lib.teaching.demo.term import scratch_course
 from course_lib.teaching.grading import judge
-from course_lib.teaching.grading.sandbox.process import Launcher
+from course_lib.teaching.grading.sandbox import contain
+from course_lib.teaching.grading.sandbox.process import Launcher, require_containment
 from course_lib.teaching.handing_out.release import release
 
 SHARED = ["graded_class", "odd_class", "bench", "launcher", "marked_class", "installed"]
@@ -116,20 +117,28 @@ def released(tmp_path_factory):
     return course.root
 
 
+def shared_launcher(private, limits, contained):
+    if contained:
+        require_containment()
+    return launcher_for(limits, contained, contain.has_landlock())
+
+
 @cache
-def shared_launcher(limits, contained):
+def launcher_for(limits, contained, has_landlock):
     return Launcher(ROOT, limits, contained=contained)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_sandbox_for_all_courses():
+    """Its server takes a second to start, and a fork of that server next to nothing."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(judge, "Launcher", shared_launcher)
+        yield
 
 
 @pytest.fixture
 def course(released, tmp_path, monkeypatch):
-    """A scratch course with ps1 released, as the working directory.
-
-    Such courses share their sandbox's server, which takes seconds to start.
-    """
-    monkeypatch.setattr(
-        judge, "Launcher", lambda _, limits, contained: shared_launcher(limits, contained)
-    )
+    """A scratch course with ps1 released, as the working directory."""
     monkeypatch.chdir(root := shutil.copytree(released, tmp_path / "a course"))
     return Course(root)
 

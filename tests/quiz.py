@@ -9,19 +9,19 @@ from shlex import split
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from nbgrader.apps import NbGraderAPI
-from support import table, zipped
+from support import CONTAINED, table, zipped
 
 from course_lib.cli import main
 from course_lib.teaching.course import Course
 from course_lib.teaching.demo import simulate
 
-CONFIG = """\
+CONFIG = f"""\
 from course_lib.teaching.plugins import configure
 
 c = get_config()
 configure(c)
 c.CourseDirectory.course_id = "quiz"
-c.Judge.sandbox = False  # a sandbox takes seconds to start, and all the code is the tests' own
+c.Judge.sandbox = {CONTAINED}
 """
 TEST = """\
 def _check():

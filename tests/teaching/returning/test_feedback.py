@@ -12,7 +12,6 @@ from markdown_it import MarkdownIt
 from nbformat.v4 import new_code_cell, new_markdown_cell
 from own_sets import Homework, answer, contents, hidden, plain_test, text
 from quiz import CONFIG, SOLUTION, cells, labelled
-from support import CONTAINED
 
 from course_lib.teaching.demo import simulate
 from course_lib.teaching.gradebook.basis import read_grading
@@ -67,7 +66,7 @@ ANSWERS = {
 @pytest.fixture(scope="module")
 def returned_class(tmp_path_factory):
     root = tmp_path_factory.mktemp("returned")
-    limits = f"c.Judge.sandbox = {CONTAINED}\nc.Judge.seconds = 0.5\nc.Judge.plain_seconds = 30\n"
+    limits = "c.Judge.seconds = 0.5\nc.Judge.plain_seconds = 30\n"
     (root / "nbgrader_config.py").write_text(CONFIG + limits)
     (hw := Homework(root)).put({"hw.ipynb": CELLS})
     hw.run("release hw")
