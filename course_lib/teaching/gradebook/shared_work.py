@@ -1,6 +1,7 @@
 """Whose submission counts for a team."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from shlex import quote
 
@@ -124,6 +125,8 @@ class SharedWork:
         downloads = History(course, *whose).of(Download)  # some files are too large to be kept
         uploads = {file.digest for download in downloads for file in download.files}
         parts += sorted(uploads.difference(receipt.digests if receipt else []))
+        with suppress(CourseError):  # a set that cannot be read has no marks to hold
+            parts += Doubts(course, *whose).other_work
         if any(parts):
             return " ".join(parts)
         has_folder = course.set_folder("submitted", self._name, student).is_dir()

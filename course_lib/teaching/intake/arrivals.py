@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from nbformat import NotebookNode
@@ -38,6 +38,8 @@ class Arrival:
     fault: str = ""
     #: The digest of each answer that is not blank, if it is a readable notebook of the set.
     answers: dict[str, str] | None = None
+    #: The digests of the student's other cells, and of their pictures.
+    added: list[str] = field(default_factory=list)
     #: The zip that it came in, if it did.
     container: "Arrival | None" = None
     stem: str = ""  # of the notebook that it is an attempt at
@@ -86,10 +88,10 @@ class Unpacker:
         stem: str | None = self._set.stems[0]
         if len(self._set.stems) > 1:
             stem = self._set.recogniser.stem_of(PurePosixPath(upload.file).name, content)
-        answers = _answers(content, self._set.forms[stem]) if stem else None
+        answers, added = _work_in(content, self._set.forms[stem]) if stem else (None, [])
         # A file of the notebook's own name is an attempt even if it is broken: grading will say so.
         if stem and (answers is not None or is_named_for(stem, upload.file)):
-            return replace(file, answers=answers, stem=stem)
+            return replace(file, answers=answers, added=added, stem=stem)
         is_as_given = digest in self._given.values()
         return replace(
             file,
@@ -172,19 +174,23 @@ def may_hold_work(entries: list[Entry]) -> list[Entry]:
     ]
 
 
-def _answers(content: bytes, form: NotebookNode) -> dict[str, str] | None:
+def _work_in(content: bytes, form: NotebookNode) -> tuple[dict[str, str] | None, list[str]]:
+    """The `answers` of an `Arrival`, and what was `added`."""
     try:
         rebuilt = rebuild(notebooks.parse_notebook(content, "it"), form, quote_strays=False)
     except CourseError:
-        return None
+        return None, []
     texts = {
         cell.metadata.nbgrader.grade_id: cell.source.strip()
         for cell in filter(notebooks.is_answer, rebuilt.cells)
         if not nbgrader_internals.is_as_released(cell)
     }
+    ours = {cell.id for cell in form.cells}
+    theirs = [cell.source for cell in rebuilt.cells if cell.id not in ours]
     # A task has no cell of its own, and nor has a test that follows no answer.
-    if any(map(notebooks.is_task, form.cells)) or not any(map(notebooks.is_answer, form.cells)):
-        ours = {cell.id for cell in form.cells}
-        if added := "\n".join(cell.source for cell in rebuilt.cells if cell.id not in ours):
-            texts["the tasks"] = added
-    return {cell: files.digest(text.encode()) for cell, text in texts.items()}
+    has_answers = any(map(notebooks.is_answer, form.cells))
+    if any(theirs) and (any(map(notebooks.is_task, form.cells)) or not has_answers):
+        texts["the tasks"] = "\n".join(theirs)
+    added = {files.digest(text.strip().encode()) for text in theirs if text.strip()}
+    added.update(each for cell in rebuilt.cells for each in cell.metadata.get("pictures", []))
+    return {cell: files.digest(text.encode()) for cell, text in texts.items()}, sorted(added)

@@ -41,7 +41,8 @@ def doubt_about(chosen: Arrival, rival: Arrival, has_joined: bool) -> str:
         return "" if is_backup or _is_surely_later(chosen, rival) else f"{theirs!r} cannot be read."
     if only_there := [cell for cell in rival.answers if cell not in chosen.answers]:
         return f"{theirs!r} answers {', '.join(only_there)}, which {ours!r} leaves blank."
-    if is_backup or rival.answers.items() <= chosen.answers.items():
+    has_more = bool(rival.answers) and not set(rival.added) <= set(chosen.added)
+    if is_backup or (rival.answers.items() <= chosen.answers.items() and not has_more):
         return ""
     if has_joined and not chosen.upload.attachment:
         return f"{theirs!r} came later than {ours!r}, and has other answers."

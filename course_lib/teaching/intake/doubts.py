@@ -75,9 +75,14 @@ class Doubts:
     @property
     def advice(self) -> str:
         name, student = self._whose
-        if self._receipt or self._history.of(Download):
+        if (self._receipt or self._history.of(Download)) and not self.other_work:
             return f"Look in downloaded/{name}/{student}/, then run `course accept`."
         return f"Look in submitted/{student}/{name}/, then run `course accept`."
+
+    @property
+    def other_work(self) -> list[str]:
+        """Names each file that may be work and was put beside the notebooks, accepted or not."""
+        return sorted({doubt.subject for doubt in self._about_the_folder()})
 
     @property
     def accepted_of_work(self) -> frozenset[str]:
@@ -164,7 +169,7 @@ class Doubts:
 
     def _open(self) -> list[Doubt]:
         about_work = [*self._rows.doubts_about_state(), *self._about_a_time_of_unknown_origin()]
-        about_work += self._about_uncollected_work()
+        about_work += [*self._about_uncollected_work(), *self._about_a_time_after_the_download()]
         if self._set:
             downloads = self._history.of(Download)
             about_work += doubts_about_uploads(downloads, self._pieces, self._set)
@@ -216,11 +221,26 @@ class Doubts:
                     f"A worksheet shows later work, of {times.show(when)}; download it again.",
                 )
 
+    def _about_a_time_after_the_download(self) -> Iterator[Doubt]:
+        """The LMS shows the time of the latest attempt, which may not have been collected."""
+        receipt, entered = self._receipt, handing_in.entered_time(*self._where)
+        if not (receipt and receipt.seen and entered):
+            return
+        is_as_collected = set(self._present.values()) <= set(receipt.digests)
+        if is_as_collected and datetime.fromisoformat(receipt.seen) < entered <= times.now():
+            yield Doubt(
+                f"entered late {entered}",
+                f"The time that was entered, {times.show(entered)}, is after this work was "
+                "downloaded: correct it, or download the later attempt.",
+            )
+
     def _about_the_folder(self) -> list[Doubt]:
-        if self._receipt or not self._set:
+        if not self._set:
             return []
-        folder = self._course.set_folder("submitted", *self._whose)
-        return doubts_about_folder(folder, self._present, self._set)
+        name, student = self._whose
+        folder = self._course.set_folder("submitted", name, student)
+        downloaded = self._course.downloaded(name) / student
+        return doubts_about_folder(folder, self._present, self._set, downloaded)
 
     def _about_the_extension(self) -> Iterator[Doubt]:
         has_rows = bool(self._history.of(WorksheetRow))

@@ -14,6 +14,11 @@ def tag(digest: str) -> str:
     return digest[:_TAG_LENGTH]
 
 
+def kept_tags(downloaded: Path) -> set[str]:
+    """Those of the files in a student's folder of `downloaded/`."""
+    return {path.name.partition("-")[0] for path in downloaded.glob("*-*")}
+
+
 class Folders:
     """Those of one student and one set. `digests` are of the notebooks in `submitted/`, by stem."""
 
@@ -23,7 +28,7 @@ class Folders:
         self._paths = submitted_notebooks(course, name, student)
         self.digests = {stem: files.digest(path.read_bytes()) for stem, path in self._paths.items()}
         # What earlier downloads held, and not what is kept from now on.
-        self._kept = {path.name.partition("-")[0] for path in self._downloaded.glob("*-*")}
+        self._kept = kept_tags(self._downloaded)
 
     def has(self, stem: str) -> bool:
         return stem in self._paths
