@@ -6,9 +6,10 @@ from nbgrader.api import Gradebook
 
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook import accommodations, terms
+from course_lib.teaching.gradebook import accommodations, records, terms
 from course_lib.teaching.gradebook.class_list import ClassList
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
+from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.students import UnknownStudent, find_student
 
 
@@ -24,6 +25,8 @@ def grant_extension(
         if len(found) > 1 or not found[0].is_present:
             return _grant_ahead(gradebook, in_set, name, who, until)
         student = found[0].student
+    typed = who if until and who != student else None
+    records.write(gradebook, Kind.EXTENDED_AS, name, student, content=typed)
     given = terms.extend(gradebook, name, student, until)
     in_set = ClassList(course, gradebook, name)  # they now have an id in the set
     for each in (who, student):

@@ -81,6 +81,9 @@ class Deadline:
                 f"{self._name}` with --due TIME, or with --late-penalty 0.",
             )
         lateness = self._against(due and self.own.of(student, due), submission, score)
+        reason = self.own.doubt_about_extension(student)
+        if reason and self._against(due, submission, score).penalty != lateness.penalty:
+            return replace(lateness, penalty=None, remark=reason)
         if lateness.penalty:
             for until, reason in self.own.in_doubt(student, due):
                 if (self._against(until, submission, score).penalty or 0) < lateness.penalty:

@@ -62,7 +62,8 @@ class OwnDeadlines:
         return terms.deadline(self._gradebook, submission) == deadline
 
     def in_doubt(self, student: str, due: datetime) -> Iterator[tuple[datetime, str]]:
-        """Each deadline that may or may not be theirs, and what to do about it."""
+        """Each later deadline that may or may not be theirs, and what to do about it."""
+        yield from self._extensions_of_namesakes(student, due)
         for member in self._with_partners(student):
             for match in self.accommodations.in_doubt(member):
                 reason = f"{match.accommodation.kind.capitalize()} may be theirs: {match.doubt}."
@@ -89,6 +90,35 @@ class OwnDeadlines:
             reason = f"The extension for {holder!r} fits nobody who handed {self._name} in"
             withdraw = f"`course extend {self._name} {quote(holder)} --days 0`"
             yield until, f"{reason}: withdraw it with {withdraw}, and enter an id from submitted/."
+
+    def doubt_about_extension(self, student: str) -> str:
+        """Why the extension that they or a partner have may be a namesake's, or ""."""
+        for holder, _, reason in self._under_shared_names:
+            if holder in self._team(student):
+                return reason
+        return ""
+
+    def _extensions_of_namesakes(
+        self, student: str, due: datetime
+    ) -> Iterator[tuple[datetime, str]]:
+        for holder, namesakes, reason in self._under_shared_names:
+            if namesakes & self._team(student):
+                yield self._extended(holder, due), reason
+
+    @cached_property
+    def _under_shared_names(self) -> list[tuple[str, set[str], str]]:
+        """Who has an extension by a name that has since proved to fit several, those, and why."""
+        found = []
+        for holder in records.students_with(self._gradebook, Kind.EXTENDED_AS, self._name):
+            who = records.read(self._gradebook, Kind.EXTENDED_AS, self._name, holder)
+            if len(namesakes := self.in_set.find(who, for_this_set=True)) > 1:
+                reason = (
+                    f"An extension went to {holder}, but {self.in_set.doubt(who, namesakes)}: "
+                    f"enter it by id with `course extend`, and if it is another's, give {holder} "
+                    "--days 0."
+                )
+                found.append((holder, {member.student for member in namesakes}, reason))
+        return found
 
     def _extensions_of_nobody(self, student: str, due: datetime) -> Iterator[tuple[str, datetime]]:
         """Those under an id that has no work in this set, and may be another of the student's."""
@@ -153,13 +183,16 @@ class OwnDeadlines:
 
     def _is_settled(self, student: str) -> bool:
         """Whether the instructor has entered an extension for one of the team."""
-        team = {student, *(member.student for member in self._with_partners(student))}
+        team = self._team(student)
         submissions = (Course.submission(self._gradebook, self._name, each) for each in team)
         return any(s and terms.is_extended_by_hand(self._gradebook, s) for s in submissions)
 
     def _extended(self, student: str, due: datetime) -> datetime:
         ids = self.aliases.of(student)
         return max(terms.extended(self._gradebook, self._name, each, due) for each in ids)
+
+    def _team(self, student: str) -> set[str]:
+        return {student, *(member.student for member in self._with_partners(student))}
 
     def _with_partners(self, student: str) -> list[Member]:
         if (team := self.teams.of(student)) and not team.doubt:

@@ -50,6 +50,7 @@ class Kind(StrEnum):
     STANDS_IN = "stands in"
     CONFIRMED = "confirmed"
     EXTENSION = "extension"
+    EXTENDED_AS = "extended as"  # what was typed for them, if not their id in the set
     DUE_CONFIRMED = "due confirmed"  # the due date, though their work is very much later
     GRADING = "grading"
     REMOVED_CELLS = "removed cells"

@@ -4,7 +4,7 @@ from nbgrader.api import Gradebook
 
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook.class_list import spellings
+from course_lib.teaching.gradebook.class_list import ClassList, spellings
 from course_lib.teaching.gradebook.people import People
 from course_lib.teaching.intake.receipts import label, sender
 from course_lib.teaching.lms.vendors import vendor_of
@@ -50,6 +50,9 @@ def find_student(course: Course, gradebook: Gradebook, name: str, wanted: str) -
             f"several students are called {wanted!r}, and {labels[fitting[0]]} is only one of "
             "them; give the id, once their work has been collected"
         )
+    in_set = ClassList(course, gradebook, name)  # a download may put the last name first
+    if len(alike := in_set.find(wanted, for_this_set=True)) > 1:
+        raise CourseError(f"{in_set.doubt(wanted, alike)}; give the id")
     return fitting[0]
 
 

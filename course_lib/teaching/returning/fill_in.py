@@ -181,12 +181,20 @@ def _match(
 
 def _find(roster: Roster, student: Standing, person: Person | None) -> Row:
     """A folder that is not named for a row may have been given an id with `course identify`."""
+    given = person.given_ids if person and not student.upload else set()
     try:
-        return roster.find(student.student, student.upload)
+        row = roster.find(student.student, student.upload)
     except CourseError:
-        if student.upload or not person or not person.given_ids:
+        if not given:
             raise
-        return _find_by_ids(roster, person.given_ids)
+        return _find_by_ids(roster, given)
+    for other in _rows_with_ids(roster, given):
+        if other.line != row.line:
+            raise CourseError(
+                f"was identified as {roster.name(other)!r}, but their folder has the id of "
+                f"{roster.name(row)!r}; rename it, or run `course identify` again"
+            )
+    return row
 
 
 def _find_by_name(
@@ -217,13 +225,17 @@ def _find_by_name(
     return row
 
 
-def _find_by_ids(roster: Roster, ids: set[str]) -> Row:
+def _rows_with_ids(roster: Roster, ids: set[str]) -> list[Row]:
     rows = {}
     for each in ids:
         with suppress(CourseError):
             row = roster.find(each, None)
             rows[row.line] = row
-    if len(rows) != 1:
+    return list(rows.values())
+
+
+def _find_by_ids(roster: Roster, ids: set[str]) -> Row:
+    if len(rows := _rows_with_ids(roster, ids)) != 1:
         given = " and ".join(map(repr, sorted(ids)))
         raise CourseError(f"was identified as {given}, which is not one row of the file")
-    return rows.popitem()[1]
+    return rows[0]

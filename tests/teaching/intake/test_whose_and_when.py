@@ -1,10 +1,12 @@
 """Zones, namesakes and second ids, mostly with Brightspace, whose download has only names."""
 
 import csv
+import json
 import shutil
 from datetime import UTC, datetime
 
 import pytest
+from nbformat.v4 import new_code_cell
 from quiz import HALF_RIGHT, Quiz
 from support import table
 
@@ -149,3 +151,59 @@ def test_an_extension_that_the_worksheet_no_longer_has_holds_the_mark(term):
     for until, is_held in [("", True), ("2025-01-21 08:00", True), ("2025-01-23 09:00", False)]:
         row = Listed("Moodle", "", "", until, may_be_due_date=False)
         assert bool(contradictions(row, standing, UTC)) == is_held
+
+
+def test_an_extension_by_a_name_that_proves_to_be_shared_holds_both_late_marks(term):
+    term.run('extend quiz "Ann Lee" --days 1')
+    term.collect({at("Jan 21, 2025 800 AM", who="13-900 - Lee, Ann"): term.attempt()})
+    term.run("grade quiz")
+    assert all("could be any of" in term.total(each) for each in (ANN, "Lee-Ann-13"))
+    term.run(f"extend quiz {ANN} --days 1")
+    assert (term.total(ANN), term.total("Lee-Ann-13")) == (10, 9)
+
+
+def test_a_name_is_not_taken_for_the_student_who_has_it_in_reverse(quiz, capsys):
+    quiz.collect({f"{who}_5_quiz.ipynb": quiz.attempt() for who in ("liwei_1", "weili_2")})
+    quiz.run('handed-in quiz "Wei Li" "2025-01-19 12:00 UTC"', status=2)
+    assert "could be any of" in capsys.readouterr().err
+
+
+def test_a_folder_that_has_anothers_id_does_not_give_them_the_mark(term):
+    term.run("identify quiz bo 22")
+    rows = ["Student,ID,SIS Login ID,quiz (1)", "Bo Wu,21,bo,", "Bo Li,22,bli,"]
+    (term.root / "grades.csv").write_text("\n".join(rows))
+    term.run("export quiz --into grades.csv --output upload.csv", status=2)
+    assert not (term.root / "upload.csv").exists()
+
+
+def test_a_time_after_the_download_may_be_a_later_attempts(quiz):
+    work = {at("Jan 21, 2025 800 AM"): quiz.attempt()}
+    quiz.collect(work, LONDON, dated=(2025, 1, 21, 9, 0, 0))
+    quiz.run(f'handed-in quiz {ANN} "2025-01-24 10:00 UTC"')
+    assert "after this work was downloaded" in doubts(quiz)
+    quiz.collect(work, LONDON, dated=(2025, 1, 25, 9, 0, 0))
+    assert not doubts(quiz)
+
+
+def test_attempts_that_differ_only_in_a_helper_cell_are_rivals(quiz):
+    def attempt(helper):
+        notebook = json.loads(quiz.attempt("def size(x):\n    return helper(x)"))
+        notebook["cells"].insert(2, new_code_cell(f"helper = {helper}"))
+        return json.dumps(notebook)
+
+    names = {"quiz.ipynb": "float", "final.ipynb": "abs"}
+    quiz.collect({at("Jan 20, 2025 900 PM", name): attempt(names[name]) for name in names}, LONDON)
+    assert "either may be the later" in doubts(quiz)
+
+
+def test_a_document_put_beside_collected_work_may_hold_the_written_answer(quiz):
+    quiz.collect({at("Jan 20, 2025 900 PM"): quiz.attempt(written="")}, LONDON)
+    (quiz.root / "submitted" / ANN / "quiz/why.pdf").write_bytes(b"%PDF")
+    assert "may be in 'why.pdf'" in doubts(quiz)
+
+
+def test_a_notebook_beside_that_of_a_partner_who_was_passed_over_holds_the_mark(term):
+    term.run(f"partners {ANN} bo")
+    term.run(f"partners --set quiz --use {ANN}")
+    (term.root / "submitted/bo/quiz/final.ipynb").write_bytes(term.attempt())
+    assert "work that differs" in term.total(ANN)
