@@ -1,6 +1,7 @@
 """Collecting from nbgrader's exchange, by `nbgrader collect` or by formgrader's button."""
 
 import shutil
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from course_lib.teaching import files, times
 from course_lib.teaching.course import TIMESTAMP, Course
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.records import Kind, write
+from course_lib.teaching.intake.other_files import answered_in
 from course_lib.teaching.intake.submitted import EXCHANGE_FILES
 
 #: One submission in the exchange: its `username`, `filename` and `timestamp`.
@@ -29,12 +31,16 @@ class Collect(ExchangeCollect):
     def _takes_resubmissions(self) -> bool:
         return True
 
+    @cached_property
+    def _course(self) -> Course:
+        return Course(Path(self.coursedir.root), self.config)
+
     def start(self) -> None:
         """Note the time, since someone who has no work here may hand it in afterwards."""
         now, name = times.now().isoformat(), self.coursedir.assignment_id
         super().start()
         if self.coursedir.student_id == "*":
-            with open_gradebook(Course(Path(self.coursedir.root), self.config)) as gradebook:
+            with open_gradebook(self._course) as gradebook:
                 write(gradebook, Kind.EXCHANGE_COLLECTED, name, content=now)
                 gradebook.db.commit()
 
@@ -42,16 +48,16 @@ class Collect(ExchangeCollect):
         records: list[Record] = []
         is_any_there = bool(self.src_records)
         for record in map(self._first_of_its_kind, self.src_records):
-            student, name = record["username"], self.coursedir.assignment_id
-            step = self.coursedir.submitted_directory
-            folder = Path(self.coursedir.format_path(step, student, name))
-            if any(folder.glob("[!.]*")) and not (folder / TIMESTAMP).exists():
-                self._put_beside(record, folder)
-            elif not self._is_collected(record, folder):
+            if self._would_replace_other_work(record):
+                self._put_beside(record, "has work from elsewhere")
+            elif not self._is_collected(record):
                 records.append(record)
         self.src_records: list[Record] = records
         if records or not is_any_there:  # or nbgrader would say that there are none
             super().copy_files()
+        for record in filter(self._is_collected, records):
+            if earlier := self._attempt_before_blank(record):
+                self._put_beside(earlier, "has a blank in place of an attempt")
 
     def do_copy(self, src: str, dest: str, log: Any = None) -> None:
         """The course's `ignore` would drop every folder, and with it any work that lies there."""
@@ -60,37 +66,78 @@ class Collect(ExchangeCollect):
 
     def _first_of_its_kind(self, latest: Record) -> Record:
         """Handing in the very same files again does not make them later."""
+        earlier = self._before(latest)
+        work = _digests(self._inbound(latest)) if earlier else {}
+        return [latest, *takewhile(lambda r: _digests(self._inbound(r)) == work, earlier)][-1]
+
+    def _before(self, latest: Record) -> list[Record]:
+        """The student's earlier submissions, the latest first."""
         theirs = (
             self._path_to_record(str(path))
             for path in Path(self.inbound_path).iterdir()
             if path.name.startswith(f"{latest['username']}+{self.coursedir.assignment_id}+")
         )
         earlier = [record for record in theirs if record["timestamp"] < latest["timestamp"]]
-        work = self._digests(latest) if earlier else {}
-        same = takewhile(lambda r: self._digests(r) == work, self._sort_by_timestamp(earlier))
-        return [latest, *same][-1]
+        return list(self._sort_by_timestamp(earlier))
 
-    def _digests(self, record: Record) -> dict[Path, str]:
-        folder = Path(self.inbound_path, record["filename"])
-        return {
-            path.relative_to(folder): files.digest(path.read_bytes())
-            for path in folder.rglob("*")
-            if path.is_file() and path.name not in EXCHANGE_FILES
-        }
+    def _inbound(self, record: Record) -> Path:
+        return Path(self.inbound_path, record["filename"])
 
-    def _is_collected(self, record: Record, folder: Path) -> bool:
+    def _submitted(self, record: Record) -> Path:
+        step, name = self.coursedir.submitted_directory, self.coursedir.assignment_id
+        return Path(self.coursedir.format_path(step, record["username"], name))
+
+    def _is_collected(self, record: Record) -> bool:
         """The time cannot tell, since `course handed-in` may have entered an earlier one."""
         _, secret = EXCHANGE_FILES
-        theirs, ours = Path(self.inbound_path, record["filename"], secret), folder / secret
+        theirs, ours = self._inbound(record) / secret, self._submitted(record) / secret
         return theirs.is_file() and ours.is_file() and theirs.read_bytes() == ours.read_bytes()
 
-    def _put_beside(self, record: Record, folder: Path) -> None:
-        """The work in `folder` has no time, so either may be the later. The mark is then held."""
+    def _would_replace_other_work(self, record: Record) -> bool:
+        """Work that did not come through the exchange may be the later, whatever time it has."""
+        folder = self._submitted(record)
+        if not (folder / TIMESTAMP).exists():
+            return any(folder.glob("[!.]*"))
+        if self._is_collected(record):
+            return False
+        if record["timestamp"] <= self.coursedir.get_existing_timestamp(str(folder)):
+            return False  # nbgrader leaves it
+        theirs = (_digests(self._inbound(each)) for each in [record, *self._before(record)])
+        known = {digest for digests in theirs for digest in digests.values()}
+        return not known.issuperset(_digests(folder).values())
+
+    def _attempt_before_blank(self, latest: Record) -> Record | None:
+        """A blank in place of an attempt is more likely a slip than a withdrawal."""
+        earlier = self._before(latest)
+        if not (earlier and (known := self._course.set_if_present(self.coursedir.assignment_id))):
+            return None
+        answered = answered_in(self._inbound(latest), known)
+        blank = [stem for stem in answered if not answered[stem]]
+        for record in earlier if blank else []:
+            if any(map(answered_in(self._inbound(record), known).get, blank)):
+                return record
+        return None
+
+    def _put_beside(self, record: Record, why: str) -> None:
+        """Add its notebooks to the student's folder, where they hold the mark."""
+        folder = self._submitted(record)
         note = folder / _PUT_BESIDE
         if note.is_file() and note.read_text("utf-8") == record["filename"]:
             return
-        for path in Path(self.inbound_path, record["filename"]).glob("[!.]*.ipynb"):
-            if not path.is_symlink():
-                shutil.copyfile(path, folder / f"{path.stem} from the exchange.ipynb")
+        for path in _digests(self._inbound(record)):
+            source = self._inbound(record) / path
+            if path.suffix == ".ipynb" and not source.is_symlink():
+                stem = " ".join(path.with_suffix("").parts)
+                shutil.copyfile(source, folder / f"{stem} from the exchange.ipynb")
         files.write(note, record["filename"].encode())
-        self.log.warning(f"{folder} has work from elsewhere, so the exchange's was put beside it.")
+        self.log.warning(f"{folder} {why}, so that of {record['timestamp']} was put beside it.")
+
+
+def _digests(folder: Path) -> dict[Path, str]:
+    """Of the student's own files in a submission, by their paths within it."""
+    paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return {
+        path: files.digest((folder / path).read_bytes())
+        for path in paths
+        if path.name not in EXCHANGE_FILES and not any(part[0] == "." for part in path.parts)
+    }

@@ -9,6 +9,8 @@ from quiz import HALF_RIGHT, RIGHT
 
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.intake.doubts import Doubts
 
 
 @pytest.fixture
@@ -82,3 +84,27 @@ def test_a_collection_before_the_deadline_gives_nobody_a_zero(quiz, submit, monk
             patch.setattr(times, "now", lambda day=day: datetime(2025, 1, day, 12))
             collect(quiz)
         assert said in quiz.run("export --all --missing-as-zero --output term.csv")
+
+
+def doubts(quiz):
+    with open_gradebook(quiz.course) as gradebook:
+        return " ".join(Doubts(quiz.course, gradebook, "quiz", "1").reasons())
+
+
+def test_a_blank_in_place_of_an_attempt_holds_the_mark(quiz, submit):
+    submit(18, {"quiz.ipynb": RIGHT}), submit(19, {"quiz.ipynb": ""})
+    collect(quiz)
+    assert "is blank, and replaced an attempt" in doubts(quiz)
+    submit(20, {"quiz.ipynb": HALF_RIGHT})
+    collect(quiz)
+    assert not doubts(quiz)
+
+
+def test_a_notebook_that_was_copied_over_the_collected_one_is_not_replaced(quiz, submit):
+    submit(18, {"quiz.ipynb": ""})
+    collect(quiz)
+    submit(19, {"quiz.ipynb": HALF_RIGHT})
+    path, mailed = quiz.root / "submitted/1/quiz/quiz.ipynb", quiz.attempt(RIGHT, "")
+    path.write_bytes(mailed)
+    collect(quiz)
+    assert path.read_bytes() == mailed and "either may be the later" in doubts(quiz)
