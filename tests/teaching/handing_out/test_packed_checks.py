@@ -118,7 +118,7 @@ def test_only_what_was_typed_in_a_check_is_the_students(quiz, edition, has_metad
     assert code == ["UNIT = 1", RIGHT, *filter(None, [typed]), source.cells[3].source]
     assert not [note for note in notebooks.notes(rebuilt) if "differs" in note]
 
-    carried = Work.of(submitted, by_name(blank)).below
+    carried = Work.of(submitted, by_name(blank), {}).below
     assert [cell.source for cells in carried.values() for cell in cells] == [*filter(None, [typed])]
 
 
