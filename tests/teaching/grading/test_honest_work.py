@@ -78,6 +78,18 @@ WAYS = {
             "shutil.move('figs/a/x.npy', 'x.npy')\nshutil.rmtree('figs')"
         )
     ],
+    "copies": [
+        starting_with(
+            "import shutil\nnp.memmap('a', mode='w+', shape=3).flush()\n"
+            "shutil.copy('a', 'b'), shutil.copy2('b', 'c')"
+        )
+    ],
+    "display": [
+        starting_with(
+            "from matplotlib_inline.backend_inline import set_matplotlib_formats\n"
+            "set_matplotlib_formats('svg')\ndisplay(0, display_id=True).update(1)"
+        )
+    ],
     "data": ["import course_lib as cl", starting_with("cl.datasets.load_engel()")],
 }
 

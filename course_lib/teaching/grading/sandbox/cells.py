@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from course_lib.checks import answers
@@ -133,12 +133,16 @@ class Kernel:
             self._figures.show(value)
         return {"text": repr(value)[: surroundings.MAX_OUTPUT], "marks": isinstance(value, Marks)}
 
-    def _display(self, *values: Any, **options: Any) -> None:
+    def _display(self, *values: Any, **options: Any) -> Any:
+        """With a `display_id` it gives a handle, each of whose updates is shown in turn."""
         for value in values:
             if is_figure(value):
                 self._figures.show(value)
             else:
                 print(repr(value))
+        if name := options.get("display_id"):
+            return SimpleNamespace(display_id=name, display=self._display, update=self._display)
+        return None
 
     def _take_over_display(self, module: ModuleType) -> None:
         vars(module).update(display=self._display, clear_output=self._streams.clear)

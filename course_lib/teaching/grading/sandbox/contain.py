@@ -23,7 +23,7 @@ _SYSTEM_CALLS = """
     read readv pread64 write writev pwrite64 close lseek dup dup2 dup3 fsync fdatasync ftruncate
     stat fstat lstat newfstatat statx access faccessat faccessat2 readlink readlinkat
     getdents64 getcwd chdir umask unlink unlinkat rename renameat renameat2 mkdir mkdirat rmdir
-    brk mmap munmap mremap mprotect madvise mbind futex rseq set_robust_list membarrier
+    brk mmap munmap mremap mprotect madvise msync mbind futex rseq set_robust_list membarrier
     rt_sigaction rt_sigprocmask rt_sigreturn rt_sigtimedwait sigaltstack restart_syscall
     alarm setitimer pause nanosleep clock_nanosleep poll ppoll select pselect6 sched_yield
     clock_gettime clock_getres gettimeofday time times getrusage getrandom getrlimit

@@ -17,6 +17,22 @@ def adapt() -> None:
     when_imported("threadpoolctl", _do_without_proc)
     when_imported("tqdm.autonotebook", _keep_bars_off_stderr)
     when_imported("multiprocessing.pool", _pool_threads_without_pipes)
+    when_imported("shutil", _copy_contents_alone)
+    when_imported("matplotlib_inline.backend_inline", _ignore_plot_formats)
+
+
+def _copy_contents_alone(shutil: Any) -> None:
+    """The sandbox lets no file's mode or times be changed, which would fail the whole copy."""
+    shutil.copymode = shutil.copystat = _do_nothing
+
+
+def _ignore_plot_formats(backend: Any) -> None:
+    """Plots are kept as pixels whatever is asked for, and asking would start a real IPython."""
+    backend.set_matplotlib_formats = _do_nothing
+
+
+def _do_nothing(*arguments: Any, **options: Any) -> None:
+    pass
 
 
 def _do_without_proc(threadpoolctl: Any) -> None:
