@@ -47,7 +47,8 @@ def run_autograder(home: Path) -> None:
     _run(checked, Settings(home, "", brief), shared)
     everything = replace(shared, for_tests=tuple(packed.for_tests))
     for stem, notebook in work.items():
-        unrepaired.attach(notebook, notebooks.read_notebook(paths[stem]), packed.forms[stem])
+        submitted = notebooks.read_notebook(paths[stem])
+        unrepaired.attach(notebook, submitted, packed.forms[stem], packed.editions[stem])
     _run(work, Settings(home, packed.secret, packed.limits), everything)
     _save(home, results.graded(packed, checked, work, remarks))
 

@@ -77,9 +77,10 @@ class Grader:
         submitted = notebooks.parse_notebook(content, path.name)
         notebook = rebuild(submitted, form)
         present = self.problem_set.editions(self.set_files)[stem]
-        their_edition.stamp(notebook, submitted, form, present, self.released.get(stem, []))
+        released = self.released.get(stem, [])
+        their_edition.stamp(notebook, submitted, form, present, released)
         pictures.keep(notebook, submitted)
-        unrepaired.attach(notebook, submitted, form)
+        unrepaired.attach(notebook, submitted, form, [present, *released])
         notebook.metadata.course.update(handed_in=files.digest(content), tests=self.tests)
         return notebook
 

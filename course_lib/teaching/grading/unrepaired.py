@@ -4,7 +4,7 @@ To put an untidy notebook in order, `rebuild` has to guess what the student mean
 the notebook more just as they left it, the guess may be wrong, and the mark is held.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from nbformat import NotebookNode, from_dict
@@ -12,15 +12,20 @@ from nbformat.v4 import new_code_cell
 
 from course_lib.errors import CourseError
 from course_lib.teaching import nbgrader_internals, notebooks
+from course_lib.teaching.grading import as_released
 from course_lib.teaching.grading.handed_in import HandedIn, cells_within_limits
 from course_lib.teaching.grading.judge import role_of
 from course_lib.teaching.grading.matching import Matching, same_text
 from course_lib.teaching.grading.sandbox.watch import Interrupted
+from course_lib.teaching.grading.their_edition import Edition
 
 
-def attach(rebuilt: NotebookNode, submitted: NotebookNode, form: NotebookNode) -> None:
+def attach(
+    rebuilt: NotebookNode, submitted: NotebookNode, form: NotebookNode, editions: Sequence[Edition]
+) -> None:
     """Keep the unrepaired code in the metadata of `rebuilt`, for `compare`, if the two differ."""
-    unrepaired = list(_code(submitted, form))
+    cells = [_unlabelled_if_pasted(cell, editions) for cell in cells_within_limits(submitted)]
+    unrepaired = list(_code(cells, form))
     repaired = [cell for cell in rebuilt.cells if cell.cell_type == "code"]
     if _as_run(unrepaired) != _as_run(repaired):
         rebuilt.metadata.course.unrepaired = from_dict(unrepaired)
@@ -48,12 +53,23 @@ def compare(graded: NotebookNode, run: Callable[[NotebookNode], None]) -> None:
                     test.metadata.unrepaired = _score(copy)
 
 
-def _code(submitted: NotebookNode, form: NotebookNode) -> Iterator[NotebookNode]:
+def _unlabelled_if_pasted(cell: NotebookNode, editions: Sequence[Edition]) -> NotebookNode:
+    """Given code from another notebook keeps its labels, and so passes for an earlier edition's."""
+    if cell.cell_type != "code" or notebooks.is_answer(cell) or notebooks.is_test(cell):
+        return cell
+    released = as_released.original(cell)
+    texts = (text for edition in editions for text in edition.texts)
+    if released is None or any(same_text(released, text) for text in texts):
+        return cell
+    return new_code_cell(cell.source)
+
+
+def _code(cells: list[NotebookNode], form: NotebookNode) -> Iterator[NotebookNode]:
     """The student's code cells in their order, with our whole test for each copy of a test.
 
     A test that they lack is tried twice: just below its answer, and at the end.
     """
-    handed_in = HandedIn.of(Matching(form, cells_within_limits(submitted)))
+    handed_in = HandedIn.of(Matching(form, cells))
     matching = Matching(form, handed_in.cells)
     lacking = _tests_lacking(matching)
     for i, (cell, role) in enumerate(zip(matching.theirs, matching.roles)):

@@ -9,10 +9,12 @@ from contextlib import suppress
 import pytest
 from nbformat import from_dict
 from nbformat.v4 import new_code_cell as code
+from nbgrader.utils import compute_checksum
 from own_sets import Homework, answer, plain_test, text
 from quiz import HALF_RIGHT, RIGHT, SOLUTION, labelled
 
 from course_lib.teaching import notebooks
+from course_lib.teaching.grading import as_released
 
 CELLS = [
     labelled(code("import math\nxs = [4, 16]"), "set_up"),
@@ -80,6 +82,22 @@ def test_nbgraders_route_holds_it_too_and_a_problem_may_lack_its_set_up(quiz):
         assert quiz.formgrader().autograde("quiz", student)["success"]
     assert "but 4 just as it was handed in" in quiz.total("1")
     assert quiz.total("2") == 1
+
+
+@pytest.mark.parametrize("label", ["set_up", "helper", None])
+def test_given_code_that_was_pasted_from_another_notebook_gives_no_final_zero(quiz, label):
+    pasted = code("from math import fabs")
+    if label:
+        labelled(pasted, label)
+        pasted.metadata.nbgrader.checksum = compute_checksum(pasted)
+    else:
+        pasted.metadata.released = as_released.stamp(pasted.source)
+    attempt = quiz.attempt("def size(x):\n    return fabs(x)", written="")
+    notebook = notebooks.parse_notebook(attempt, "quiz.ipynb")
+    notebook.cells.insert(1, from_dict({**pasted, "id": "pasted"}))
+    quiz.collect({"ann_1_1_quiz.ipynb": json.dumps(notebook).encode()})
+    quiz.run("grade quiz")
+    assert "but 4 just as it was handed in" in quiz.total()
 
 
 def edit(cells, rng):
