@@ -28,6 +28,8 @@ CONTAINED = not contain.unavailable()
 needs_containment = pytest.mark.skipif(
     not CONTAINED and not os.environ.get("COURSE_NO_SKIPS"), reason=f"{contain.unavailable()}"
 )
+#: Whether to take every case where one or two usually stand for the rest.
+THOROUGH = bool(os.environ.get("COURSE_THOROUGH"))
 SETS = sorted((path.parent.name for path in ROOT.glob("solutions/*/*.ipynb")), key=natural_order)
 PAGES = re.findall(r"book/([\w/-]+)", (ROOT / "_toc.yml").read_text())
 CHAPTERS = [name for name in PAGES if name.startswith("part") and not name.endswith("self-test")]

@@ -1,14 +1,14 @@
 """The built book in a real browser, opened from disk as a reader would."""
 
-import os
-
 import pytest
 from playwright.sync_api import expect
-from support import CHAPTERS, PAGES
+from support import CHAPTERS, PAGES, THOROUGH
 
-# A chapter takes seconds to typeset, so as a rule one stands for each part.
+# A page takes seconds to typeset, so as a rule one chapter stands for each part, and one
+# self-test for them all.
 LAST_OF_EACH_PART = {name.split("/")[0]: name for name in CHAPTERS}.values()
-SAMPLE = [name for name in PAGES if name not in CHAPTERS or name in LAST_OF_EACH_PART]
+OUTSIDE_THE_PARTS = [name for name in PAGES if not name.startswith("part")]
+SAMPLE = [*OUTSIDE_THE_PARTS, *LAST_OF_EACH_PART, "part5/self-test"]
 TEXT = "article :is(p, td, pre, figcaption, text, label)"
 RAW_TEX = """() => {
   const article = document.querySelector("article").cloneNode(true);
@@ -82,7 +82,7 @@ def window(site, visit_and_stay):
     return visit_and_stay((site / "book/index.html").as_uri(), width=390, reduced_motion="reduce")
 
 
-@pytest.mark.parametrize("name", PAGES if os.environ.get("COURSE_EVERY_PAGE") else SAMPLE)
+@pytest.mark.parametrize("name", PAGES if THOROUGH else SAMPLE)
 def test_a_page_in_the_light_and_in_the_dark(window, site, name):
     """Laying out takes most of the time, so each page is loaded once, on the narrowest screen."""
     page = window
@@ -129,7 +129,7 @@ def check_figures_exercises_and_download(page, site, name):
     assert link == (site / "_sources/book" / f"{name}.ipynb").as_uri()
 
 
-@pytest.mark.parametrize("name", ["index", CHAPTERS[0]])
+@pytest.mark.parametrize("name", ["index", CHAPTERS[0]] if THOROUGH else CHAPTERS[:1])
 def test_the_contents_and_the_search_lead_on_from_each_depth_of_folder(read, name):
     page = read(name, width=390, color_scheme="dark")
     assert page.evaluate("document.documentElement.dataset.theme") == "dark"

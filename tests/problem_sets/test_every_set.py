@@ -4,7 +4,7 @@ import html
 import shutil
 
 import pytest
-from support import CONTAINED, ROOT, SETS, automatic_marks, nbgrader, secrets
+from support import CONTAINED, ROOT, SETS, THOROUGH, automatic_marks, nbgrader, secrets
 
 from course_lib.teaching.course import Course
 from course_lib.teaching.demo import simulate
@@ -60,14 +60,15 @@ def test_the_demos_slips_lose_some_marks_and_their_feedback_has_no_secret(every_
 
 
 def test_an_unconfigured_nbgrader_gives_the_same_marks(every_set, tmp_path):
-    """It starts a kernel for each set, so this takes every sixth."""
+    """It starts a kernel for each set, so as a rule one stands for them all."""
+    taken = SETS if THOROUGH else SETS[:1]
     shutil.copytree(every_set.folder("submitted"), tmp_path / "submitted")
-    for name in SETS[::6]:
+    for name in taken:
         shutil.copytree(every_set.set_folder("source", name), tmp_path / "source" / name)
-    for name in set(SETS) - set(SETS[::6]):
+    for name in set(SETS) - set(taken):
         shutil.rmtree(tmp_path / "submitted" / STUDENT / name)
     (tmp_path / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'stock'")
     for command in ("generate_assignment", "autograde"):
         nbgrader(tmp_path, command, "ps*")
-    for name in SETS[::6]:
+    for name in taken:
         assert marks_in(Course(tmp_path), name) == marks_in(every_set, name)

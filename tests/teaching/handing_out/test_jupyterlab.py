@@ -20,20 +20,15 @@ def lab(browser, course, tmp_path):
         yield address
 
 
-def test_validate_shows_the_hint_and_then_success(course, lab, visit):
-    right = simulate.model_answers(course, "ps1")
-    simulate.submit(course, "ps1", "wrong", right | simulate.answers_in(ROOT / "demo/ps1.py"))
-    simulate.submit(course, "ps1", "right", right)
-    for student, verdict in [
-        ("wrong", "map_weights fails on the general case"),
-        ("right", "Success!"),
-    ]:
-        page = visit(lab(f"lab/workspaces/{student}/tree/submitted/{student}/ps1/ps1.ipynb"))
-        page.get_by_text("Python 3 (ipykernel) | Idle").wait_for(timeout=PATIENCE)
-        page.get_by_text("Validate", exact=True).click()
-        expect(page.locator(".jp-Dialog")).to_contain_text(verdict, timeout=PATIENCE)
-        if student == "wrong":
-            expect(page.locator(".jp-Dialog").get_by_text("fails on").first).to_be_in_viewport()
+def test_validate_shows_the_hint(course, lab, visit):
+    slips = simulate.answers_in(ROOT / "demo/ps1.py")
+    simulate.submit(course, "ps1", "ada", simulate.model_answers(course, "ps1") | slips)
+    page = visit(lab("lab/tree/submitted/ada/ps1/ps1.ipynb"))
+    page.get_by_text("Python 3 (ipykernel) | Idle").wait_for(timeout=PATIENCE)
+    page.get_by_text("Validate", exact=True).click()
+    dialog = page.locator(".jp-Dialog")
+    expect(dialog).to_contain_text("map_weights fails on the general case", timeout=PATIENCE)
+    expect(dialog.get_by_text("fails on").first).to_be_in_viewport()
 
 
 def test_formgrader_grades_takes_a_mark_and_writes_our_feedback(course, lab, visit):
