@@ -41,18 +41,24 @@ class Entry:
 def remember_entries(
     course: Course, gradebook: Gradebook, roster: Roster, name: str, column: str | None = None
 ) -> None:
-    """Keep those for the set `name`, if the file has its marks. A `column` serves again later."""
+    """Keep those for the set `name`, if the file has its marks. A `column` serves again later.
+
+    Until one is chosen, every column that may be the set's is heeded.
+    """
     if not column and (earlier := records.read(gradebook, Kind.LMS_COLUMN, name)):
         with suppress(CourseError):
             roster.mark_column(name, earlier)
             column = earlier
     with suppress(CourseError):
-        place = roster.mark_column(name, column)
+        if not (places := roster.fitting_columns(name, column)):
+            return
         if roster.passing_ids and not _is_of_set(course, gradebook, roster, name):
             return
-        records.write(gradebook, Kind.LMS_COLUMN, name, content=column)
+        if column and len(places) == 1:
+            lasting_name = roster.assignments()[places[0]][-1]
+            records.write(gradebook, Kind.LMS_COLUMN, name, content=lasting_name)
         kept = records.read(gradebook, Kind.LMS_ENTRIES, name) or {}
-        read = {roster.id(row): asdict(_entry(roster, row, place)) for row in roster.students}
+        read = {roster.id(row): asdict(_entry(roster, row, places)) for row in roster.students}
         is_old = any(
             "" < read[key]["clock"] < kept[key].get("clock", "") for key in read if key in kept
         )
@@ -86,12 +92,20 @@ def _is_of_set(course: Course, gradebook: Gradebook, roster: Roster, name: str) 
     return has_group or roster_fits(course, gradebook, roster, name)
 
 
-def _entry(roster: Roster, row: Row, column: int) -> Entry:
+def _entry(roster: Roster, row: Row, columns: list[int]) -> Entry:
     who = printable(roster.name(row)), roster.lasting_ids(row)
     clock = modified.isoformat() if (modified := roster.modified(row)) else ""
-    why = roster.excuse(row, column)
-    excuse = f"The student {why}, by {roster.lms}'s file." if why else ""
-    objection, section = _objection(roster, row, column), printable(roster.section(row))
+    objection = excuse = ""
+    for column in columns:
+        where = ""
+        if len(columns) > 1:
+            title = roster.sheet.header[column]
+            where = f", under {title!r} (choose the set's with `course export --into --column`)"
+        if why := roster.excuse(row, column):
+            excuse = f"The student {why}, by {roster.lms}'s file{where}."
+        if why := _objection(roster, row, column):
+            objection = why + where
+    section = printable(roster.section(row))
     return Entry(*who, objection, roster.extension(row), clock, excuse, section)
 
 

@@ -36,6 +36,7 @@ class Grades(Roster):
     lms, kind, telling_columns = _NAME, "export of grades", "OrgDefinedId or Username, Points Grade"
     other_ids = (*_KEYS, "Email")
     is_matched_by_name = True
+    example_column = "ps1 Points Grade"
     how_to_upload = "In Brightspace, upload it with Grades > Enter Grades > Import."
     takes_extra_credit = False
     with_extra_credit = "may cap"
@@ -88,14 +89,13 @@ class Grades(Roster):
                 rows[key].append(row)
         return rows
 
-    def mark_column(self, assignment: str, chosen: str | None) -> int:
+    def assignments(self) -> dict[int, list[str]]:
         header = self.sheet.header
-        titles = {
+        return {
             i: [found["title"]]
             for i in range(len(header.cells))
             if (found := _POINTS.fullmatch(header[i]))
         }
-        return self.choose_column(titles, assignment, chosen, example="ps1 Points Grade")
 
     def maxima(self, column: int) -> set[str]:
         """Details in which no maximum can be found are given whole, and so are refused."""

@@ -31,6 +31,7 @@ _ANONYMOUS = re.compile(r"(LATE_)?anon_\w{5}_.*")
 class Gradebook(Roster):
     lms, kind, telling_columns = _NAME, "gradebook", "Student, ID"
     other_ids = ("SIS User ID", "SIS Login ID")
+    example_column = "ps1 (123)"
     how_to_upload = "In Canvas, upload it with Grades > Import."
 
     @staticmethod
@@ -44,14 +45,13 @@ class Gradebook(Roster):
         names = (self.cell(row, title) for title in ("Student", "LastName", "FirstName"))
         return ", ".join(filter(None, names))
 
-    def mark_column(self, assignment: str, chosen: str | None) -> int:
+    def assignments(self) -> dict[int, list[str]]:
         header = self.sheet.header
-        titles = {
+        return {
             i: list(found.groups())
             for i in range(len(header.cells))
             if (found := re.fullmatch(r"(?s)(.*) \(([0-9]+)\)", header[i]))
         }
-        return self.choose_column(titles, assignment, chosen, example="ps1 (123)")
 
     def maxima(self, column: int) -> set[str]:
         rows = (row for row in self.sheet.rows if "points possible" in map(title_key, row.cells))

@@ -109,12 +109,15 @@ class Worksheet(Roster):
             return ""
         return min(dates, key=lambda date: times.read_time(date, UTC))
 
-    def mark_column(self, assignment: str, chosen: str | None) -> int:
-        if chosen and title_key(chosen) != "grade":
-            raise CourseError("--column does not apply: a Moodle worksheet has one Grade column")
+    def assignments(self) -> dict[int, list[str]]:
         column = self.sheet.column("Grade")
         assert column is not None  # it marks the header
-        return column
+        return {column: ["Grade"]}
+
+    def fitting_columns(self, assignment: str, chosen: str | None) -> list[int]:
+        if chosen and title_key(chosen) != "grade":
+            raise CourseError("--column does not apply: a Moodle worksheet has one Grade column")
+        return list(self.assignments())
 
     def maxima(self, column: int) -> set[str]:
         if self.sheet.column("Scale") is not None:

@@ -24,6 +24,8 @@ class Roster(ABC):
     other_ids: tuple[str, ...]
     #: Those of them that hold for one assignment only.
     passing_ids: tuple[str, ...] = ()
+    #: The title that the column of a set's marks might have.
+    example_column = ""
     #: The column that says when work was handed in, if there is one.
     time_column = ""
     #: What to ask if no row fits any student.
@@ -80,19 +82,19 @@ class Roster(ABC):
             raise CourseError("has no row in the file")
         return rows[0]
 
-    def choose_column(
-        self, titles: dict[int, list[str]], assignment: str, chosen: str | None, example: str
-    ) -> int:
-        """`titles` has the title of each assignment's column, and then any other name for it."""
-        header, path = self.sheet.header, self.sheet.path
-        if not titles:
-            raise CourseError(f"{path} has no assignment's column, such as {example!r}")
+    def fitting_columns(self, assignment: str, chosen: str | None) -> list[int]:
+        """Those with the `chosen` name, or else with a title that names the set."""
+        header, titles = self.sheet.header, self.assignments()
         if chosen:
             names = {i: map(title_key, [header[i], *titles[i]]) for i in titles}
-            fitting = [i for i in titles if title_key(chosen) in names[i]]
-        else:
-            fitting = [i for i in titles if _names(titles[i][0], assignment)]
-        if len(fitting) == 1:
+            return [i for i in titles if title_key(chosen) in names[i]]
+        return [i for i in titles if _names(titles[i][0], assignment)]
+
+    def mark_column(self, assignment: str, chosen: str | None) -> int:
+        header, path = self.sheet.header, self.sheet.path
+        if not (titles := self.assignments()):
+            raise CourseError(f"{path} has no assignment's column, such as {self.example_column!r}")
+        if len(fitting := self.fitting_columns(assignment, chosen)) == 1:
             return fitting[0]
         fault = "several columns" if fitting else "no column"
         listed = ", ".join(repr(header[i]) for i in fitting or titles)
@@ -153,7 +155,8 @@ class Roster(ABC):
     def name(self, row: Row) -> str: ...
 
     @abstractmethod
-    def mark_column(self, assignment: str, chosen: str | None) -> int: ...
+    def assignments(self) -> dict[int, list[str]]:
+        """For each column of marks: its title, and then any name that outlasts a new title."""
 
     @abstractmethod
     def maxima(self, column: int) -> set[str]:

@@ -23,7 +23,7 @@ from course_lib.teaching.lms.sheet import Row
 def check_every_set(course: Course, gradebook: Gradebook, roster: Roster) -> list[tuple[str, str]]:
     """Keep what the LMS's file says of each set. Returns the marks that it holds, and why."""
     held = []
-    for name in course.sets():
+    for name in dict.fromkeys([*course.sets(), *(each.name for each in gradebook.assignments)]):
         remember_entries(course, gradebook, roster, name)
         if not _is_worksheet_of(course, gradebook, roster, name):
             continue

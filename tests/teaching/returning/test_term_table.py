@@ -229,8 +229,22 @@ def test_a_roster_is_read_in_the_column_that_was_chosen_for_the_set(term):
     text = "Student,ID,Homework 2 (7)\nAnn Lee,1,\nBo Li,2,"
     (term.root / "class.csv").write_text(text)
     term.run("export retake --into class.csv --column 'Homework 2' --output up.csv")
-    (term.root / "class.csv").write_text(text + "EX")
+    (term.root / "class.csv").write_text(text.replace("Homework 2", "Second try") + "EX")
     assert "is excused" in bos_zero(term, "--roster class.csv")
+
+
+def test_every_column_that_may_be_the_sets_counts_until_one_is_chosen(marked):
+    (marked.root / "class.csv").write_text("Student,ID,quiz (6),quiz survey (7)\nAnn Lee,1,,EX")
+    row = export(marked, "--roster class.csv")[1]["1"]
+    assert row["total"] == "" and "under 'quiz survey (7)'" in row["remark"]
+    marked.run("export quiz --into class.csv --column quiz --output up.csv")
+    assert export(marked, "--roster class.csv")[1]["1"]["total"] == "9"
+
+
+def test_a_roster_excuses_from_a_set_that_has_left_the_course(marked):
+    shutil.rmtree(marked.root / "solutions/quiz")
+    (marked.root / "class.csv").write_text("Student,ID,quiz (6)\nAnn Lee,1,EX")
+    assert "is excused" in export(marked, "--roster class.csv")[1]["1"]["remark"]
 
 
 def test_an_extension_does_not_rule_out_that_a_folder_made_by_hand_is_theirs(term):
