@@ -37,6 +37,8 @@ from course_lib.teaching.lms.interface import Vendor
 from course_lib.teaching.lms.upload import Upload
 from course_lib.teaching.lms.vendors import read_worksheet, vendor_of_download
 
+_KEPT = "; it is kept in downloaded/"
+
 
 @dataclass
 class Collected:
@@ -149,7 +151,8 @@ def _nothing_to_collect(download: Path, name: str, result: Collected) -> CourseE
     reasons = result.refused + result.unplaced
     example = "; for instance, {}: {}".format(*reasons[0]) if reasons else ""
     return CourseError(
-        f"{download} holds no notebook of {name} to collect, or is mostly another set's{example}"
+        f"{download} holds no notebook of {name} to collect, or is mostly another set's"
+        + example.removesuffix(_KEPT)
     )
 
 
@@ -184,7 +187,7 @@ class _Collector:
                 self._result.unplaced.append((repr(entry.path), str(error)))
                 continue
             if file.fault and not (file.is_data and file.unpacked):
-                kept = "; it is kept in downloaded/" if file.unpacked else ""
+                kept = _KEPT if file.unpacked else ""
                 self._result.unplaced.append((repr(entry.path), file.fault + kept))
             who = file.upload
             student = known.setdefault((who.lms, who.id), self._vendor.student_id(who))
@@ -210,7 +213,24 @@ class _Collector:
         } - with_attempts
         if len(with_other_notebooks) > max(len(with_attempts), 1):
             return False
-        return bool(with_attempts or self._have_work & students.keys())
+        if with_attempts or self._have_work & students.keys():
+            return True
+        return self._may_be_latecomers([file for theirs in students.values() for file in theirs])
+
+    def _may_be_latecomers(self, files: list[Arrival]) -> bool:
+        """Whether files that are no attempts, such as PDFs, may be more students' work on this set.
+
+        A name that has work under another number shows that they are another assignment's.
+        """
+        where = self._course, self._gradebook, self._name
+        senders = filter(None, (sender(*where, student) for student in self._have_work))
+        names = set() if self._vendor.ids_last_all_term else {who.name for who in senders}
+        if not self._have_work or any(file.upload.name in names for file in files):
+            return False
+        return any(
+            file.is_unreadable_notebook or not file.upload.file.lower().endswith(".ipynb")
+            for file in files
+        )
 
     def weigh_late_flags(self, students: dict[str, list[Arrival]], is_confirmed: bool) -> None:
         """An LMS that has no due date flags nothing, so one flag shows that it has."""

@@ -321,3 +321,14 @@ def test_an_accommodations_days_keep_the_time_of_day_against_a_zero(term):
         set_terms(gradebook, "retake", read_zoned_time("2036-10-31 12:00 America/Toronto"), None)
     term.run("accommodate 2 --days 3")
     assert "until 2036-11-03 17:00" in export(term, "--missing-as-zero")[1]["2"]["remark"]
+
+
+def test_a_download_of_one_latecomers_pdf_keeps_them_from_a_zero(term):
+    collect(term, "quiz", MOODLE, {12: "Bo Li"})
+    collect(term, "retake", MOODLE, {21: "Ann Lee"})
+    zipped(term.root / "essay.zip", {"Ann Lee_31_assignsubmission_file/essay.pdf": b"%PDF"})
+    term.run("collect retake essay.zip", status=2)
+    zipped(term.root / "late.zip", {"Bo Li_22_assignsubmission_file/work.pdf": b"%PDF"})
+    term.run("collect retake late.zip")
+    row = export(term, "--missing-as-zero")[1]["Bo-Li-22"]
+    assert row["retake"] == "" and "files are in downloaded" in row["remark"]
