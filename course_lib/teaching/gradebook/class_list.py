@@ -314,7 +314,7 @@ def _owner(members: list[Member], listed: Member, is_name_unique: bool) -> Membe
         for member in free
         if member.person.ids & listed.person.ids
         or values & member.person.given_ids
-        or (not member.upload and id_key(member.student) in values)  # a folder made by hand
+        or _folder_id(member) in values
         or _has_same_number(member.upload, listed.upload)
         or _is_filed_by_number(member, listed)
     ]
@@ -346,9 +346,15 @@ def _merge(members: list[Member], same: list[Member]) -> Member:
 
 def _is_filed_by_number(member: Member, listed: Member) -> bool:
     """Whether a folder that was made by hand is named for the row's number in this set."""
-    if not member.is_present or member.upload or not listed.upload:
+    if not member.is_present or not listed.upload:
         return False
-    return id_key(member.student) in (id_key(listed.upload.id), id_key(listed.student))
+    return _folder_id(member) in (id_key(listed.upload.id), id_key(listed.student))
+
+
+def _folder_id(member: Member) -> str | None:
+    """The name of a folder that was made by hand, unless that is known to be another's id."""
+    is_theirs = not member.upload and member.student not in member.person.misnamed
+    return id_key(member.student) if is_theirs else None
 
 
 def _has_another_number(member: Member, listed: Member) -> bool:

@@ -40,6 +40,8 @@ class Person:
     may_be_several: bool = False
     #: Others of the same name, who may or may not be this person.
     may_be: list["Person"] = field(default_factory=list, repr=False)
+    #: Their folders whose names, by `course identify`, are someone else's id.
+    misnamed: set[str] = field(default_factory=set)
 
     @property
     def name(self) -> str:
@@ -115,7 +117,8 @@ class People:
         same_kind, any_kind = defaultdict(list), defaultdict(list)
         chosen = set()
         for whose, person in self._people.items():
-            any_kind[id_key(whose[1])].append(whose)
+            if whose[1] not in person.misnamed:
+                any_kind[id_key(whose[1])].append(whose)
             for kind, value in sorted(person.ids):
                 same_kind[kind, value].append(whose)
                 any_kind[value].append(whose)
@@ -157,6 +160,7 @@ class People:
             first.names += other.names
             first.ids |= other.ids
             first.uploaded |= other.uploaded
+            first.misnamed |= other.misnamed
             first.listed_ids |= other.listed_ids
             first.is_matched_by_name |= other.is_matched_by_name
             self._people |= dict.fromkeys(other.students.items(), first)
@@ -237,8 +241,10 @@ def _in_one_set(
     known = records.read(gradebook, Kind.IDENTITY, name, student) or {}
     if known.get("by_name") and search_key(known["name"]) in namesakes:
         known = {}  # the row may have been the other's
-    ids = dict(known.get("ids", {}))
-    if not upload:
+    ids, misnamed = dict(known.get("ids", {})), set()
+    if not upload and _GIVEN in ids and _are_two_rows(gradebook, name, student, ids[_GIVEN]):
+        misnamed.add(student)
+    elif not upload:
         ids[_FOLDER] = student
     elif upload.lms in lasting:
         ids[upload.lms] = upload.id
@@ -246,7 +252,19 @@ def _in_one_set(
     keys = {(kind, id_key(value)) for kind, value in ids.items()}
     listed = {kind: value for kind, value in known.get("ids", {}).items() if kind != _GIVEN}
     uploaded = {name} if upload else set()
-    return Person({name: student}, list(filter(None, names)), keys, listed, uploaded)
+    names = list(filter(None, names))
+    return Person({name: student}, names, keys, listed, uploaded, misnamed=misnamed)
+
+
+def _are_two_rows(gradebook: Gradebook, name: str, one: str, other: str) -> bool:
+    """Whether the LMS's files have these ids for two people."""
+    for scope in (name, ""):
+        stored = records.read(gradebook, Kind.CLASS_LIST, scope) or {"rows": {}}
+        rows = [{*map(id_key, [key, *row["ids"].values()])} for key, row in stored["rows"].items()]
+        holders = [[row for row in rows if id_key(each) in row] for each in (one, other)]
+        if all(holders) and not any(row in holders[1] for row in holders[0]):
+            return True
+    return False
 
 
 def _lms_with_lasting_ids(uploads: Iterable[Upload]) -> set[str]:

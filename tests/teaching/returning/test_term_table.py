@@ -6,6 +6,7 @@ import pytest
 from quiz import Quiz
 from support import table, zipped
 
+from course_lib.teaching.gradebook.class_list import ClassList
 from course_lib.teaching.gradebook.terms import extend, set_terms
 from course_lib.teaching.times import read_zoned_time
 
@@ -332,3 +333,17 @@ def test_a_download_of_one_latecomers_pdf_keeps_them_from_a_zero(term):
     term.run("collect retake late.zip")
     row = export(term, "--missing-as-zero")[1]["Bo-Li-22"]
     assert row["retake"] == "" and "files are in downloaded" in row["remark"]
+
+
+def test_an_identified_folder_is_not_joined_to_the_login_that_it_is_named_like(term):
+    collect(term, "quiz", CANVAS, {2: "leebo"})
+    (term.root / "submitted/lee/retake").mkdir(parents=True)
+    (term.root / "submitted/lee/retake/retake.ipynb").write_bytes(term.attempt())
+    term.run("identify retake lee alee2")
+    rows = "Ann Lee,1,alee2,\nBo Lee,2,lee,"
+    (term.root / "class.csv").write_text(f"Student,ID,SIS Login ID,quiz (6)\n{rows}")
+    term.run("export quiz --into class.csv --output up.csv")
+    assert sets_by_row(term) == {"2": ["quiz"], "lee": ["retake"]}
+    with term.course.gradebook() as gradebook:
+        (bo,) = ClassList(term.course, gradebook, "retake").find("2")
+    assert not bo.is_present
