@@ -58,6 +58,7 @@ class Kind(StrEnum):
     MARKINGS = "markings"
     FLAGS = "flags"
     CHOSEN = "chosen"  # their work, over their partners'
+    PASSED_OVER = "passed over"  # the manual marks that their work had when a partner's was chosen
 
 
 TABLE_NAME = "course_record"

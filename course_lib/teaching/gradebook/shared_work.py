@@ -58,7 +58,10 @@ class SharedWork:
             rest = {other: work[other] for other in work if other != student}
             passed_over = records.read(self._gradebook, Kind.CHOSEN, self._name, student) or {}
             if rest.items() <= passed_over.items():
-                return Counting(student, same=self._same_as(student, work))
+                same = self._same_as(student, work)
+                if not any(self._is_marked_anew(other, student) for other in same):
+                    return Counting(student, same=same)
+                return self._held(team, work, "have a mark that was changed on the unused copy")
         marked = {student: given for student in work if (given := self._manual_marks(student))}
         author = next(iter(marked or work))
         same = self._same_as(author, work)
@@ -70,6 +73,9 @@ class SharedWork:
             fault = "handed in the same answers, which were given different marks"
         else:
             return Counting(author, same=same)
+        return self._held(team, work, fault)
+
+    def _held(self, team: Team, work: dict[str, str], fault: str) -> Counting:
         labels = " and ".join(each.label for each in team.members if each.student in work)
         return Counting(
             held=f"The partners {labels} {fault}. Choose with `course partners --set {self._name} "
@@ -96,18 +102,31 @@ class SharedWork:
         return [member for member in team.members if not member.is_present]
 
     def choose(self, team: Team, student: str) -> None:
-        """Let this student's work count, until a partner hands in something new."""
+        """Let this student's work count, until a partner's is new or gets another mark."""
         work = self._work(team)
         if work.pop(student, None) is None:
             raise CourseError(f"nothing of {self._name} has been collected from {student}")
         self.forget_choice(team)
         records.write(self._gradebook, Kind.CHOSEN, self._name, student, content=work)
+        for other in work:
+            marks = self._manual_marks(other)
+            records.write(self._gradebook, Kind.PASSED_OVER, self._name, other, content=marks)
         self._gradebook.db.commit()
 
     def forget_choice(self, team: Team) -> None:
         """The caller commits."""
         for member in team.members:
-            records.write(self._gradebook, Kind.CHOSEN, self._name, member.student, content=None)
+            for kind in (Kind.CHOSEN, Kind.PASSED_OVER):
+                records.write(self._gradebook, kind, self._name, member.student, content=None)
+
+    def _is_marked_anew(self, other: str, author: str) -> bool:
+        """Whether the `other` copy of the same answers has a new mark, which the author's lacks."""
+        then = records.read(self._gradebook, Kind.PASSED_OVER, self._name, other)
+        counting = self._manual_marks(author)
+        return then is not None and any(
+            given not in (then.get(key), counting.get(key))
+            for key, given in self._manual_marks(other).items()
+        )
 
     def _work(self, team: Team) -> dict[str, str]:
         """For each member who has handed anything in, a text that changes with what that is."""
@@ -149,10 +168,10 @@ class SharedWork:
             return {}
         return {key: replace(basis, file="") for key, basis in grading.cells.items()}
 
-    def _manual_marks(self, student: str) -> dict[str, tuple[float | None, float]]:
+    def _manual_marks(self, student: str) -> dict[str, list[float | None]]:
         submission = Course.submission(self._gradebook, self._name, student)
         return {
-            key: (grade.manual_score, grade.extra_credit or 0)
+            key: [grade.manual_score, grade.extra_credit or 0]
             for key, grade in (grades_of(submission) if submission else {}).items()
             if grade.manual_score is not None or grade.extra_credit
         }

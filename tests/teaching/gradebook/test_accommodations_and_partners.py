@@ -288,3 +288,14 @@ def test_an_extension_in_the_repeated_hour_holds_a_late_mark_until_it_is_entered
     assert "not one clear time" in term.total(BOB)
     term.run(f"extend quiz {BOB} --until '2025-11-02 01:30 -05:00'")
     assert term.total(BOB) == 3
+
+
+def test_a_new_mark_on_the_copy_that_was_not_chosen_holds_both(marked):
+    marked.collect({"bo_2_2_quiz.ipynb": marked.attempt()})
+    marked.run("grade quiz"), marked.run("partners 1 2"), marked.mark(4, student="2")
+    marked.run("partners --set quiz --use 1")
+    assert marked.total("2") == 4 + 5
+    marked.mark(6, student="2")
+    assert "--use" in str(marked.total("2"))
+    marked.mark(6)
+    assert marked.total("2") == 4 + 6
