@@ -1,7 +1,7 @@
 """Who marked each answer on a marking page, and which of the rubric's items they ticked."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from nbgrader.api import Grade, Gradebook
@@ -13,6 +13,8 @@ from course_lib.teaching.gradebook.marks import grades_of, key_of
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.sets.rubric_text import Item
 from course_lib.teaching.sets.rubrics import Rubric
+
+FORMGRADER = "formgrader"  # the marker of whatever did not come by import
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,24 @@ class Marking:
         if now is None or self.basis.change_to(now):
             return False
         return self.score == valid_score(grade, grading)
+
+    def as_it_stands(self, grade: Grade, grading: Grading) -> Self:
+        """Once the answer has changed, or the mark in formgrader, no imported assessment stands.
+
+        A mark that was merely resolved there still rests on its ticks.
+        """
+        if self.is_current(grade, grading):
+            return self
+        basis, score = grading.cells[key_of(grade)], valid_score(grade, grading)
+        if score is None:
+            return replace(self, basis=basis, assessments=[], score=None)
+        # The count tells it from the same mark as it stood before some import replaced it.
+        version = f"{FORMGRADER} {score:g} after {len(self.seen)}"
+        given = Assessment(FORMGRADER, score, "", None, "", [version], basis.question)
+        for earlier in self.assessments:
+            if earlier.ticked and earlier.score == self.score == score:
+                given = replace(given, ticked=earlier.ticked, rubric=earlier.rubric)
+        return replace(self, basis=basis, assessments=[given], score=score)
 
 
 @dataclass(frozen=True)

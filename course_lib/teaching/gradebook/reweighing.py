@@ -7,7 +7,9 @@ from functools import cached_property
 from nbgrader.api import Gradebook
 
 from course_lib.teaching.gradebook import records
-from course_lib.teaching.gradebook.markers import Assessment, Marking, current_markings
+from course_lib.teaching.gradebook.basis import read_grading
+from course_lib.teaching.gradebook.markers import Assessment, Marking, read_markings
+from course_lib.teaching.gradebook.marks import grades_of
 from course_lib.teaching.gradebook.outlines import Outline
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.sets.rubrics import Weights
@@ -28,7 +30,14 @@ class Reweighed:
         """The `cell_key` of each of a student's answers that has such ticks."""
         if not self._sent:
             return set()
-        markings = current_markings(self._gradebook, self._name, student)
+        whose = self._gradebook, self._name, student
+        if not (stored := read_markings(*whose)) or not (grading := read_grading(*whose)):
+            return set()
+        grades = grades_of(self._gradebook.find_submission(self._name, student))
+        markings = {
+            key: stored[key].as_it_stands(grades[key], grading)
+            for key in stored.keys() & grades.keys() & grading.cells.keys()
+        }
         return {
             key
             for key in markings.keys() & self._weights.keys()

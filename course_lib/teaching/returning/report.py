@@ -13,7 +13,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks, rendering
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.flags import Flag, raised_flags
-from course_lib.teaching.gradebook.markers import read_ticks
+from course_lib.teaching.gradebook.markers import FORMGRADER, read_ticks
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.standing import Standings
@@ -23,7 +23,6 @@ from course_lib.teaching.returning import pages
 from course_lib.teaching.returning.feedback import FeedbackPage
 from course_lib.teaching.returning.marker_averages import difference, marked_questions
 from course_lib.teaching.returning.marking.answers import (
-    FORMGRADER,
     Class,
     answers_of,
     disagreements,

@@ -14,7 +14,6 @@ from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.returning.marking.anonymity import Names
 from course_lib.teaching.sets.rubrics import Rubric
 
-FORMGRADER = "formgrader"  # the marker of whatever did not come by import
 DISPUTED = "disputed"  # in the history of what was entered on a page that showed a disagreement
 
 
@@ -103,8 +102,7 @@ def answers_as_last_graded(
         grade, basis = grades[rubric.key], grading.cells[rubric.key]
         marking = stored.get(rubric.key)
         earlier = _earlier(grade, grading, marking)
-        if not marking or not marking.is_current(grade, grading):
-            marking = _superseded(marking or Marking(basis), basis, valid_score(grade, grading))
+        marking = (marking or Marking(basis)).as_it_stands(grade, grading)
         comment = comments[rubric.key]
         answers[rubric.key] = Answer(
             standing, names, rubric, basis, grade, comment, marking, earlier
@@ -121,16 +119,6 @@ def _earlier(grade: Grade, grading: Grading, marking: Marking | None) -> Earlier
     if marking and (marking.score != grade.manual_score or marking.basis.change_to(now)):
         marking = None
     return Earlier(grade.manual_score, grading.basis_of(grade), next(agreeing, None), marking)
-
-
-def _superseded(marking: Marking, basis: Basis, score: float | None) -> Marking:
-    """Once the answer has changed, or the mark in formgrader, no imported assessment stands."""
-    assessments = []
-    if score is not None:
-        # The count tells it from the same mark as it stood before some import replaced it.
-        version = f"{FORMGRADER} {score:g} after {len(marking.seen)}"
-        assessments.append(Assessment(FORMGRADER, score, "", None, "", [version], basis.question))
-    return replace(marking, basis=basis, assessments=assessments, score=score)
 
 
 def disagreements(students: Class) -> list[tuple[str, str]]:

@@ -5,8 +5,8 @@ import re
 from dataclasses import replace
 
 from course_lib.teaching import files
-from course_lib.teaching.gradebook.markers import Assessment, Marking
-from course_lib.teaching.returning.marking.answers import DISPUTED, FORMGRADER, Answer
+from course_lib.teaching.gradebook.markers import FORMGRADER, Assessment, Marking
+from course_lib.teaching.returning.marking.answers import DISPUTED, Answer
 
 _UNNAMED = re.compile(r"Marker \d+")
 

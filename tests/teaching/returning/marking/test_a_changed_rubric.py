@@ -56,3 +56,16 @@ def test_no_key_keeps_such_a_mark(team):
     states = team.written_on()
     assert states["Dates"]["earlier"] is None and "rubric" in states["Dates"]["notice"]
     assert states["Cherries"]["earlier"]["score"] == 0.5
+
+
+def test_resolving_a_resubmitted_answer_keeps_no_such_mark(team):
+    team.take(team.save("Ann", team.entry("Dates", 3, ticked=[0])))
+    team.collect({f"deltadee_{DATES}_2_quiz.ipynb": team.work("Dates, again.")})
+    team.write(set_cells(REWEIGHED))
+    for student in ("51001", "51002", "51003", "51005"):  # to save time
+        shutil.rmtree(team.root / "submitted" / student)
+    team.run("grade quiz"), team.mark(3, student=DATES)
+    assert "changed rubric" in str(team.total(DATES))
+    team.run("mark quiz")
+    team.take(team.save("Bob", team.entry("Dates", 1, ticked=[0], page="disagreements")))
+    assert team.total(DATES) == 4 + 1
