@@ -91,6 +91,7 @@ class Grading:
     outdated: dict[str, Outdated] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)  # the stems of notebooks not handed in
     limits: dict[str, float] = field(default_factory=dict)  # the settings of `c.Judge`
+    packages: dict[str, str] = field(default_factory=dict)  # those present, if the code lacked one
 
     @property
     def files(self) -> set[str]:
@@ -122,6 +123,8 @@ def write_grading(gradebook: Gradebook, name: str, student: str, grading: Gradin
     fields = asdict(grading)
     if not grading.missing:
         del fields["missing"]
+    if not grading.packages:
+        del fields["packages"]
     records.write(gradebook, Kind.GRADING, name, student, content=fields)
 
 

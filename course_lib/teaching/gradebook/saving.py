@@ -18,7 +18,7 @@ from course_lib.teaching.gradebook.basis import (
     write_grading,
 )
 from course_lib.teaching.gradebook.lateness import Deadline
-from course_lib.teaching.gradebook.limits import present_limits
+from course_lib.teaching.gradebook.limits import present_limits, present_packages
 from course_lib.teaching.gradebook.marks import comments_of, grades_of
 from course_lib.teaching.grading.outcome import Outcome
 from course_lib.teaching.intake.handing_in import copy_time, note_work_by_hand
@@ -69,6 +69,7 @@ class Saver:
             outdated,
             outcome.missing,
             self._limits,
+            present_packages() if outcome.lacks_a_package else {},
         )
         write_grading(gradebook, name, student, grading)
         copy_time(course, gradebook, name, student)

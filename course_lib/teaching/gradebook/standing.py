@@ -19,7 +19,12 @@ from course_lib.teaching.gradebook.basis import Basis, Grading, read_grading, se
 from course_lib.teaching.gradebook.confirming import Corrections
 from course_lib.teaching.gradebook.contradictions import Listed, contradictions
 from course_lib.teaching.gradebook.lateness import Deadline, Lateness
-from course_lib.teaching.gradebook.limits import changed_limits, present_limits
+from course_lib.teaching.gradebook.limits import (
+    changed_limits,
+    may_have_gained_a_package,
+    present_limits,
+    present_packages,
+)
 from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import Mark, Waiver, grades_of, read_marks
 from course_lib.teaching.gradebook.one_standing import Standing
@@ -59,7 +64,7 @@ class Standings:
         outline = outline_of(gradebook, name, self._set)
         self._changed_waivers = changed_since_waived(gradebook, outline) if outline else set()
         self._tests = outline.tests if outline else None
-        self._limits = present_limits(course)
+        self._limits, self._packages = present_limits(course), present_packages()
         self._corrections = Corrections(gradebook, name, self._set)
         self._reweighed = Reweighed(gradebook, name, outline)
         self._teams, self._shared = self._deadline.own.teams, SharedWork(course, gradebook, name)
@@ -233,6 +238,8 @@ class Standings:
                 raise CourseError(f"the set has been corrected since; {regrade}")
             if self._set and (limits := changed_limits(grading, self._limits)):
                 raise CourseError(f"{', '.join(limits)} has changed since grading; {regrade}")
+            if self._set and may_have_gained_a_package(grading, self._packages):
+                raise CourseError(f"it lacked a package that may now be installed; {regrade}")
             entered = {cell: (mark.out_of, mark.automatic) for cell, mark in marks.items()}
             if entered != {cell: (b.points, b.automatic) for cell, b in grading.cells.items()}:
                 raise CourseError(f"the gradebook has other marks than were graded; {regrade}")

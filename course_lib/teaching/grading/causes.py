@@ -46,9 +46,11 @@ class Causes:
         self._stops: list[_Stop] = []
         self._traced: list[str] = []  # known to lie behind a failure
         self._suspects: list[str] = []  # merely came before one
+        self.lacks_a_package = False
 
     def ran(self, source: str, raised: Raised | None, *, is_students: bool = True) -> None:
         """Record a cell that is no test, and what stopped it if anything did."""
+        self.lacks_a_package |= bool(raised and raised.absent)
         for line in re.findall(r"(?m)^.*\bimport\b.*", source):
             self._imports.update(re.findall(r"\w+", line))
         if raised and raised.kind != "NotImplementedError":
@@ -69,6 +71,7 @@ class Causes:
     def behind_call(self, function: str, raised: Raised) -> str:
         """A sentence on why a call of `function` raised, or none if the fault is its own."""
         if raised.absent:
+            self.lacks_a_package = True
             self._traced.append(f"The function {function} {self._what_happened(raised)}.")
             return self._traced[-1]
         earlier = self.behind_name(_missing_name(raised))
@@ -76,6 +79,7 @@ class Causes:
 
     def plain_test_ran(self, name: str | None, raised: Raised | None, warned: bool) -> None:
         """Say if a limit or a rule failed it. Its own text, and its exception's, are hidden."""
+        self.lacks_a_package |= bool(raised and raised.absent)
         if raised and raised.kind in (*STOPPED, "ReferenceUsed"):
             self._traced.append(f"In the test {name!r}, the code {_WHAT_HAPPENED[raised.kind]}.")
         elif raised:

@@ -93,6 +93,11 @@ class Runner:
                 why = interruption
             else:
                 notebooks.add_notes(notebook, notes)
+                if run.lacks_a_package:
+                    notebook.metadata.course = {
+                        **notebook.metadata.get("course", {}),
+                        "lacks_a_package": True,
+                    }
                 return
         raise CourseError(
             f"{why}. That is no fault of the notebook, which was tried {_TRIES} times; "
@@ -141,6 +146,10 @@ class _Run:
             elif _failed(cell, ran):
                 self._causes.test_failed()
         return self._causes.notes()
+
+    @property
+    def lacks_a_package(self) -> bool:
+        return self._causes.lacks_a_package
 
     def _run_here(self, test: NotebookNode) -> Ran:
         self._in_grader.remove(id(test))

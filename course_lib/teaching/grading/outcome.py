@@ -22,6 +22,7 @@ class Outcome:
     answered: dict[str, bool]
     missing: list[str]  # the notebooks that carry marks and were not handed in
     notes: list[str]
+    lacks_a_package: bool = False  # whether their code imports one that the grader has not
 
     @classmethod
     def of(cls, name: str, graded: Mapping[str, NotebookNode], remarks: Sequence[str] = ()) -> Self:
@@ -39,7 +40,8 @@ class Outcome:
         }
         missing = [stem for stem in absent if any(map(notebooks.points, graded[stem].cells))]
         notes = [*remarks, *notes_on_each(graded)]
-        return cls(file, tests, set_bases(name, graded), answered, missing, notes)
+        lacks = any(stamp.get("lacks_a_package") for stamp in stamps.values())
+        return cls(file, tests, set_bases(name, graded), answered, missing, notes, lacks)
 
 
 def notes_on_each(graded: Mapping[str, NotebookNode]) -> list[str]:

@@ -42,7 +42,7 @@ class Grader:
     def of(cls, problem_set: ProblemSet, settings: Settings) -> Self:
         set_files = problem_set.files()
         parts = [problem_set.sources, problem_set.forms, set_files.digests, set_files.shared]
-        parts += [settings.secret, repr(settings.limits), settings.contained, _installed()]
+        parts += [settings.secret, repr(settings.limits), settings.contained, installed()]
         text = json.dumps([*parts, library_fingerprint(GRADER)], sort_keys=True)
         tests = problem_set.tests_digest(set_files)
         return cls(problem_set, set_files, settings, tests, files.digest(text.encode()))
@@ -124,7 +124,7 @@ def materials(set_files: SetFiles) -> Materials | None:
     return Materials(set_files.folder, set_files.shared, set_files.for_tests)
 
 
-def _installed() -> list[str]:
+def installed() -> list[str]:
     """Each package, with its version. Code that lacked one may run once it is there."""
     return sorted({found.name for folder in sys.path for found in Path(folder).glob("*.dist-info")})
 

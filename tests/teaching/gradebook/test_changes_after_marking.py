@@ -313,3 +313,19 @@ def test_installing_a_package_regrades_and_holds_a_mark_for_code_that_lacked_it(
     package.mkdir()
     quiz.run("grade quiz")
     assert "more now runs" in str(quiz.total())
+
+
+@pytest.mark.parametrize(
+    "code", ["import rare\nsize = rare.size", "def size(x):\n    import rare\n    return abs(x)"]
+)
+def test_installing_a_package_holds_only_the_marks_of_code_that_lacked_one(
+    marked, monkeypatch, code
+):
+    marked.collect({"bo_2_2_quiz.ipynb": marked.attempt(code, "")})
+    marked.collect({"cy_3_3_quiz.ipynb": marked.attempt(HALF_RIGHT, "")})
+    marked.run("grade quiz")
+    assert marked.total("2") == 0
+    (marked.root / "packages/rare-1.0.dist-info").mkdir(parents=True)
+    monkeypatch.syspath_prepend(marked.root / "packages")
+    rows = marked.rows()
+    assert "lacked a package" in rows["2"]["remark"] and rows["3"]["total"] == "1"
