@@ -21,10 +21,7 @@ def grant_extension(
     try:
         student = find_student(course, gradebook, name, who)
     except UnknownStudent:
-        found = in_set.find(who, for_this_set=True)
-        if len(found) > 1 or not found[0].is_present:
-            return _grant_ahead(gradebook, in_set, name, who, until)
-        student = found[0].student
+        return _grant_ahead(gradebook, in_set, name, who, until)
     typed = who if until and who != student else None
     records.write(gradebook, Kind.EXTENDED_AS, name, student, content=typed)
     given = terms.extend(gradebook, name, student, until)

@@ -16,7 +16,7 @@ class UnknownStudent(CourseError):
 
 
 def find_student(course: Course, gradebook: Gradebook, name: str, wanted: str) -> str:
-    """The id of the one student, of this set or an earlier one, with this id or name."""
+    """The id of the one student, of this set or an earlier one, with this id, address or name."""
     course.require_set(name)
     known = {p.id: [p.id, p.last_name or ""] for p in gradebook.students}
     lasting = {p.id for p in gradebook.students if p.lms_user_id or p.id.isdigit()}
@@ -40,6 +40,9 @@ def find_student(course: Course, gradebook: Gradebook, name: str, wanted: str) -
     if len(fitting) > 1:
         choices = ", ".join(labels[student] for student in sorted(fitting))
         raise CourseError(f"{wanted!r} could be any of {choices}; give the id")
+    in_set = ClassList(course, gradebook, name)  # a download may put the last name first
+    alike = in_set.find(wanted, for_this_set=True)
+    fitting = fitting or [member.student for member in alike if member.is_present]
     if not fitting or not search_key(wanted):
         raise UnknownStudent(
             f"there is no student {wanted!r} among those who have handed {name} in; once their "
@@ -50,8 +53,7 @@ def find_student(course: Course, gradebook: Gradebook, name: str, wanted: str) -
             f"several students are called {wanted!r}, and {labels[fitting[0]]} is only one of "
             "them; give the id, once their work has been collected"
         )
-    in_set = ClassList(course, gradebook, name)  # a download may put the last name first
-    if len(alike := in_set.find(wanted, for_this_set=True)) > 1:
+    if len(alike) > 1:
         raise CourseError(f"{in_set.doubt(wanted, alike)}; give the id")
     return fitting[0]
 

@@ -10,9 +10,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.basis import read_grading
-from course_lib.teaching.gradebook.class_list import (
-    remember_class,
-)
+from course_lib.teaching.gradebook.class_list import ClassList, remember_class
 from course_lib.teaching.gradebook.lms_entries import excused
 from course_lib.teaching.gradebook.missing_work import MissingWork
 from course_lib.teaching.gradebook.one_standing import Standing
@@ -96,7 +94,9 @@ def export_term(
             remember_class(gradebook, listed := read_roster(roster))
             gradebook.db.commit()
             check_every_set(course, gradebook, listed)
-        people = sorted(people_with_partners(course, gradebook), key=_order)
+        people = people_with_partners(course, gradebook)
+        _name_as_listed(people, ClassList(course, gradebook))
+        people.sort(key=_order)
         for old, new in _renamed_sets(course, gradebook).items():
             result.notes.append((new, f"It has the work of {old}, so {old} is left out."))
             for person in people:
@@ -127,6 +127,15 @@ def export_term(
     result.has_unlisted_names = any(person.may_be_several for person in people)
     files.write(output, new_csv(rows).encode("utf-8", errors="replace"))
     return result
+
+
+def _name_as_listed(people: list[Person], class_list: ClassList) -> None:
+    """The LMS's file has fuller names than a download, and ids, for all whose number it shows."""
+    by_work = {whose: person for person in people for whose in person.students.items()}
+    for member in (each for each in class_list.members if each.lists and each.upload):
+        if person := by_work.get(next(iter(member.person.students.items()), ("", ""))):
+            person.names.append(member.person.name)
+            person.listed_ids = member.person.listed_ids | person.listed_ids
 
 
 def _renamed_sets(course: Course, gradebook: Gradebook) -> dict[str, str]:

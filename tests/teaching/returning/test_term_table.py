@@ -347,3 +347,18 @@ def test_an_identified_folder_is_not_joined_to_the_login_that_it_is_named_like(t
     with term.course.gradebook() as gradebook:
         (bo,) = ClassList(term.course, gradebook, "retake").find("2")
     assert not bo.is_present
+
+
+def test_a_canvas_student_goes_by_the_name_and_ids_that_people_know(term):
+    collect(term, "quiz", CANVAS, {11: "leeann", 12: "libo"})
+    when = "'2025-01-20 12:00 UTC'"
+    assert term.run(f"handed-in quiz 'Ann Lee' {when}").startswith("11 handed")
+    lines = [
+        "Student,ID,SIS Login ID,Section",
+        '"Lee, Ann",11,ann@x.edu,A',
+        '"Li, Bo",12,bo@x.edu,A',
+    ]
+    (term.root / "class.csv").write_text("\n".join(lines))
+    row = export(term, "--roster class.csv")[1]["12"]
+    assert (row["name"], row["SIS Login ID"]) == ("Li, Bo", "bo@x.edu")
+    assert term.run(f"handed-in quiz bo@x.edu {when}").startswith("12 handed")
