@@ -30,7 +30,7 @@ class Basis:
     question: str = field(default="", compare=False)
     asked: str = field(default="", compare=False)  # see `their_edition.stamp`
     is_test: bool = field(default=False, compare=False)
-    # The answer's own cell. It only tells a marker where a change lies.
+    # The answer's own cell, or for a test the answers' code above it.
     own: str = field(default="", compare=False)
     # What a test gives the notebook without our repairs to it, if that is more.
     unrepaired: float | None = field(default=None, compare=False)
@@ -152,10 +152,12 @@ def _handed_in(graded: NotebookNode) -> str:
 def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
     """The basis of each cell that carries marks, in the graded copy of the submitted `file`."""
     everything = [_content(cell) for cell in graded.cells if _is_students(cell)]
-    found, code_so_far = {}, []
+    found, code_so_far, answers_so_far = {}, [], []
     for place, cell in enumerate(graded.cells):
         if cell.cell_type == "code" and _is_students(cell):
             code_so_far.append(cell.source)
+            if notebooks.is_answer(cell):
+                answers_so_far.append(cell.source)
         if not notebooks.is_marked(cell):
             continue
         words: list[str] = []
@@ -176,6 +178,8 @@ def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
         if notebooks.is_answer(cell):
             own = cell.source if cell.cell_type == "code" else _content(cell)
             basis = replace(basis, own=_digest(own))
+        elif notebooks.is_test(cell):
+            basis = replace(basis, own=_digest(answers_so_far))
         found[cell.metadata.nbgrader.grade_id] = replace(
             basis,
             question=cell.metadata.get("question", ""),

@@ -166,7 +166,11 @@ class SharedWork:
             return {}
         if is_superseded(*where) or Doubts(*where).reasons():
             return {}
-        return {key: replace(basis, file="") for key, basis in grading.cells.items()}
+        # Other code, such as a cell with their name, bears on a test only through its mark.
+        return {
+            key: replace(basis, file="", context=(basis.is_test and basis.own) or basis.context)
+            for key, basis in grading.cells.items()
+        }
 
     def _manual_marks(self, student: str) -> dict[str, list[float | None]]:
         submission = Course.submission(self._gradebook, self._name, student)

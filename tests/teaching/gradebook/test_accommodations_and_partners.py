@@ -1,11 +1,13 @@
 """The quiz is out of 10, and a day late costs 10%. All the work is graded once, and shared."""
 
 import csv
+import json
 import re
 import shutil
 from zipfile import ZipFile
 
 import pytest
+from nbformat.v4 import new_code_cell
 from quiz import HALF_RIGHT, Quiz
 from support import table, zipped
 
@@ -299,3 +301,17 @@ def test_a_new_mark_on_the_copy_that_was_not_chosen_holds_both(marked):
     assert "--use" in str(marked.total("2"))
     marked.mark(6)
     assert marked.total("2") == 4 + 6
+
+
+def test_partners_who_each_type_their_own_name_have_the_same_answers(quiz):
+    quiz.run("release quiz"), quiz.run("partners 1 2")
+
+    def signed(name):
+        work = json.loads(quiz.attempt())
+        work["cells"].insert(0, new_code_cell(f"NAME = {name!r}"))
+        return json.dumps(work).encode()
+
+    quiz.collect({"ann_1_1_quiz.ipynb": signed("Ann"), "bo_2_2_quiz.ipynb": signed("Bo")})
+    quiz.run("grade quiz")
+    quiz.mark(5)
+    assert quiz.total("1") == quiz.total("2") == 4 + 5
