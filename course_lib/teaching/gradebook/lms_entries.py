@@ -39,11 +39,18 @@ class Entry:
 
 
 def remember_entries(
-    course: Course, gradebook: Gradebook, roster: Roster, name: str, column: str | None = None
+    course: Course,
+    gradebook: Gradebook,
+    roster: Roster,
+    name: str,
+    column: str | None = None,
+    *,
+    may_be_old: bool = False,
 ) -> None:
     """Keep those for the set `name`, if the file has its marks. A `column` serves again later.
 
-    Until one is chosen, every column that may be the set's is heeded.
+    Until one is chosen, every column that may be the set's is heeded. A file that `may_be_old`
+    only adds to what is kept.
     """
     if not column and (earlier := records.read(gradebook, Kind.LMS_COLUMN, name)):
         with suppress(CourseError):
@@ -59,7 +66,7 @@ def remember_entries(
             records.write(gradebook, Kind.LMS_COLUMN, name, content=lasting_name)
         kept = records.read(gradebook, Kind.LMS_ENTRIES, name) or {}
         read = {roster.id(row): asdict(_entry(roster, row, places)) for row in roster.students}
-        is_old = any(
+        is_old = may_be_old or any(
             "" < read[key]["clock"] < kept[key].get("clock", "") for key in read if key in kept
         )
         for key, entry in read.items():
@@ -69,6 +76,14 @@ def remember_entries(
                 entry[part] = kept[key].get(part) or entry[part]
         records.write(gradebook, Kind.LMS_ENTRIES, name, content=kept | read)
         gradebook.db.commit()
+
+
+def remember_other_sets(course: Course, gradebook: Gradebook, roster: Roster, name: str) -> None:
+    """A file that is given for the set `name` may show who has been excused from another."""
+    if roster.passing_ids:  # it is of one assignment
+        return
+    for other in [each.name for each in gradebook.assignments if each.name != name]:
+        remember_entries(course, gradebook, roster, other, may_be_old=True)
 
 
 def read_entries(gradebook: Gradebook, name: str) -> Iterator[Entry]:

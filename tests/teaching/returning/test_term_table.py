@@ -362,3 +362,14 @@ def test_a_canvas_student_goes_by_the_name_and_ids_that_people_know(term):
     row = export(term, "--roster class.csv")[1]["12"]
     assert (row["name"], row["SIS Login ID"]) == ("Li, Bo", "bo@x.edu")
     assert term.run(f"handed-in quiz bo@x.edu {when}").startswith("12 handed")
+
+
+def test_a_file_that_is_filled_in_for_one_set_excuses_from_another(term):
+    collect(term, "quiz", CANVAS, {1: "leeann", 2: "libo"})
+    collect(term, "retake", CANVAS, {1: "leeann"})
+    for cell in ("EX", ""):  # the second file may be the older
+        rows = f"Student,ID,quiz (6),retake (7)\nAnn Lee,1,,\nBo Li,2,,{cell}"
+        (term.root / "class.csv").write_text(rows)
+        term.run("export quiz --into class.csv --output marks.csv")
+        assert "is excused" in bos_zero(term)
+    assert bos_zero(term, "--roster class.csv") == "0"
