@@ -40,6 +40,11 @@ def zone_name(zone: tzinfo) -> str:
     return str(zone).removeprefix("UTC") or "UTC"  # an offset prints as UTC-05:00
 
 
+def is_of_a_place(zone: tzinfo) -> bool:
+    """Whether it follows the changes of the clocks, unlike UTC or an offset."""
+    return "/" in zone_name(zone)
+
+
 def read_zoned_time(text: str) -> datetime:
     """A date, a time of day and a zone."""
     if not (found := _ZONE.fullmatch(text.strip())):

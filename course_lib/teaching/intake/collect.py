@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from nbgrader.api import Gradebook
 
 from course_lib.errors import CourseError
-from course_lib.teaching import notebooks
+from course_lib.teaching import notebooks, times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.class_list import remember_class_if_it_fits
@@ -291,27 +291,36 @@ class _Collector:
     def enter_times(self, students: dict[str, list[Arrival]], given: tzinfo | None) -> None:
         """Only a zone that is `given` changes a time that has been read before."""
         gradebook, name, notes = self._gradebook, self._name, self._result.notes
-        if not (zone := given or known_zone(gradebook, name)):
-            remark = (
-                f"{self._vendor.name}'s times name no zone. Collect again with --time-zone, such "
-                "as America/Toronto; until then, a mark is held if a late penalty could apply."
-            )
-            notes.append(("everyone", remark))
+        zone = given or known_zone(gradebook, name)
+        # An offset that was right for one download is wrong once the clocks have changed.
+        if not zone or not (given or times.is_of_a_place(zone)):
+            if any(self._untimed(*each) for each in students.items()):
+                remark = (
+                    f"{self._vendor.name}'s times name no zone. Collect again with --time-zone, "
+                    "such as America/Toronto; until then, a mark is held if a late penalty could "
+                    "apply."
+                )
+                notes.append(("everyone", remark))
             return
         if given:
             self._withdraw_corrected_zones(students, given)
             remember_zone(gradebook, name, given)
         has_new_times = False
         for student, arrivals in sorted(students.items()):
-            shown = {file.upload.clock for file in arrivals}
-            if not given:
-                shown -= clocks.known_times(gradebook, name, student).keys()
+            shown = (
+                {f.upload.clock for f in arrivals} if given else self._untimed(student, arrivals)
+            )
             has_new_times |= bool(shown)
             for fault in enter_clocks(gradebook, name, student, shown, zone, is_assumed=not given):
                 remark = f"An attempt has no time, so use `course handed-in` if it counts: {fault}."
                 notes.append((label(student, arrivals[0].upload), remark))
         if has_new_times and not given:
             notes.append(("everyone", f"Times were read in {zone}, the last --time-zone given."))
+
+    def _untimed(self, student: str, arrivals: list[Arrival]) -> set[str]:
+        """The clocks of these uploads that have not yet been read as a time."""
+        known = clocks.known_times(self._gradebook, self._name, student)
+        return {file.upload.clock for file in arrivals} - known.keys()
 
     def _withdraw_corrected_zones(self, students: dict[str, list[Arrival]], given: tzinfo) -> None:
         """A zone that proves wrong for this download may be so wherever else it was assumed."""

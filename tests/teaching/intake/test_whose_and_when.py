@@ -207,3 +207,11 @@ def test_a_notebook_beside_that_of_a_partner_who_was_passed_over_holds_the_mark(
     term.run(f"partners --set quiz --use {ANN}")
     (term.root / "submitted/bo/quiz/final.ipynb").write_bytes(term.attempt())
     assert "work that differs" in term.total(ANN)
+
+
+def test_a_winters_offset_is_not_assumed_in_summer(quiz):
+    quiz.collect({at("Jan 20, 2025 900 PM"): quiz.attempt(HALF_RIGHT)}, "--time-zone=-05:00")
+    assert "--time-zone" not in quiz.run("collect quiz download.zip")
+    assert time_of(quiz) == datetime(2025, 1, 21, 2)
+    assert "--time-zone" in quiz.collect({at("Apr 20, 2025 1130 PM"): quiz.attempt()})
+    assert time_of(quiz) is None
