@@ -17,7 +17,8 @@ from course_lib.teaching.gradebook.class_list import ClassList, Member
 from course_lib.teaching.gradebook.partners import Teams
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.unmatched_partners import UnmatchedPartners
-from course_lib.teaching.intake.receipts import sender
+from course_lib.teaching.intake.history import History
+from course_lib.teaching.intake.receipts import last_receipt, sender
 from course_lib.teaching.intake.submitted import submitted_digest
 from course_lib.teaching.intake.worksheet import (
     early_extensions,
@@ -83,6 +84,11 @@ class OwnDeadlines:
             if is_by_hand and (end := unclaimed_extension(self._gradebook, self._name, each)):
                 reason = f"A worksheet gives their partner {each} until {times.show(end)}"
                 yield end, f"{reason}: enter the deadline with `course extend`, or --days 0."
+            receipt = last_receipt(self._gradebook, self._name, each)
+            if receipt and History(*where, each).has_lost_late_flag(receipt):
+                reason = f"{receipt.upload.lms} no longer flags {each} as late, so gives more time"
+                advice = "enter the deadline with `course extend`, or --days 0."
+                yield datetime.max, f"{reason}: {advice}"
             for text, until in unread_extensions(*where, each, upload):
                 reason = f"A worksheet gives {each} until {text!r}, which is not one clear time"
                 yield until, f"{reason}: enter the deadline with `course extend`, or --days 0."

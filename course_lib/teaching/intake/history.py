@@ -151,6 +151,12 @@ class History:
         """When a download was made at the latest. Collecting it again does not make it newer."""
         return min(each.made_by for each in self.of(Download) if each.key == key)
 
+    def has_lost_late_flag(self, receipt: Receipt) -> bool:
+        """Whether the LMS flagged this very work as late, and no longer does."""
+        pieces = receipt.pieces.values() or [receipt]
+        seen = (each.find(piece) for each in self.of(Download) for piece in pieces)
+        return not receipt.upload.late and any(file and file.upload.late for file in seen)
+
     def add(self, fact: Fact) -> None:
         """Enter it in the gradebook, unless it is known. The caller commits."""
         if fact not in self._facts:
