@@ -1,7 +1,6 @@
 """Moodle: its "Download all submissions" zip, and its grading worksheet."""
 
 import re
-from datetime import UTC
 from functools import cached_property
 
 from course_lib.errors import CourseError
@@ -104,10 +103,9 @@ class Worksheet(Roster):
     @cached_property
     def _earliest_due_date(self) -> str:
         """Once anyone has an override, every row has a due date. This too may be an override."""
-        dates = {self.cell(row, "Due date").strip("-") for row in self.students} - {""}
-        if len(dates) < 2:
-            return ""
-        return min(dates, key=lambda date: times.read_time(date, UTC))
+        dates = {self.cell(row, "Due date").strip("-") for row in self.students}
+        readable = [(clock, date) for date in dates if (clock := times.read_clock(date))]
+        return min(readable)[1] if readable else ""
 
     def assignments(self) -> dict[int, list[str]]:
         column = self.sheet.column("Grade")

@@ -53,3 +53,8 @@ def test_an_overridden_due_date_is_an_extension_even_if_most_have_it(worksheet):
     roster = worksheet(*(("Submitted for grading", due) for due in (LATER, DUE, LATER, LATEST, "")))
     assert [*map(roster.extension, roster.students)] == [LATER, DUE, LATER, LATEST, ""]
     assert [*map(roster.may_be_due_date, roster.students)] == [False, True, False, False, False]
+
+
+def test_a_due_date_that_every_row_has_may_be_no_extension(worksheet):
+    roster = worksheet(("Submitted for grading", LATER), ("No submission", LATER))
+    assert all(map(roster.may_be_due_date, roster.students))
