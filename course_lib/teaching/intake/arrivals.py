@@ -23,8 +23,8 @@ _MOST_MEGABYTES_IN_A_ZIP = 200  # of notebooks, unpacked
 #: The endings of files that can hold neither code nor a written answer.
 _DATA = (".csv", ".tsv", ".npy", ".npz", ".mat", ".h5", ".hdf5", ".parquet", ".pkl", ".pyc")
 _NOTEBOOK = re.compile(r"(?i)\.ipynb(\.json|\.txt)?$")
-_MAY_BE_WORK = re.compile(r"(?i)\.(ipynb(\.json|\.txt)?|pdf|docx?|odt)$")  # in a zip
-_MAY_BE_AN_ANSWER = re.compile(r"(?i)\.(png|jpe?g|heic|webp|txt|md|tex|rtf)$")  # beside a notebook
+_DOCUMENT = re.compile(r"(?i)\.(pdf|docx?|odt)$")
+_MAY_BE_WORK = re.compile(r"(?i)\.(ipynb(\.json|\.txt)?|pdf|docx?|odt)$")  # in any folder
 
 
 @dataclass(frozen=True)
@@ -115,26 +115,30 @@ class Unpacker:
         return ""
 
     def _look_inside(self, archive: Arrival, path: Path) -> list[Arrival]:
-        """The zip's one of each notebook, blanks aside, and its documents; or else the zip."""
-        found: dict[str, Arrival] = {}
+        """The zip's one of each notebook, blanks aside, and any other work; or else the zip."""
+        read: list[tuple[PurePosixPath, Arrival]] = []
         with suppress(CourseError), open_download(path) as entries:
-            inside = [e for e in entries if _MAY_BE_WORK.search(e.path) and not e.is_litter]
-            folders = {PurePosixPath(e.path).parent for e in inside if _NOTEBOOK.search(e.path)}
-            inside += [
+            folders = {_folder(e) for e in entries if _NOTEBOOK.search(e.path)}
+            inside = [
                 e
                 for e in entries
-                if _MAY_BE_AN_ANSWER.search(e.path)
-                and PurePosixPath(e.path).parent in folders
-                and not (e.is_litter or _NOTEBOOK.search(e.path))
+                if _MAY_BE_WORK.search(e.path) or _folder(e) in folders
+                if not (e.is_litter or e.path.lower().endswith(_DATA))
             ]
             if sum(entry.size for entry in inside) > _MOST_MEGABYTES_IN_A_ZIP * _MEGABYTE:
                 return [replace(archive, fault="its notebooks are too large to unpack")]
             for entry in inside:
                 upload = replace(archive.upload, file=f"{archive.upload.file}/{entry.path}")
-                file = self._read(entry, upload)
-                # Other notebooks, such as the book's, are of no concern unless they are unreadable.
-                if not (file.fault and _NOTEBOOK.search(entry.path)) or file.is_unreadable_notebook:
-                    found[file.digest] = replace(file, dated=archive.dated, container=archive)
+                read.append((_folder(entry), self._read(entry, upload)))
+        # What lies elsewhere, such as the book's notebooks, is mostly of no concern.
+        with_attempts = {folder for folder, file in read if not file.fault}
+        found = {
+            file.digest: replace(file, dated=archive.dated, container=archive)
+            for folder, file in read
+            if folder in with_attempts
+            or file.is_unreadable_notebook
+            or _DOCUMENT.search(file.upload.file)
+        }
         chosen = []
         for stem in self._set.stems:
             versions = [file for file in found.values() if file.stem == stem and not file.fault]
@@ -144,6 +148,10 @@ class Unpacker:
             chosen += worked_in
         others = [file for file in found.values() if file.fault]
         return chosen + others if chosen else [archive]
+
+
+def _folder(entry: Entry) -> PurePosixPath:
+    return PurePosixPath(entry.path).parent
 
 
 def _is_readable(content: bytes) -> bool:
@@ -164,11 +172,11 @@ def _is_empty(content: bytes) -> bool:
 
 def may_hold_work(entries: list[Entry]) -> list[Entry]:
     """Of a student's folder: what lies at the top or by a notebook, and documents."""
-    folders = {PurePosixPath(e.path).parent for e in entries if _NOTEBOOK.search(e.path)}
+    folders = {_folder(e) for e in entries if _NOTEBOOK.search(e.path)}
     return [
         entry
         for entry in entries
-        if PurePosixPath(entry.path).parent in {PurePosixPath(), *folders}
+        if _folder(entry) in {PurePosixPath(), *folders}
         or _MAY_BE_WORK.search(entry.path)
         or entry.path.lower().endswith(".zip")
     ]

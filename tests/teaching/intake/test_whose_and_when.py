@@ -6,9 +6,9 @@ import shutil
 from datetime import UTC, datetime
 
 import pytest
-from nbformat.v4 import new_code_cell
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from quiz import HALF_RIGHT, Quiz
-from support import table
+from support import table, zipped
 
 from course_lib.errors import CourseError
 from course_lib.teaching import times
@@ -215,3 +215,13 @@ def test_a_winters_offset_is_not_assumed_in_summer(quiz):
     assert time_of(quiz) == datetime(2025, 1, 21, 2)
     assert "--time-zone" in quiz.collect({at("Apr 20, 2025 1130 PM"): quiz.attempt()})
     assert time_of(quiz) is None
+
+
+@pytest.mark.parametrize("name", ["why.ipynb", "why.html", "why.pages", "work.zip"])
+def test_any_file_beside_a_zipped_notebook_may_hold_the_written_answer(quiz, tmp_path, name):
+    other = json.dumps(new_notebook(cells=[new_markdown_cell("Because.")]))
+    inside = {"quiz/quiz.ipynb": quiz.attempt(written=""), f"quiz/{name}": other}
+    inside |= {"quiz/x.csv": "1,2", "book/one.ipynb": f"{other} ", "book/one.png": "PNG"}
+    upload = zipped(tmp_path / "w.zip", inside).read_bytes()
+    quiz.collect({at("Jan 20, 2025 900 PM", "w.zip"): upload})
+    assert doubts(quiz) == f"A written answer is blank, and may be in 'w.zip/quiz/{name}'."
