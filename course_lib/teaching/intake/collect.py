@@ -286,7 +286,7 @@ class _Collector:
                 if fault and any(not file.fault for file in arrivals):
                     remark = f"The worksheet gives no time: {fault}."
                     self._result.notes.append((label(student, upload), remark))
-        sheet.keep_early_rows(list(self._concerned.values()), dated)
+        sheet.keep_early_rows(self._concerned, dated)
 
     def enter_times(self, students: dict[str, list[Arrival]], given: tzinfo | None) -> None:
         """Only a zone that is `given` changes a time that has been read before."""

@@ -30,7 +30,7 @@ from course_lib.teaching.intake.receipts import Receipt, latest_receipt, write_r
 from course_lib.teaching.intake.rows import change_subject, state_subject
 from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.intake.uploads import Doubt, doubts_about_uploads
-from course_lib.teaching.intake.worksheet import unclaimed_changes, unclaimed_extension
+from course_lib.teaching.intake.worksheet import early_rows, unclaimed_changes, unclaimed_extension
 from course_lib.teaching.sets.problem_set import joint_digest
 
 _GROUP = "group"
@@ -170,6 +170,7 @@ class Doubts:
     def _open(self) -> list[Doubt]:
         about_work = [*self._rows.doubts_about_state(), *self._about_a_time_of_unknown_origin()]
         about_work += [*self._about_uncollected_work(), *self._about_a_time_after_the_download()]
+        about_work += self._about_rows_of_another_name()
         if self._set:
             downloads = self._history.of(Download)
             about_work += doubts_about_uploads(downloads, self._pieces, self._set)
@@ -219,6 +220,19 @@ class Doubts:
                 yield Doubt(
                     change_subject(clock),
                     f"A worksheet shows later work, of {times.show(when)}; download it again.",
+                )
+
+    def _about_rows_of_another_name(self) -> Iterator[Doubt]:
+        """A name may have changed, or a spreadsheet may have respelled it."""
+        if not self._receipt:
+            return
+        own = {(row.until, row.state) for row in self._history.of(WorksheetRow)}
+        for row in early_rows(self._gradebook, self._whose[0], self._receipt.upload):
+            if (row.until, row.state) not in {("", ""), *own}:
+                yield Doubt(
+                    f"another name {row.until} {row.state}",
+                    "A worksheet has their number under another name, with a deadline or a status "
+                    "that was not used. Enter any extension with `course extend`.",
                 )
 
     def _about_a_time_after_the_download(self) -> Iterator[Doubt]:

@@ -1,6 +1,7 @@
 """Entering a student's row of the LMS's worksheet in their history."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, tzinfo
 
@@ -65,13 +66,15 @@ class Worksheet:
         _add_rows(self.course, self.gradebook, self.name, student, [fact])
         return fault
 
-    def keep_early_rows(self, senders: list[Upload], dated: str) -> None:
-        """Keep the rows of all but the `senders`, until work of theirs is collected."""
+    def keep_early_rows(self, senders: Mapping[str, Upload], dated: str) -> None:
+        """Keep the rows that fit none of the `senders`, until work of theirs is collected."""
         remember_shared_names(self.gradebook, self.roster)
-        known = {upload.id.lstrip("0") for upload in senders}
-        for row in self.roster.students:
-            if (number := self.roster.id(row).lstrip("0")) in known:
-                continue
+        taken = set()
+        for student, upload in senders.items():
+            with suppress(CourseError):
+                taken.add(self.roster.find(student, upload).line)
+        for row in (row for row in self.roster.students if row.line not in taken):
+            number = self.roster.id(row).lstrip("0")
             fact, _ = self._read(row, dated, download_key(dated, []))
             whose = Kind.EARLY_ROWS, self.name, f"{self.roster.lms} {number}"
             kept = records.read(self.gradebook, *whose) or []
@@ -191,7 +194,7 @@ def early_extensions(
     gradebook: Gradebook, name: str, who: Upload
 ) -> tuple[datetime | None, datetime | None]:
     """For someone who has handed nothing in: what all the newest rows give, and the longest."""
-    read = _early_rows(gradebook, name, who)
+    read = early_rows(gradebook, name, who)
     rows = {(row.dated, row.until): row for row in read}.values()  # in the zone last given
     newest = max((row.dated for row in rows), default="")
     ends = [_longest_extension([row]) for row in rows if row.dated in (newest, "")]
@@ -200,12 +203,13 @@ def early_extensions(
 
 def is_listed_as_handed_in(gradebook: Gradebook, name: str, who: Upload) -> bool:
     """For someone of whom nothing was collected: whether their newest row shows a submission."""
-    rows = _early_rows(gradebook, name, who)
+    rows = early_rows(gradebook, name, who)
     newest = max(rows, key=lambda row: (row.dated, row.collected), default=None)
     return bool(newest and newest.modified and not newest.state)
 
 
-def _early_rows(gradebook: Gradebook, name: str, who: Upload) -> list[WorksheetRow]:
+def early_rows(gradebook: Gradebook, name: str, who: Upload) -> list[WorksheetRow]:
+    """Those with their number that fitted no collected work when they were read."""
     kept = records.read(gradebook, Kind.EARLY_ROWS, name, f"{who.lms} {who.id.lstrip('0')}")
     return [WorksheetRow(**each["row"]) for each in kept or []]
 
