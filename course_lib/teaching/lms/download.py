@@ -1,6 +1,7 @@
 """The files of a bulk download, whether it is still a zip or has been unpacked."""
 
 import os
+import re
 import stat
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -15,6 +16,8 @@ from course_lib.teaching.names import path_text
 
 MAX_GIGABYTES, MAX_FILES = 2, 50_000
 _NAME_IS_UTF8 = 0x800
+# A student who has one name may have "." for the other.
+_LITTER = re.compile(r"__MACOSX|Thumbs\.db|desktop\.ini|\.(?![ ,])")
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,7 @@ class Entry:
     @property
     def is_litter(self) -> bool:
         """Whether an operating system or an editor left it."""
-        litter = ("__MACOSX", "Thumbs.db", "desktop.ini", ".")
-        return any(part.startswith(litter) for part in self.parts)
+        return any(map(_LITTER.match, self.parts))
 
     def read(self) -> bytes:
         try:

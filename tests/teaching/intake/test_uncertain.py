@@ -198,3 +198,8 @@ def test_an_extension_in_a_row_with_another_name_holds_the_mark(quiz):
     assert "under another name" in printed
     quiz.run("accept quiz 7")
     assert "under another name" not in quiz.run("collect quiz download.zip")
+
+
+def test_a_full_stop_for_a_first_name_is_no_hidden_file(quiz):
+    quiz.collect({FILE.replace("Ann", "."): quiz.attempt()})
+    assert quiz.course.students("submitted", "quiz") == ["Lee-7"]
