@@ -142,12 +142,15 @@ def _about_extension(row: Listed, student: Standing, zone: tzinfo | None) -> Ite
     if zone and until and not is_longer and student.shared_from:
         return  # the team's deadline covers this partner's
     may_be_due_date = row.may_be_due_date
+    is_unknown = _is_unknown_extension(until, row.modified, student)
+    if may_be_due_date and not zone and row.modified:
+        is_longer = is_longer or is_unknown
     if is_longer and (student.extended or may_be_due_date):
         yield Doubt(
             f"extension until {until}, and not {deadline}",
             f"{reason} To keep the course's shorter one, run `course accept`.",
         )
-    elif not may_be_due_date and (is_longer or _is_unknown_extension(until, row.modified, student)):
+    elif not may_be_due_date and (is_longer or is_unknown):
         yield Doubt("", reason)
 
 

@@ -74,7 +74,8 @@ def test_an_extension_holds_a_penalty_until_the_course_has_it(said, zone, hours)
     for row in (dict(status=status), dict(due=shown(until, zone))):
         row["modified"] = modified
         assert "leaves out an extension" in said(row)
-        assert "leaves out an extension" in said(row, accepted=row)
+        # A date that no row undercuts may be a slip, and so can be accepted.
+        assert bool(said(row, accepted=row)) == ("status" in row)
         assert said(row, penalty=0) == said(row, deadline=until) == ""
     assert said(dict(due=shown(DUE, zone), modified=modified)) == ""
 
