@@ -121,7 +121,11 @@ def _main_version(
         return max(
             [i for i in versions if ours.source in cells[i].source] or versions, default=None
         )
-    versions = [i for i in versions if notebooks.grade_id(cells[i])] or versions
+    versions = (
+        [i for i in versions if notebooks.grade_id(cells[i])]
+        or [i for i in versions if ours.id in (cells[i].get("id"), cells[i].metadata.get("id"))]
+        or versions
+    )
     if notebooks.is_answer(ours):
         versions = [i for i in versions if _added(cells[i], ours)] or versions
     return min(versions, default=None)

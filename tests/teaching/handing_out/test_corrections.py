@@ -289,6 +289,16 @@ def test_the_notice_is_no_answer_to_a_written_question_at_the_top(student):
     assert cell(rebuild(carried, new), "written").source == "YOUR ANSWER HERE"
 
 
+def test_a_draft_takes_neither_the_place_of_an_unlabelled_answer_nor_its_deleted_check(student):
+    work = answered(FIRST)
+    work.cells.remove(cell(work, "which_die_test"))
+    work.cells.insert(2, new_code_cell("def which_die(*given):\n    return 0, 0"))
+    for each in work.cells:
+        each.metadata = {}
+    student.receive(FIRST), student.save(work), student.receive(SECOND)
+    assert cell(rebuild(student.read(), SECOND), "which_die").source == ANSWERS["which_die"]
+
+
 def test_the_students_order_stays_unless_the_set_has_a_new_one(student):
     def order(notebook):
         return [name for cell in notebook.cells if (name := notebooks.grade_id(cell))]
