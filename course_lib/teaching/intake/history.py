@@ -153,9 +153,15 @@ class History:
 
     def has_lost_late_flag(self, receipt: Receipt) -> bool:
         """Whether the LMS flagged this very work as late, and no longer does."""
-        pieces = receipt.pieces.values() or [receipt]
-        seen = (each.find(piece) for each in self.of(Download) for piece in pieces)
-        return not receipt.upload.late and any(file and file.upload.late for file in seen)
+        was_flagged = False
+        for piece in receipt.pieces.values() or [receipt]:
+            seen = [(each, file) for each in self.of(Download) if (file := each.find(piece))]
+            flagged = [each for each, file in seen if file.upload.late]
+            unflagged = [each for each, file in seen if not file.upload.late]
+            if not all(any(map(each.is_before, unflagged)) for each in flagged):
+                return False
+            was_flagged |= bool(flagged)
+        return was_flagged
 
     def add(self, fact: Fact) -> None:
         """Enter it in the gradebook, unless it is known. The caller commits."""

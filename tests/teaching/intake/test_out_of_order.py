@@ -238,12 +238,18 @@ def test_a_document_in_the_notebooks_zip_may_hold_the_written_answer(quiz, tmp_p
     assert "may be in 'work.zip/answers.pdf'" in quiz.total("1") and quiz.total("2") == 10
 
 
-def test_a_late_flag_that_is_taken_back_holds_the_penalty_of_an_entered_time(marked):
+@pytest.mark.parametrize("is_unpacked", [False, True])
+def test_a_late_flag_that_is_taken_back_holds_the_penalty_of_an_entered_time(marked, is_unpacked):
     marked.run("release quiz --due '2025-01-10 12:00 UTC' --late-penalty 10")
     work = marked.attempt()
     marked.collect({"ann_LATE_1_1_quiz.ipynb": work}, dated=(2027, 2, 2, 0, 0, 0))
     marked.run("handed-in quiz 1 '2025-01-11 09:00 UTC'")
-    marked.collect({"ann_1_1_quiz.ipynb": work}, dated=(2027, 2, 3, 0, 0, 0))
+    if is_unpacked:
+        (folder := marked.root / "unpacked").mkdir()
+        (folder / "ann_1_1_quiz.ipynb").write_bytes(work)
+        marked.run("collect quiz unpacked")
+    else:
+        marked.collect({"ann_1_1_quiz.ipynb": work}, dated=(2027, 2, 3, 0, 0, 0))
     assert "no longer flags" in marked.total()
     marked.run("extend quiz 1 --days 0")
     assert marked.total() == 8.1
