@@ -9,7 +9,7 @@ from nbgrader.api import Gradebook
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
-from course_lib.teaching.gradebook.class_list import Member
+from course_lib.teaching.gradebook.class_list import Member, spellings
 from course_lib.teaching.gradebook.lms_entries import Entry, read_entries
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.people import Person
@@ -49,7 +49,7 @@ class MissingWork:
 
     def has_entry(self, person: Person) -> bool:
         """Whether a file of the LMS's has had a cell for their mark."""
-        return any(any(self._entries_of(member)) for member in self._members(person))
+        return any(e.may_be_of(member) for member in self._members(person) for e in self._entries)
 
     def _members(self, person: Person) -> list[Member]:
         members = self._own.in_set.members
@@ -103,8 +103,10 @@ class MissingWork:
             elif entry.extension:
                 yield datetime.max
 
-    def _entries_of(self, member: Member) -> Iterator[Entry]:
-        return (entry for entry in self._entries if entry.may_be_of(member))
+    def _entries_of(self, member: Member) -> list[Entry]:
+        """Failing their own, those under their name, since an e-mail address may change."""
+        own = [entry for entry in self._entries if entry.may_be_of(member)]
+        return own or [entry for entry in self._entries if spellings(entry.name) & member.spellings]
 
     @staticmethod
     def _may_be(member: Member, other: Member) -> bool:

@@ -373,3 +373,12 @@ def test_a_file_that_is_filled_in_for_one_set_excuses_from_another(term):
         term.run("export quiz --into class.csv --output marks.csv")
         assert "is excused" in bos_zero(term)
     assert bos_zero(term, "--roster class.csv") == "0"
+
+
+def test_a_row_under_a_new_address_keeps_a_student_from_a_zero(term):
+    collect(term, "quiz", CANVAS, {2: "libo"})
+    collect(term, "retake", CANVAS, {1: "leeann"})
+    (term.root / "class.csv").write_text("Student,ID,SIS Login ID,quiz (6)\nBo Li,2,old,")
+    term.run("export quiz --into class.csv --output marks.csv")
+    (term.root / "class.csv").write_text("Student,ID,SIS Login ID,retake (7)\nBo Li,9,new,EX")
+    assert bos_zero(term, "--roster class.csv") != "0"
