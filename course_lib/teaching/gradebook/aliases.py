@@ -8,10 +8,10 @@ from nbgrader.api import Gradebook
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import read_grading
-from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.class_list import ClassList, Member
 from course_lib.teaching.gradebook.people import students_of
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.intake.receipts import sender
+from course_lib.teaching.intake.receipts import last_receipt, sender
 
 
 class Aliases:
@@ -22,24 +22,44 @@ class Aliases:
 
     def of(self, student: str) -> list[str]:
         """All their ids. The first is the one under which they have a mark."""
-        return self._ids.get(student, [student])
+        member = self._members.get(student)
+        return [member.student, *member.aliases] if member else [student]
 
     def doubt(self, student: str) -> str:
         """Why it is unclear which of their submissions counts, or ""."""
-        if len(ids := self.of(student)) == 1:
+        if not (member := self._members.get(student)):
             return ""
-        rivals = [s for s in ids if self._course.set_folder("submitted", self._name, s).is_dir()]
-        rivals = rivals or [s for s in ids if read_grading(self._gradebook, self._name, s)]
-        if len(rivals) < 2:
+        tell_apart = "give the id of the work that has no row with `course identify`"
+        if namesakes := ", ".join(sorted(member.namesakes)):
+            return f"The work of {namesakes} has the same name, and may be theirs: {tell_apart}."
+        if len(folders := self._rival_folders(self.of(student))) < 2:
             return ""
-        folders = " and ".join(f"submitted/{each}/{self._name}/" for each in rivals)
-        return f"{folders} are one student's: leave only the one that counts."
+        both, advice = " and ".join(folders), "leave only the one that counts"
+        if member.is_joined_by_name:
+            return f"{both} may be one student's: {advice}; or if not, {tell_apart}."
+        return f"{both} are one student's: {advice}."
+
+    def _rival_folders(self, ids: list[str]) -> list[str]:
+        """Those with a notebook; and if one was uploaded, those with only other uploads."""
+        course, gradebook, name = self._course, self._gradebook, self._name
+        rivals = [s for s in ids if course.set_folder("submitted", name, s).is_dir()]
+        rivals = rivals or [s for s in ids if read_grading(gradebook, name, s)]
+        folders = [f"submitted/{each}/{name}/" for each in rivals]
+        if any(last_receipt(gradebook, name, each) for each in rivals):
+            folders += [
+                f"downloaded/{name}/{each}/"
+                for each in ids
+                if each not in rivals and not last_receipt(gradebook, name, each)
+                if (course.downloaded(name) / each).is_dir()
+            ]
+        return folders
 
     @cached_property
-    def _ids(self) -> dict[str, list[str]]:
+    def _members(self) -> dict[str, Member]:
+        """Those who have or may have several ids, under each."""
         members = self._in_set.members if self._may_be_any() else []
-        everyone = ([member.student, *member.aliases] for member in members if member.aliases)
-        return {student: ids for ids in everyone for student in ids}
+        several = (member for member in members if member.aliases or member.namesakes)
+        return {each: member for member in several for each in [member.student, *member.aliases]}
 
     def _may_be_any(self) -> bool:
         """Usually there cannot be, and then the other sets need not be read."""

@@ -41,6 +41,9 @@ class Member:
     lists: set[str] = field(default_factory=set)  # those that have a row for them
     spellings: set[str] = field(default_factory=set)  # of their names
     aliases: list[str] = field(default_factory=list)  # their other ids that the set has
+    is_joined_by_name: bool = False  # whether only a name connects some of those
+    #: The ids of others whose work may be theirs, where the name fits several rows.
+    namesakes: set[str] = field(default_factory=set)
     #: Whether `student` has a folder in submitted/, and whether it was graded.
     has_work: tuple[bool, bool] = (False, False)
     lasting_id: str = ""  # if they handed nothing in: the one that they have in other sets
@@ -74,6 +77,7 @@ class Member:
         self.person.names += other.person.names
         self.lists |= other.lists
         self.spellings |= other.spellings
+        self.namesakes |= other.namesakes
 
 
 class ClassList:
@@ -95,6 +99,7 @@ class ClassList:
         for scope in dict.fromkeys([self._name, ""]):
             if stored := records.read(self._gradebook, Kind.CLASS_LIST, scope):
                 _add_rows(members, scope, stored["lms"], stored["rows"], self._people)
+        _join_work_without_a_row(members)
         return members
 
     def find(self, wanted: str, *, for_this_set: bool = False) -> list[Member]:
@@ -190,7 +195,7 @@ class FolderOwner:
 
     def __init__(self, gradebook: Gradebook, student: str) -> None:
         self._ids = {id_key(student)}
-        self._spellings = spellings(re.sub(r"[\W\d_]+", " ", student))  # as in "Ann-Lee-11"
+        self._spellings = _folder_spellings(student)
         for each in gradebook.assignments:
             known = records.read(gradebook, Kind.IDENTITY, each.name, student) or {}
             self._ids.update(map(id_key, known.get("ids", {}).values()))
@@ -206,6 +211,11 @@ def spellings(name: str) -> set[str]:
     """A name with any of its words first, since "Ann Lee" may be "Lee, Ann" or "leeann"."""
     words = [key for word in re.split(r"[\s,]+", name) if (key := search_key(word))]
     return {"".join(words[first:] + words[:first]) for first in range(len(words))}
+
+
+def _folder_spellings(student: str) -> set[str]:
+    """Those of the name in a folder's, as in "Ann-Lee-11"."""
+    return spellings(re.sub(r"[\W\d_]+", " ", student))
 
 
 def remember_class(gradebook: Gradebook, roster: Roster, name: str = "") -> None:
@@ -332,6 +342,36 @@ def _owner(members: list[Member], listed: Member, is_name_unique: bool) -> Membe
     if len(owners) != 1:
         owners = namesakes
     return owners[0] if len(owners) == 1 else None
+
+
+def _join_work_without_a_row(members: list[Member]) -> None:
+    """Work that has no row, and the name of other work, may be another attempt of that student's.
+
+    It may have come by e-mail, or through a second assignment that numbers the class anew.
+    """
+    with_work = [m for m in members if m.is_present and (m.upload or any(m.has_work))]
+    for work in with_work:
+        if work.lists:
+            continue
+        alike = [m for m in members if m is not work and _may_have_done(m, work)]
+        rows, others = [m for m in alike if m.lists], [m for m in alike if m in with_work]
+        if len(rows) == 1 and others:
+            _merge(members, [*rows, work]).is_joined_by_name = True
+        elif rows:
+            for other in others:
+                work.namesakes.add(other.student)
+                other.namesakes.add(work.student)
+
+
+def _may_have_done(member: Member, work: Member) -> bool:
+    """Whether they have the name on the `work`, and no id of its author's says otherwise."""
+    names = work.spellings if work.upload else work.spellings | _folder_spellings(work.student)
+    if not member.spellings & names:
+        return False
+    if work.upload and vendor_of(work.upload).ids_may_last and _has_another_number(member, work):
+        return False
+    ids = work.person.known_ids
+    return not ids or any(map(member.person.has_id, ids))
 
 
 def _merge(members: list[Member], same: list[Member]) -> Member:

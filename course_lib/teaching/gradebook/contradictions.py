@@ -177,7 +177,8 @@ def _about_a_shortened_extension(
 def _is_changed(modified: datetime, zone: tzinfo | None, student: Standing) -> bool:
     handed_in, changed = student.lateness.handed_in, times.earliest(modified, zone)
     if not student.receipt:  # it was put in place by hand
-        return bool(handed_in and handed_in < changed <= times.now())
+        since = handed_in or student.last_download
+        return bool(since and since < changed <= times.now())
     if not student.receipt.is_out_of_date(modified, zone):
         return False
     return not handed_in or changed > handed_in  # the instructor may have entered this very change

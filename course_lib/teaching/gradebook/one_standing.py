@@ -1,6 +1,7 @@
 """One student's marks on a set, and whether they are final. `standing` works it out."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from nbformat import NotebookNode
 
@@ -27,6 +28,7 @@ class Standing:
     accepted: frozenset[str] = frozenset()  # the doubts despite which the instructor said it is
     may_be_a_group: bool = False  # if so, the LMS could give their feedback to someone else
     receipt: Receipt | None = None
+    last_download: datetime | None = None  # of the set, if this work was put in place by hand
     files: list[str] = field(default_factory=list)  # those graded, as the student named them
     missing: list[str] = field(default_factory=list)  # notebooks not handed in, nor yet accepted
     lateness: Lateness = field(default_factory=Lateness)

@@ -22,6 +22,7 @@ from course_lib.teaching.intake.receipts import last_receipt, sender
 from course_lib.teaching.intake.submitted import submitted_digest
 from course_lib.teaching.intake.worksheet import (
     early_extensions,
+    extension_under_another_number,
     unclaimed_extension,
     unread_extensions,
 )
@@ -92,6 +93,7 @@ class OwnDeadlines:
             for text, until in unread_extensions(*where, each, upload):
                 reason = f"A worksheet gives {each} until {text!r}, which is not one clear time"
                 yield until, f"{reason}: enter the deadline with `course extend`, or --days 0."
+        yield from self._extensions_in_other_assignments(student)
         for holder, until in self._extensions_of_nobody(student, due):
             reason = f"The extension for {holder!r} fits nobody who handed {self._name} in"
             withdraw = f"`course extend {self._name} {quote(holder)} --days 0`"
@@ -103,6 +105,17 @@ class OwnDeadlines:
             if holder in self._team(student):
                 return reason
         return ""
+
+    def _extensions_in_other_assignments(self, student: str) -> Iterator[tuple[datetime, str]]:
+        """The LMS may have a second assignment for the set, as for late work."""
+        if not records.students_with(self._gradebook, Kind.EARLY_ROWS, self._name):
+            return  # so the class need not be read
+        own = [each for each in self.in_set.members if each.is_present and each.student == student]
+        for member in self._with_partners(student) or own:
+            if end := extension_under_another_number(self._gradebook, self._name, member):
+                reason = f"Another assignment's worksheet gives {member.label} until"
+                advice = "enter the deadline with `course extend`, or --days 0."
+                yield end, f"{reason} {times.show(end)}: {advice}"
 
     def _extensions_of_namesakes(
         self, student: str, due: datetime

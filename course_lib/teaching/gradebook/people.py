@@ -52,6 +52,11 @@ class Person:
         """Those from `course identify`."""
         return {value for kind, value in self.ids if kind == _GIVEN}
 
+    @property
+    def known_ids(self) -> set[str]:
+        """The lasting ones, without the names of folders, which need not be ids at all."""
+        return {value for kind, value in self.ids if kind != _FOLDER}
+
     def has_id(self, wanted: str) -> bool:
         """Whether this is a lasting id of theirs, or their id in a set."""
         known = [*self.students.values(), *(value for _, value in self.ids)]

@@ -39,6 +39,7 @@ from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.receipts import (
     Receipt,
     is_superseded,
+    last_download,
     last_receipt,
     read_receipt,
     sender,
@@ -196,6 +197,7 @@ class Standings:
             accepted=about_file.accepted_of_work,
             may_be_a_group=about_file.may_be_a_group,
             receipt=receipt,
+            last_download=None if receipt else self._last_download,
             files=graded_files,
             missing=self._still_missing(grading, about_file, marks) if grading else [],
             lateness=lateness,
@@ -279,6 +281,10 @@ class Standings:
             kept = self._course.downloaded(self._name) / student
             where = f"; their files are in {kept.relative_to(self._course.root)}"
             raise CourseError(f"no notebook was handed in{where if kept.exists() else ''}")
+
+    @cached_property
+    def _last_download(self) -> datetime | None:
+        return last_download(self._gradebook, self._name)
 
     @cached_property
     def _owners(self) -> dict[str, str]:

@@ -26,7 +26,12 @@ from course_lib.teaching.intake.history import (
     WorksheetRow,
 )
 from course_lib.teaching.intake.other_files import doubts_about_folder
-from course_lib.teaching.intake.receipts import Receipt, latest_receipt, write_receipt
+from course_lib.teaching.intake.receipts import (
+    Receipt,
+    last_download,
+    latest_receipt,
+    write_receipt,
+)
 from course_lib.teaching.intake.rows import change_subject, state_subject
 from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.intake.uploads import Doubt, doubts_about_uploads
@@ -215,8 +220,9 @@ class Doubts:
         if self._receipt or self._history.of(Download):
             return
         for clock, when in unclaimed_changes(self._gradebook, *self._whose):
-            handed_in = handing_in.time_handed_in(*self._where)
-            if handed_in and handed_in < when <= times.now():
+            since = handing_in.time_handed_in(*self._where)
+            since = since or last_download(self._gradebook, self._whose[0])
+            if since and since < when <= times.now():
                 yield Doubt(
                     change_subject(clock),
                     f"A worksheet shows later work, of {times.show(when)}; download it again.",

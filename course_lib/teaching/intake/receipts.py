@@ -136,6 +136,12 @@ def last_receipts(gradebook: Gradebook, name: str) -> list[Receipt]:
     return list(filter(None, (last_receipt(gradebook, name, each) for each in students)))
 
 
+def last_download(gradebook: Gradebook, name: str) -> datetime | None:
+    """When the last download of anyone's work was made at the latest, in UTC."""
+    seen = [receipt.seen or receipt.collected for receipt in last_receipts(gradebook, name)]
+    return datetime.fromisoformat(max(seen)) if seen else None
+
+
 def latest_receipt(course: Course, gradebook: Gradebook, name: str, student: str) -> Receipt | None:
     """The later of the gradebook's and that in `submitted/`, since either may be a restored one."""
     beside = _read(_path(course, name, student))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, tzinfo
+from typing import Any
 
 from nbgrader.api import Gradebook
 
@@ -11,7 +12,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records, terms
-from course_lib.teaching.gradebook.class_list import FolderOwner
+from course_lib.teaching.gradebook.class_list import FolderOwner, Member, spellings
 from course_lib.teaching.gradebook.people import remember_row, remember_shared_names
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake import handing_in
@@ -25,7 +26,7 @@ from course_lib.teaching.intake.receipts import (
 from course_lib.teaching.lms.roster import Roster
 from course_lib.teaching.lms.sheet import Row
 from course_lib.teaching.lms.upload import Upload
-from course_lib.teaching.names import folder_name, printable, same_person
+from course_lib.teaching.names import folder_name, id_key, printable, same_person
 
 
 def remember_zone(gradebook: Gradebook, name: str, zone: tzinfo) -> None:
@@ -162,17 +163,38 @@ def unclaimed_changes(
 
 
 def _unclaimed_rows(gradebook: Gradebook, name: str, student: str) -> list[WorksheetRow]:
-    kept = [
-        each
-        for key in records.students_with(gradebook, Kind.EARLY_ROWS, name)
-        for each in records.read(gradebook, Kind.EARLY_ROWS, name, key)
-    ]
-    if not kept:
+    if not (kept := _all_early_rows(gradebook, name)):
         return []
     owner = FolderOwner(gradebook, student)
     theirs = [each for each in kept if owner.has_id(each.get("ids", []))]
     theirs = theirs or [each for each in kept if owner.has_name(each["name"])]
     return [WorksheetRow(**each["row"]) for each in theirs]
+
+
+def _all_early_rows(gradebook: Gradebook, name: str) -> list[dict[str, Any]]:
+    return [
+        each
+        for key in records.students_with(gradebook, Kind.EARLY_ROWS, name)
+        for each in records.read(gradebook, Kind.EARLY_ROWS, name, key)
+    ]
+
+
+def extension_under_another_number(
+    gradebook: Gradebook, name: str, member: Member
+) -> datetime | None:
+    """The longest, in UTC, that they have in another of the LMS's assignments for the set."""
+    rows = []
+    for each in _all_early_rows(gradebook, name):
+        number, _, *ids = each.get("ids", ["", ""])
+        if known := member.person.known_ids:
+            is_theirs = not known.isdisjoint(map(id_key, ids))
+        else:
+            is_theirs = name not in member.lists and bool(
+                spellings(each["name"]) & member.spellings
+            )
+        if is_theirs and member.upload and id_key(number) != id_key(member.upload.id):
+            rows.append(WorksheetRow(**each["row"]))
+    return _longest_extension(row for row in rows if not row.may_be_due_date)
 
 
 def unread_extensions(

@@ -3,12 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 
 from nbgrader.api import Gradebook
 
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook.class_list import FolderOwner, has_uploads_of, is_in_class_list
+from course_lib.teaching.gradebook.class_list import (
+    FolderOwner,
+    has_uploads_of,
+    is_in_class_list,
+    remember_class,
+)
 from course_lib.teaching.gradebook.contradictions import Listed, contradictions
 from course_lib.teaching.gradebook.lms_entries import remember_entries
 from course_lib.teaching.gradebook.one_standing import Standing
@@ -18,6 +24,8 @@ from course_lib.teaching.intake.uploads import Doubt
 from course_lib.teaching.intake.worksheet import known_zone
 from course_lib.teaching.lms.roster import Roster
 from course_lib.teaching.lms.sheet import Row
+from course_lib.teaching.lms.upload import Upload
+from course_lib.teaching.names import id_key
 
 
 def check_every_set(course: Course, gradebook: Gradebook, roster: Roster) -> list[tuple[str, str]]:
@@ -27,6 +35,8 @@ def check_every_set(course: Course, gradebook: Gradebook, roster: Roster) -> lis
         remember_entries(course, gradebook, roster, name)
         if not _is_worksheet_of(course, gradebook, roster, name):
             continue
+        remember_class(gradebook, roster, name)
+        gradebook.db.commit()
         with suppress(CourseError):  # an export will say why the set cannot be read
             students = list(Standings(course, gradebook, name, heed_kept_rows=False))
             keep_rows(gradebook, name, roster, students)
@@ -49,7 +59,7 @@ def keep_rows(gradebook: Gradebook, name: str, roster: Roster, students: list[St
     """Keep what the file says of each student's work, so that it holds the mark in any export."""
     if not roster.time_column:
         return
-    rows = {who: Listed.of(roster, row) for who, row in _rows(gradebook, roster, students).items()}
+    rows = _rows(gradebook, roster, students)
     kept = {who: row for who in rows if (row := Listed.kept(gradebook, name, who))}
     is_old = any(rows[who].is_older_than(kept[who]) for who in kept)
     for who, row in rows.items():
@@ -83,8 +93,8 @@ def note_shown(
                 Doubts(course, gradebook, name, student.student).note_shown(subjects)
 
 
-def _rows(gradebook: Gradebook, roster: Roster, students: list[Standing]) -> dict[str, Row]:
-    """Each student's; or for a folder that was made by hand, the one that may be its owner's."""
+def _rows(gradebook: Gradebook, roster: Roster, students: list[Standing]) -> dict[str, Listed]:
+    """Each student's; or for work that no row fits, the one that may be its author's."""
     rows, students = {}, [student for student in students if not student.is_alias]
     for student in students:
         with suppress(CourseError):
@@ -98,4 +108,25 @@ def _rows(gradebook: Gradebook, roster: Roster, students: list[Standing]) -> dic
             theirs = theirs or [row for row in free if owner.has_name(roster.name(row))]
             if theirs:  # of namesakes, the one whose row may bear on the mark
                 rows[student.student] = max(theirs, key=lambda row: bool(roster.extension(row)))
-    return rows
+    listed = {who: Listed.of(roster, row) for who, row in rows.items()}
+    for student in students:
+        if student.upload and student.student not in rows:
+            owner = FolderOwner(gradebook, student.student)
+            if row := _under_another_name_or_number(roster, free, student.upload, owner):
+                listed[student.student] = row
+    return listed
+
+
+def _under_another_name_or_number(
+    roster: Roster, rows: list[Row], upload: Upload, owner: FolderOwner
+) -> Listed | None:
+    """A name may change, and a second assignment for the set numbers the class anew."""
+    if upload.lms != roster.lms or roster.objection:
+        return None
+    for row in rows:
+        if id_key(roster.id(row)) == id_key(upload.id):
+            return Listed.of(roster, row)
+    for row in (row for row in rows if owner.has_id(roster.lasting_ids(row).values())):
+        if roster.shows_work(row) or (roster.extension(row) and not roster.may_be_due_date(row)):
+            return replace(Listed.of(roster, row), not_submitted="")  # that is not of this work
+    return None
