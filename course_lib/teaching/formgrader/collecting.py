@@ -50,6 +50,8 @@ class Collect(ExchangeCollect):
         for record in map(self._first_of_its_kind, self.src_records):
             if self._would_replace_other_work(record):
                 self._put_beside(record, "has work from elsewhere")
+            elif self._would_be_passed_over(record):
+                self._put_beside(record, "has an earlier attempt with a later time")
             elif not self._is_collected(record):
                 records.append(record)
         self.src_records: list[Record] = records
@@ -105,6 +107,16 @@ class Collect(ExchangeCollect):
         theirs = (_digests(self._inbound(each)) for each in [record, *self._before(record)])
         known = {digest for digests in theirs for digest in digests.values()}
         return not known.issuperset(_digests(folder).values())
+
+    def _would_be_passed_over(self, record: Record) -> bool:
+        """nbgrader keeps an earlier attempt, if the time that was entered for it is no earlier."""
+        folder = self._submitted(record)
+        earlier = next(filter(self._is_collected, self._before(record)), None)
+        if not earlier or not (folder / TIMESTAMP).exists():
+            return False
+        if record["timestamp"] > self.coursedir.get_existing_timestamp(str(folder)):
+            return False
+        return _digests(self._inbound(earlier)).items() <= _digests(folder).items()
 
     def _attempt_before_blank(self, latest: Record) -> Record | None:
         """A blank in place of an attempt is more likely a slip than a withdrawal."""

@@ -108,3 +108,12 @@ def test_a_notebook_that_was_copied_over_the_collected_one_is_not_replaced(quiz,
     path.write_bytes(mailed)
     collect(quiz)
     assert path.read_bytes() == mailed and "either may be the later" in doubts(quiz)
+
+
+def test_a_time_that_was_entered_hides_no_resubmission(quiz, submit):
+    submit(18, {"quiz.ipynb": HALF_RIGHT})
+    collect(quiz)
+    submit(19, {"quiz.ipynb": RIGHT})
+    quiz.run("handed-in quiz 1 '2025-01-19 11:00 UTC'")
+    collect(quiz)
+    assert "quiz from the exchange.ipynb" in doubts(quiz)
