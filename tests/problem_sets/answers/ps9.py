@@ -23,7 +23,7 @@ def leave_group_out(log_likelihoods, groups):
         table = log_likelihoods[:, groups == g]
         total = table.sum(axis=1)
         shift = total.min()
-        likelihood = np.exp(total - shift)
+        likelihood = np.exp(np.minimum(total - shift, 600))  # beyond that, a weight is nil
         w = 1 / likelihood
         scores.append(shift + np.log(np.average(likelihood, weights=w)))
         sizes.append(len(w) / (1 + w.var() / w.mean() ** 2))
