@@ -107,7 +107,8 @@ def _read_roster(
     course: "Course", gradebook: "Gradebook", path: Path | None, students: list[str]
 ) -> "Roster | None":
     """Learn the class from the LMS's file, if one is given, and refuse anyone who is not in it."""
-    from course_lib.teaching.gradebook.class_list import ClassList, remember_class
+    from course_lib.teaching.gradebook.class_list import ClassList
+    from course_lib.teaching.gradebook.rosters import remember_class
     from course_lib.teaching.lms.vendors import read_roster
 
     if not path:

@@ -14,7 +14,8 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching import times
 from course_lib.teaching.gradebook import records, terms
-from course_lib.teaching.gradebook.class_list import ClassList, Member
+from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.members import Member
 from course_lib.teaching.gradebook.records import Kind
 
 

@@ -8,7 +8,8 @@ from nbgrader.api import Gradebook
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import read_grading
-from course_lib.teaching.gradebook.class_list import ClassList, Member
+from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.members import Member
 from course_lib.teaching.gradebook.people import students_of
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.receipts import last_receipt, sender

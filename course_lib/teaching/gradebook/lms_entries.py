@@ -9,9 +9,11 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
-from course_lib.teaching.gradebook.class_list import ClassList, Member, roster_fits, spellings
+from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.members import Member, spellings
 from course_lib.teaching.gradebook.people import Person, students_of
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.gradebook.rosters import roster_fits
 from course_lib.teaching.intake.receipts import sender
 from course_lib.teaching.lms.roster import Roster
 from course_lib.teaching.lms.sheet import Row, number

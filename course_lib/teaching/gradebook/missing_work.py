@@ -9,8 +9,8 @@ from nbgrader.api import Gradebook
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
-from course_lib.teaching.gradebook.class_list import Member, spellings
 from course_lib.teaching.gradebook.lms_entries import Entry, read_entries
+from course_lib.teaching.gradebook.members import Member, spellings
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.people import Person
 from course_lib.teaching.gradebook.records import Kind

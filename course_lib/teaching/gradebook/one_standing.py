@@ -5,9 +5,9 @@ from datetime import datetime
 
 from nbformat import NotebookNode
 
-from course_lib.teaching.gradebook.class_list import Member
 from course_lib.teaching.gradebook.lateness import Lateness
 from course_lib.teaching.gradebook.marks import Mark
+from course_lib.teaching.gradebook.members import Member
 from course_lib.teaching.intake.receipts import (
     Receipt,
     label,

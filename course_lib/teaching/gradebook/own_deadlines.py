@@ -13,7 +13,8 @@ from course_lib.teaching.gradebook import records, terms
 from course_lib.teaching.gradebook.accommodations import Accommodation, Accommodations
 from course_lib.teaching.gradebook.aliases import Aliases
 from course_lib.teaching.gradebook.basis import read_grading
-from course_lib.teaching.gradebook.class_list import ClassList, Member
+from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.members import Member
 from course_lib.teaching.gradebook.partners import Teams
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.unmatched_partners import UnmatchedPartners

@@ -6,8 +6,9 @@ from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import partners
 from course_lib.teaching.gradebook.arrangements import Arrangements, collected_sets
-from course_lib.teaching.gradebook.class_list import ClassList, Member
+from course_lib.teaching.gradebook.class_list import ClassList
 from course_lib.teaching.gradebook.feedback_folders import gather_feedback
+from course_lib.teaching.gradebook.members import Member
 from course_lib.teaching.gradebook.people import People, Person
 from course_lib.teaching.gradebook.saving import remove_feedback
 from course_lib.teaching.gradebook.shared_work import SharedWork

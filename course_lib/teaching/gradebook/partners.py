@@ -13,7 +13,8 @@ from nbgrader.api import Gradebook
 
 from course_lib.errors import CourseError
 from course_lib.teaching.gradebook import records
-from course_lib.teaching.gradebook.class_list import ClassList, Member
+from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.members import Member
 from course_lib.teaching.gradebook.records import Kind
 
 _LARGEST_TEAM = 20

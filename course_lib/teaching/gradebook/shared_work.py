@@ -11,9 +11,9 @@ from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import read_grading
-from course_lib.teaching.gradebook.class_list import Member
 from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import grades_of
+from course_lib.teaching.gradebook.members import Member
 from course_lib.teaching.gradebook.partners import Team
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.doubts import Doubts

@@ -9,7 +9,8 @@ from nbgrader.api import Gradebook
 
 from course_lib.errors import CourseError
 from course_lib.teaching.gradebook import records
-from course_lib.teaching.gradebook.class_list import ClassList, Member
+from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.members import Member
 from course_lib.teaching.gradebook.partners import Team, Teams
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.names import search_key

@@ -12,11 +12,11 @@ from course_lib.errors import CourseError
 from course_lib.teaching import notebooks, times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
-from course_lib.teaching.gradebook.class_list import remember_class_if_it_fits
 from course_lib.teaching.gradebook.lateness import doubt_about_flags, how_to_trust_flags
 from course_lib.teaching.gradebook.lms_entries import remember_entries
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.gradebook.rosters import remember_class_if_it_fits
 from course_lib.teaching.intake import clocks
 from course_lib.teaching.intake.arrivals import Arrival, Unpacker
 from course_lib.teaching.intake.doubts import Doubts

@@ -4,7 +4,8 @@ from nbgrader.api import Gradebook
 
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook.class_list import ClassList, spellings
+from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.members import spellings
 from course_lib.teaching.gradebook.people import People
 from course_lib.teaching.intake.receipts import label, sender
 from course_lib.teaching.lms.vendors import vendor_of

@@ -12,7 +12,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records, terms
-from course_lib.teaching.gradebook.class_list import FolderOwner, Member, spellings
+from course_lib.teaching.gradebook.members import FolderOwner, Member, spellings
 from course_lib.teaching.gradebook.people import remember_row, remember_shared_names
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake import handing_in

@@ -9,15 +9,11 @@ from nbgrader.api import Gradebook
 
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook.class_list import (
-    FolderOwner,
-    has_uploads_of,
-    is_in_class_list,
-    remember_class,
-)
 from course_lib.teaching.gradebook.contradictions import Listed, contradictions
 from course_lib.teaching.gradebook.lms_entries import remember_entries
+from course_lib.teaching.gradebook.members import FolderOwner
 from course_lib.teaching.gradebook.one_standing import Standing
+from course_lib.teaching.gradebook.rosters import has_uploads_of, is_in_class_list, remember_class
 from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.uploads import Doubt

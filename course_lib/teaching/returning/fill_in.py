@@ -9,7 +9,6 @@ from shlex import quote
 from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook.class_list import other_set_of, remember_class_if_it_fits
 from course_lib.teaching.gradebook.lms_entries import remember_entries, remember_other_sets
 from course_lib.teaching.gradebook.marks import Waiver
 from course_lib.teaching.gradebook.one_standing import Standing
@@ -20,6 +19,7 @@ from course_lib.teaching.gradebook.people import (
     remember_row,
     remember_shared_names,
 )
+from course_lib.teaching.gradebook.rosters import other_set_of, remember_class_if_it_fits
 from course_lib.teaching.intake.uploads import Doubt
 from course_lib.teaching.lms.roster import Roster
 from course_lib.teaching.lms.sheet import Row, figure, number, plain_csv

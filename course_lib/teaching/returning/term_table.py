@@ -10,13 +10,14 @@ from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.basis import read_grading
-from course_lib.teaching.gradebook.class_list import ClassList, remember_class
+from course_lib.teaching.gradebook.class_list import ClassList
 from course_lib.teaching.gradebook.lms_entries import excused
 from course_lib.teaching.gradebook.missing_work import MissingWork
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.partnering import people_with_partners
 from course_lib.teaching.gradebook.people import Person, students_of
+from course_lib.teaching.gradebook.rosters import remember_class
 from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.gradebook.waivers import maximum
 from course_lib.teaching.intake.submitted import submitted_digest

@@ -1,8 +1,8 @@
 """Canvas's student 1 has 4 + 5. Their downloads show neither e-mail addresses nor logins."""
 
-from course_lib.teaching.gradebook.class_list import remember_class
 from course_lib.teaching.gradebook.feedback_folders import gather_feedback
 from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.gradebook.rosters import remember_class
 from course_lib.teaching.lms.vendors import read_roster
 
 ROSTER = (
