@@ -3,6 +3,7 @@
 COURSE_EXAMPLES sets how many terms to try.
 """
 
+import json
 import math
 import os
 import shutil
@@ -196,6 +197,9 @@ class Term(RuleBasedStateMachine):
         self.quiz.run("mark quiz --all")
         page = self.quiz.root / "marking/quiz/marker-1.html"
         saved = markers.mark(self.quiz.course, "quiz", page, {who: share})
+        if not json.loads(saved.read_text())["marks"]:  # the marker skips what awaits no mark
+            assert "written" in student.manual or "written" in self.waivers
+            return
         if is_overtaken:
             self.resubmit(who, student.code, f"Answer {self.uploads}.", student.late, "course")
         else:
