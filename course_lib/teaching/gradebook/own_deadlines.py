@@ -28,6 +28,8 @@ from course_lib.teaching.intake.worksheet import (
     unread_extensions,
 )
 
+_HOW_TO_SETTLE = "enter the deadline with `course extend`, or --days 0."
+
 
 class OwnDeadlines:
     """Those of the set `name`, in UTC. Reading them changes nothing."""
@@ -75,7 +77,7 @@ class OwnDeadlines:
             _, longest = self._listed_extensions(member)
             if longest and longest > self.of(student, due) and not self._is_settled(student):
                 reason = f"Only some worksheets give {member.label} until {times.show(longest)}"
-                yield longest, f"{reason}: enter the deadline with `course extend`, or --days 0."
+                yield longest, f"{reason}: {_HOW_TO_SETTLE}"
         if self._is_settled(student):
             return
         where = self._course, self._gradebook, self._name
@@ -85,15 +87,14 @@ class OwnDeadlines:
             is_by_hand = each != student and not upload  # `Doubts` covers the student's own
             if is_by_hand and (end := unclaimed_extension(self._gradebook, self._name, each)):
                 reason = f"A worksheet gives their partner {each} until {times.show(end)}"
-                yield end, f"{reason}: enter the deadline with `course extend`, or --days 0."
+                yield end, f"{reason}: {_HOW_TO_SETTLE}"
             receipt = last_receipt(self._gradebook, self._name, each)
             if receipt and History(*where, each).has_lost_late_flag(receipt):
                 reason = f"{receipt.upload.lms} no longer flags {each} as late, so gives more time"
-                advice = "enter the deadline with `course extend`, or --days 0."
-                yield datetime.max, f"{reason}: {advice}"
+                yield datetime.max, f"{reason}: {_HOW_TO_SETTLE}"
             for text, until in unread_extensions(*where, each, upload):
                 reason = f"A worksheet gives {each} until {text!r}, which is not one clear time"
-                yield until, f"{reason}: enter the deadline with `course extend`, or --days 0."
+                yield until, f"{reason}: {_HOW_TO_SETTLE}"
         yield from self._extensions_in_other_assignments(student)
         for holder, until in self._extensions_of_nobody(student, due):
             reason = f"The extension for {holder!r} fits nobody who handed {self._name} in"
@@ -115,8 +116,7 @@ class OwnDeadlines:
         for member in self._with_partners(student) or own:
             if end := extension_under_another_number(self._gradebook, self._name, member):
                 reason = f"Another assignment's worksheet gives {member.label} until"
-                advice = "enter the deadline with `course extend`, or --days 0."
-                yield end, f"{reason} {times.show(end)}: {advice}"
+                yield end, f"{reason} {times.show(end)}: {_HOW_TO_SETTLE}"
 
     def _extensions_of_namesakes(
         self, student: str, due: datetime
