@@ -47,11 +47,6 @@ def graded(released_quiz, tmp_path_factory):
     return quiz.root
 
 
-@pytest.fixture
-def term(graded, tmp_path):
-    return Quiz(shutil.copytree(graded, tmp_path / "course"))
-
-
 def final(quiz):
     return {student: float(row["total"]) for student, row in quiz.rows().items() if row["total"]}
 

@@ -64,11 +64,6 @@ def graded(released_quiz, tmp_path_factory):
     return quiz.root
 
 
-@pytest.fixture
-def term(graded, tmp_path):
-    return Quiz(shutil.copytree(graded, tmp_path / "course"))
-
-
 def test_work_of_the_same_name_with_no_row_holds_the_mark_until_it_is_identified(term):
     collect(term, {21: "ipynb"})
     assert uploaded(term, ROWS) == {}

@@ -69,11 +69,6 @@ def graded(released_quiz, tmp_path_factory):
     return quiz.root
 
 
-@pytest.fixture
-def term(graded, tmp_path):
-    return Quiz(shutil.copytree(graded, tmp_path / "course"))
-
-
 def test_a_partners_draft_of_the_same_answers_lifts_no_penalty_until_it_is_accepted(term):
     join(term, 12)
     term.run(f"handed-in quiz {BOB} '2025-01-20 09:00 UTC'")
