@@ -60,7 +60,8 @@ class MissingWork:
         if member in self._with_work:
             yield f"they may be {member.label}"
         yield from (entry.objection for entry in self._entries_of(member) if entry.objection)
-        for section in filter(self._is_uncollected, (e.section for e in self._entries_of(member))):
+        sections = (entry.section for entry in self._entries_of(member))
+        for section in (each for each in sections if each in self._uncollected_sections):
             yield f"nothing was collected from anyone in {section!r} (collect that section's zip)"
         if self._may_have_groups:
             yield "they may share the mark of a group"
@@ -127,8 +128,13 @@ class MissingWork:
             found.append((when, "the exchange was last collected before then (collect it again)"))
         return [(datetime.fromisoformat(when), what) for when, what in found]
 
+    @cached_property
+    def _uncollected_sections(self) -> set[str]:
+        sections = {entry.section for entry in self._entries if entry.section}
+        return set(filter(self._is_uncollected, sections))
+
     def _is_uncollected(self, section: str) -> bool:
-        theirs = [entry for entry in self._entries if section and entry.section == section]
+        theirs = [entry for entry in self._entries if entry.section == section]
         has_work = (entry.may_be_of(member) for entry in theirs for member in self._with_work)
         return len(theirs) >= _SMALLEST_SECTION and not any(has_work)
 

@@ -16,8 +16,8 @@ from course_lib.teaching import notebooks
 from course_lib.teaching.course import Course
 from course_lib.teaching.demo import simulate
 from course_lib.teaching.gradebook.basis import Basis, Grading, Outdated
+from course_lib.teaching.gradebook.doubtful_marks import _change_of_answer
 from course_lib.teaching.gradebook.editions import record_editions, recorded_editions
-from course_lib.teaching.gradebook.standing import _change_of_answer
 from course_lib.teaching.grading import as_released, their_edition
 from course_lib.teaching.grading.carried import is_notice
 from course_lib.teaching.grading.rebuild import rebuild
