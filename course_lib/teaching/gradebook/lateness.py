@@ -12,6 +12,7 @@ from course_lib.teaching import nbgrader_internals, times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records, terms
 from course_lib.teaching.gradebook.basis import read_grading
+from course_lib.teaching.gradebook.doubtful_deadlines import DoubtfulDeadlines
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.handing_in import is_timed, time_handed_in
@@ -56,6 +57,7 @@ class Deadline:
         self._course, self._gradebook, self._name = course, gradebook, name
         self._plugin = nbgrader_internals.late_plugin(course.config, course.layout, name)
         self.own = OwnDeadlines(course, gradebook, name)
+        self._doubtful = DoubtfulDeadlines(course, gradebook, name, self.own)
         self._is_penalty_lost = False
         if isinstance(self._plugin, DailyPenalty):
             percent = terms.penalty_percent(gradebook, name)
@@ -81,11 +83,11 @@ class Deadline:
                 f"{self._name}` with --due TIME, or with --late-penalty 0.",
             )
         lateness = self._against(due and self.own.of(student, due), submission, score)
-        reason = self.own.doubt_about_extension(student)
+        reason = self._doubtful.about_extension(student)
         if reason and self._against(due, submission, score).penalty != lateness.penalty:
             return replace(lateness, penalty=None, remark=reason)
         if lateness.penalty:
-            for until, reason in self.own.in_doubt(student, due):
+            for until, reason in self._doubtful.of(student, due):
                 if (self._against(until, submission, score).penalty or 0) < lateness.penalty:
                     return replace(lateness, penalty=None, remark=f"{lateness.remark} {reason}")
             if self._is_implausibly_late(submission, lateness):

@@ -14,6 +14,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import times
 from course_lib.teaching.gradebook import terms
 from course_lib.teaching.gradebook.contradictions import Listed, contradictions
+from course_lib.teaching.gradebook.doubtful_deadlines import DoubtfulDeadlines
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.standing import Standings
@@ -138,8 +139,9 @@ def test_more_time_under_another_id_counts_or_holds_the_penalty(term):
     term.run("extend quiz bo --days 1")
     (term.root / "submitted/bo").rename(term.root / "submitted/bli")
     with open_gradebook(term.course) as gradebook:
-        deadlines = OwnDeadlines(term.course, gradebook, "quiz")
-        ((until, _),) = deadlines.in_doubt("bli", datetime(2025, 1, 20, 23, 59))
+        where = term.course, gradebook, "quiz"
+        deadlines = DoubtfulDeadlines(*where, OwnDeadlines(*where))
+        ((until, _),) = deadlines.of("bli", datetime(2025, 1, 20, 23, 59))
     assert until == datetime(2025, 1, 21, 23, 59)
 
 

@@ -1,0 +1,184 @@
+"""The later deadlines that may or may not be a student's. A late mark waits on them."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property
+from shlex import quote
+
+from nbgrader.api import Gradebook
+
+from course_lib.teaching import times
+from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook import records, terms
+from course_lib.teaching.gradebook.basis import read_grading
+from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
+from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.intake.history import History
+from course_lib.teaching.intake.receipts import last_receipt, sender
+from course_lib.teaching.intake.submitted import submitted_digest
+from course_lib.teaching.intake.worksheet import (
+    extension_under_another_number,
+    unclaimed_extension,
+    unread_extensions,
+)
+
+_HOW_TO_SETTLE = "enter the deadline with `course extend`, or --days 0."
+
+#: A deadline, and what to do about it.
+Doubt = tuple[datetime, str]
+
+
+class DoubtfulDeadlines:
+    """Those of the set `name`, in UTC. Reading them changes nothing."""
+
+    def __init__(self, course: Course, gradebook: Gradebook, name: str, own: OwnDeadlines) -> None:
+        self._course, self._gradebook, self._name, self._own = course, gradebook, name, own
+
+    def of(self, student: str, due: datetime) -> Iterator[Doubt]:
+        yield from self._extensions_of_namesakes(student, due)
+        yield from self._unmatched_accommodations(student, due)
+        if self._is_settled(student):
+            return
+        yield from self._extensions_in_some_worksheets(student, due)
+        yield from self._signs_in_the_lms(student)
+        yield from self._extensions_in_other_assignments(student)
+        yield from self._extensions_of_nobody(student, due)
+
+    def about_extension(self, student: str) -> str:
+        """Why the extension that they or a partner have may be a namesake's, or ""."""
+        for holder, _, reason in self._under_shared_names:
+            if holder in self._team(student):
+                return reason
+        return ""
+
+    def _unmatched_accommodations(self, student: str, due: datetime) -> Iterator[Doubt]:
+        accommodations = self._own.accommodations
+        for member in self._own.with_partners(student):
+            for match in accommodations.in_doubt(member):
+                reason = f"{match.accommodation.kind.capitalize()} may be theirs: {match.doubt}."
+                until = self._own.under(match.accommodation, due)
+                yield until, f"{reason} {accommodations.advice(match)}"
+
+    def _extensions_in_some_worksheets(self, student: str, due: datetime) -> Iterator[Doubt]:
+        for member in self._own.with_partners(student):
+            _, longest = self._own.listed_extensions(member)
+            if longest and longest > self._own.of(student, due):
+                reason = f"Only some worksheets give {member.label} until {times.show(longest)}"
+                yield longest, f"{reason}: {_HOW_TO_SETTLE}"
+
+    def _signs_in_the_lms(self, student: str) -> Iterator[Doubt]:
+        """That it gave them or a partner more time, where the course could not enter that."""
+        where = self._course, self._gradebook, self._name
+        uploads = {student: sender(*where, student)}
+        uploads |= {member.student: member.upload for member in self._own.with_partners(student)}
+        for each, upload in uploads.items():
+            is_by_hand = each != student and not upload  # `Doubts` covers the student's own
+            if is_by_hand and (end := unclaimed_extension(self._gradebook, self._name, each)):
+                reason = f"A worksheet gives their partner {each} until {times.show(end)}"
+                yield end, f"{reason}: {_HOW_TO_SETTLE}"
+            receipt = last_receipt(self._gradebook, self._name, each)
+            if receipt and History(*where, each).has_lost_late_flag(receipt):
+                reason = f"{receipt.upload.lms} no longer flags {each} as late, so gives more time"
+                yield datetime.max, f"{reason}: {_HOW_TO_SETTLE}"
+            for text, until in unread_extensions(*where, each, upload):
+                reason = f"A worksheet gives {each} until {text!r}, which is not one clear time"
+                yield until, f"{reason}: {_HOW_TO_SETTLE}"
+
+    def _extensions_in_other_assignments(self, student: str) -> Iterator[Doubt]:
+        """The LMS may have a second assignment for the set, as for late work."""
+        if not records.students_with(self._gradebook, Kind.EARLY_ROWS, self._name):
+            return  # so the class need not be read
+        own = [
+            each for each in self._own.in_set.members if each.is_present and each.student == student
+        ]
+        for member in self._own.with_partners(student) or own:
+            if end := extension_under_another_number(self._gradebook, self._name, member):
+                reason = f"Another assignment's worksheet gives {member.label} until"
+                yield end, f"{reason} {times.show(end)}: {_HOW_TO_SETTLE}"
+
+    def _extensions_of_namesakes(self, student: str, due: datetime) -> Iterator[Doubt]:
+        for holder, namesakes, reason in self._under_shared_names:
+            if namesakes & self._team(student):
+                yield self._own.extended(holder, due), reason
+
+    @cached_property
+    def _under_shared_names(self) -> list[tuple[str, set[str], str]]:
+        """Who has an extension by a name that has since proved to fit several, those, and why."""
+        found = []
+        for holder in records.students_with(self._gradebook, Kind.EXTENDED_AS, self._name):
+            who = records.read(self._gradebook, Kind.EXTENDED_AS, self._name, holder)
+            if len(namesakes := self._own.in_set.find(who, for_this_set=True)) > 1:
+                reason = (
+                    f"An extension went to {holder}, but {self._own.in_set.doubt(who, namesakes)}: "
+                    f"enter it by id with `course extend`, and if it is another's, give {holder} "
+                    "--days 0."
+                )
+                found.append((holder, {member.student for member in namesakes}, reason))
+        return found
+
+    def _extensions_of_nobody(self, student: str, due: datetime) -> Iterator[Doubt]:
+        """Those under an id that has no work in this set, and may be another of the student's."""
+        for holder in self._without_work:
+            until = self._own.of(holder, due)
+            if until > self._own.of(student, due) and self._may_be_one_person(student, holder):
+                reason = f"The extension for {holder!r} fits nobody who handed {self._name} in"
+                withdraw = f"`course extend {self._name} {quote(holder)} --days 0`"
+                advice = f"withdraw it with {withdraw}, and enter an id from submitted/."
+                yield until, f"{reason}: {advice}"
+
+    @cached_property
+    def _extended_strangers(self) -> list[str]:
+        """Ids that no download has shown, such as logins in nbgrader's own list."""
+        course, gradebook = self._course, self._gradebook
+        sets = [assignment.name for assignment in gradebook.assignments]
+        return [
+            each.student_id
+            for each in course.assignment(gradebook, self._name).submissions
+            if each.extension and not read_grading(gradebook, self._name, each.student_id)
+            if not course.set_folder("submitted", self._name, each.student_id).is_dir()
+            if not any(sender(course, gradebook, name, each.student_id) for name in sets)
+        ]
+
+    @cached_property
+    def _without_work(self) -> list[str]:
+        """The ids that the gradebook has for this set, though no work is filed under them."""
+        with_work = {
+            *self._course.students("submitted", self._name),
+            *records.students_with(self._gradebook, Kind.RECEIPT, self._name),
+        }
+        submissions = Course.assignment(self._gradebook, self._name).submissions
+        extended = terms.students_with_extensions(self._gradebook, self._name)
+        return sorted({*extended, *(each.student_id for each in submissions)} - with_work)
+
+    def _may_be_one_person(self, student: str, other: str) -> bool:
+        """As when a folder is renamed, or work comes by e-mail for one set and not the next."""
+        if self._digests_of_work(student) & self._digests_of_work(other):
+            return True
+        members = self._own.in_set.members
+        if any(each.person.has_id(student) and each.person.has_id(other) for each in members):
+            return True
+        in_set = (each for each in members if each.is_present)
+        present = {who: each for each in in_set for who in [each.student, *each.aliases]}
+        ours, theirs = present[student], present[other]
+        if ours.lists & theirs.lists:  # one file of the LMS's has a row for each
+            return False
+        is_stranger = ours.upload and other in self._extended_strangers
+        return bool(is_stranger or ours.spellings & theirs.spellings)
+
+    def _digests_of_work(self, student: str) -> set[str]:
+        """As it is in `submitted/`, as it was graded, and as it was timed."""
+        digests = {submitted_digest(self._course, self._name, student)}
+        if grading := read_grading(self._gradebook, self._name, student):
+            digests.add(grading.file)
+        if timed := records.read(self._gradebook, Kind.TIME, self._name, student):
+            digests.add(timed["file"])
+        return digests - {""}
+
+    def _is_settled(self, student: str) -> bool:
+        """Whether the instructor has entered an extension for one of the team."""
+        team = self._team(student)
+        submissions = (Course.submission(self._gradebook, self._name, each) for each in team)
+        return any(s and terms.is_extended_by_hand(self._gradebook, s) for s in submissions)
+
+    def _team(self, student: str) -> set[str]:
+        return {student, *(member.student for member in self._own.with_partners(student))}
