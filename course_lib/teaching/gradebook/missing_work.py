@@ -121,12 +121,13 @@ class MissingWork:
         """
         found = []
         if receipts := last_receipts(self._gradebook, self._name):
-            oldest = min(receipts, key=lambda each: each.seen or each.collected)
+            oldest = min(receipts, key=lambda each: each.downloaded_by)
             what = f"the last download with work of {oldest.upload.name!r} is from before then"
-            found.append((oldest.seen or oldest.collected, f"{what} (collect a new zip)"))
+            found.append((oldest.downloaded_by, f"{what} (collect a new zip)"))
         if when := records.read(self._gradebook, Kind.EXCHANGE_COLLECTED, self._name):
-            found.append((when, "the exchange was last collected before then (collect it again)"))
-        return [(datetime.fromisoformat(when), what) for when, what in found]
+            what = "the exchange was last collected before then (collect it again)"
+            found.append((datetime.fromisoformat(when), what))
+        return found
 
     @cached_property
     def _uncollected_sections(self) -> set[str]:

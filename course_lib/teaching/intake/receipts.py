@@ -53,6 +53,11 @@ class Receipt:
         """Those of the files."""
         return [piece.digest for piece in self.pieces.values() or [self]]
 
+    @property
+    def downloaded_by(self) -> datetime:
+        """In UTC: the last download that held it was made no later than this."""
+        return datetime.fromisoformat(self.seen or self.collected)  # format 1 has no `seen`
+
     def is_out_of_date(self, modified: datetime, zone: tzinfo | None) -> bool:
         """Whether a change, at this time on the LMS's clock, surely came after the download."""
         when = times.earliest(modified, zone)
@@ -60,7 +65,7 @@ class Receipt:
             return False
         if self.listed:
             return modified > datetime.fromisoformat(self.listed)
-        return when > datetime.fromisoformat(self.seen or self.collected)
+        return when > self.downloaded_by
 
     def by_stem(self, stems: list[str], present: dict[str, str]) -> dict[str, "Receipt"]:
         """The receipt of each of the set's notebooks, though it may have changed them since.
@@ -138,8 +143,7 @@ def last_receipts(gradebook: Gradebook, name: str) -> list[Receipt]:
 
 def last_download(gradebook: Gradebook, name: str) -> datetime | None:
     """When the last download of anyone's work was made at the latest, in UTC."""
-    seen = [receipt.seen or receipt.collected for receipt in last_receipts(gradebook, name)]
-    return datetime.fromisoformat(max(seen)) if seen else None
+    return max((each.downloaded_by for each in last_receipts(gradebook, name)), default=None)
 
 
 def latest_receipt(course: Course, gradebook: Gradebook, name: str, student: str) -> Receipt | None:

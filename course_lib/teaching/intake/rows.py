@@ -159,7 +159,7 @@ class Rows:
 
     def _is_changed(self, row: WorksheetRow) -> bool:
         receipt = self._receipt
-        return bool(receipt and self._is_after(row, _time(receipt.seen or receipt.collected)))
+        return bool(receipt and self._is_after(row, receipt.downloaded_by))
 
     def _is_after(self, row: WorksheetRow, when: datetime) -> bool:
         """A change that lay in the future does not count: someone was trying things out."""
