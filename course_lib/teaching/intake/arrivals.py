@@ -1,6 +1,5 @@
 """Unpacking one file of a download, and finding out whether it is an attempt at the set."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
@@ -12,6 +11,7 @@ from course_lib.teaching import files, nbgrader_internals, notebooks
 from course_lib.teaching.gradebook.outlines import Outline
 from course_lib.teaching.grading.handed_in import cells_within_limits
 from course_lib.teaching.grading.rebuild import rebuild
+from course_lib.teaching.intake.contents import NOTEBOOK, folder_of, is_write_up, may_hold_work
 from course_lib.teaching.lms.download import Entry, open_download
 from course_lib.teaching.lms.upload import Upload
 from course_lib.teaching.names import label_key
@@ -19,12 +19,9 @@ from course_lib.teaching.sets.problem_set import ProblemSet
 from course_lib.teaching.sets.recognising import is_named_for
 
 _MEGABYTE = 10**6
-_MOST_MEGABYTES_IN_A_ZIP = 200  # of notebooks, unpacked
+_MOST_MEGABYTES_IN_A_ZIP = 200  # of what may be work, unpacked
 #: The endings of files that can hold neither code nor a written answer.
 _DATA = (".csv", ".tsv", ".npy", ".npz", ".mat", ".h5", ".hdf5", ".parquet", ".pkl", ".pyc")
-_NOTEBOOK = re.compile(r"(?i)\.ipynb(\.json|\.txt)?$")
-_DOCUMENT = re.compile(r"(?i)\.(pdf|docx?|odt)$")
-_MAY_BE_WORK = re.compile(r"(?i)\.(ipynb(\.json|\.txt)?|pdf|docx?|odt)$")  # in any folder
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ class Arrival:
     def unread(cls, upload: Upload, entry: Entry, fault: str) -> "Arrival":
         identity = repr([upload.attachment, upload.file, entry.size]).encode(errors="replace")
         file = cls(upload, entry.dated, files.digest(identity), fault=fault)
-        return replace(file, is_unreadable_notebook=bool(_NOTEBOOK.search(upload.file)))
+        return replace(file, is_unreadable_notebook=bool(NOTEBOOK.search(upload.file)))
 
 
 class Unpacker:
@@ -72,6 +69,14 @@ class Unpacker:
         if file.unpacked and file.answers is None and is_zip:
             return self._look_inside(file, file.unpacked)
         return [file]
+
+    def unpack_folder(self, entries: list[Entry]) -> list[Arrival]:
+        """What may be work, of files that came through no LMS."""
+        return [
+            file
+            for entry in may_hold_work(entries, self._given.values())
+            for file in self.unpack(entry, Upload("", "", "", entry.path))
+        ]
 
     def _read(self, entry: Entry, upload: Upload) -> Arrival:
         has_data_ending = upload.file.lower().endswith(_DATA)
@@ -98,9 +103,8 @@ class Unpacker:
             fault=f"it is not a notebook of {self._set.name}",
             is_data=is_as_given or has_data_ending,
             changed="" if is_as_given else self._given_as(upload.file),
-            is_unreadable_notebook=bool(_NOTEBOOK.search(upload.file))
-            and not _is_readable(content),
-            is_empty_notebook=bool(_NOTEBOOK.search(upload.file)) and _is_empty(content),
+            is_unreadable_notebook=bool(NOTEBOOK.search(upload.file)) and not _is_readable(content),
+            is_empty_notebook=bool(NOTEBOOK.search(upload.file)) and _is_empty(content),
         )
 
     def _given_as(self, filename: str) -> str:
@@ -116,20 +120,15 @@ class Unpacker:
 
     def _look_inside(self, archive: Arrival, path: Path) -> list[Arrival]:
         """The zip's one of each notebook, blanks aside, and any other work; or else the zip."""
-        read: list[tuple[PurePosixPath, Arrival]] = []
+        read: list[tuple[str, Arrival]] = []
         with suppress(CourseError), open_download(path) as entries:
-            folders = {_folder(e) for e in entries if _NOTEBOOK.search(e.path)}
-            inside = [
-                e
-                for e in entries
-                if _MAY_BE_WORK.search(e.path) or _folder(e) in folders
-                if not (e.is_litter or e.path.lower().endswith(_DATA))
-            ]
+            inside = may_hold_work(entries, self._given.values())
+            inside = [entry for entry in inside if not entry.path.lower().endswith(_DATA)]
             if sum(entry.size for entry in inside) > _MOST_MEGABYTES_IN_A_ZIP * _MEGABYTE:
-                return [replace(archive, fault="its notebooks are too large to unpack")]
+                return [replace(archive, fault="it is too large to unpack")]
             for entry in inside:
                 upload = replace(archive.upload, file=f"{archive.upload.file}/{entry.path}")
-                read.append((_folder(entry), self._read(entry, upload)))
+                read.append((folder_of(entry), self._read(entry, upload)))
         # What lies elsewhere, such as the book's notebooks, is mostly of no concern.
         with_attempts = {folder for folder, file in read if not file.fault}
         found = {
@@ -137,7 +136,7 @@ class Unpacker:
             for folder, file in read
             if folder in with_attempts
             or file.is_unreadable_notebook
-            or _DOCUMENT.search(file.upload.file)
+            or is_write_up(file.upload.file)
         }
         chosen = []
         for stem in self._set.stems:
@@ -148,10 +147,6 @@ class Unpacker:
             chosen += worked_in
         others = [file for file in found.values() if file.fault]
         return chosen + others if chosen else [archive]
-
-
-def _folder(entry: Entry) -> PurePosixPath:
-    return PurePosixPath(entry.path).parent
 
 
 def _is_readable(content: bytes) -> bool:
@@ -168,18 +163,6 @@ def _is_empty(content: bytes) -> bool:
     except CourseError:
         return False
     return not any(cell.source.strip() or cell.get("attachments") for cell in cells)
-
-
-def may_hold_work(entries: list[Entry]) -> list[Entry]:
-    """Of a student's folder: what lies at the top or by a notebook, and documents."""
-    folders = {_folder(e) for e in entries if _NOTEBOOK.search(e.path)}
-    return [
-        entry
-        for entry in entries
-        if _folder(entry) in {PurePosixPath(), *folders}
-        or _MAY_BE_WORK.search(entry.path)
-        or entry.path.lower().endswith(".zip")
-    ]
 
 
 def _work_in(content: bytes, form: NotebookNode) -> tuple[dict[str, str] | None, list[str]]:

@@ -10,13 +10,12 @@ from tempfile import TemporaryDirectory
 
 from course_lib.teaching import times
 from course_lib.teaching.gradebook.outlines import Outline
-from course_lib.teaching.intake.arrivals import Arrival, Unpacker, may_hold_work
+from course_lib.teaching.intake.arrivals import Arrival, Unpacker
 from course_lib.teaching.intake.folders import kept_tags, tag
 from course_lib.teaching.intake.history import Download
 from course_lib.teaching.intake.submitted import EXCHANGE_FILES
 from course_lib.teaching.intake.uploads import Doubt, doubts_about_uploads
 from course_lib.teaching.lms.download import open_download
-from course_lib.teaching.lms.upload import Upload
 from course_lib.teaching.sets.problem_set import ProblemSet, joint_digest
 
 
@@ -63,9 +62,4 @@ def _files_in(
         ]
         if len(entries) <= if_more_than:
             return []
-        unpacker = Unpacker(problem_set, Path(scratch))
-        return [
-            file
-            for entry in may_hold_work(entries)
-            for file in unpacker.unpack(entry, Upload("", "", "", entry.path))
-        ]
+        return Unpacker(problem_set, Path(scratch)).unpack_folder(entries)

@@ -102,9 +102,10 @@ def test_into_notices_an_upload_after_work_that_was_put_in_by_hand(quiz, modifie
 
 def test_files_that_cannot_be_the_work_hold_no_blank(quiz):
     blank, work = quiz.attempt("", ""), quiz.attempt(written="")
+    plotting = quiz.attempt(f"{RIGHT}\nplt.savefig('figs/a.png')", "")
     untitled = '{"cells": [{"cell_type": "code", "source": [], "metadata": {}}], "nbformat": 4}'
     folders = {
-        "figures": {"quiz.ipynb": work, "figs/a.png": b"PNG"},
+        "figures": {"quiz.ipynb": plotting, "figs/a.png": b"PNG"},
         "untitled": {"quiz.ipynb": work, "Untitled.ipynb": untitled},
         "untouched": {"quiz.ipynb": blank, "Untitled.ipynb": '{"cells": []}'},
         "copy": {"quiz.ipynb": work, "quiz (1).ipynb": work + b"\n"},
