@@ -156,12 +156,17 @@ def print_arrangements(course: "Course", name: str) -> None:
 
 
 def print_doubts(course: "Course", name: str | None) -> None:
-    """Say which of them fit nobody, or may fit several, in a set or with None in any."""
+    """Say which of them, and what work, cannot be placed, in a set or with None in any."""
     from course_lib.teaching.gradebook.arrangements import Arrangements, collected_sets
     from course_lib.teaching.gradebook.opening import open_gradebook
+    from course_lib.teaching.intake.misfiled import Misfiled
     from course_lib.teaching.listing import listing
 
     with open_gradebook(course) as gradebook:
+        for each in [name] if name else course.sets():
+            strays = dict.fromkeys(map(str, Misfiled(course, gradebook, each).ungraded()))
+            if lines := [(path, f"move it to submitted/STUDENT/{each}/.") for path in strays]:
+                print(listing(f"Not graded, but may be work on {each}", lines).removeprefix("\n"))
         for each in [name] if name else collected_sets(course, gradebook):
             if doubts := Arrangements(course, gradebook, each).doubts():
                 print(listing(f"Not matched with one student of {each}", doubts).removeprefix("\n"))

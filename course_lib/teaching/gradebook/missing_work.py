@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
+from itertools import chain
 
 from nbgrader.api import Gradebook
 
@@ -16,6 +17,7 @@ from course_lib.teaching.gradebook.people import Person
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.shared_work import SharedWork
 from course_lib.teaching.intake.doubts import Doubts
+from course_lib.teaching.intake.misfiled import Misfiled, Stray
 from course_lib.teaching.intake.receipts import last_receipts
 from course_lib.teaching.intake.worksheet import early_extensions, known_zone
 
@@ -30,6 +32,7 @@ class MissingWork:
         self._due = course.assignment(gradebook, name).duedate
         self._own = OwnDeadlines(course, gradebook, name)
         self._shared = SharedWork(course, gradebook, name)
+        self._misfiled = Misfiled(course, gradebook, name)
         self._entries = list(read_entries(gradebook, name))
 
     def is_missing(self, person: Person) -> bool:
@@ -71,6 +74,9 @@ class MissingWork:
                 team += each.members
                 if any(self._may_be(a, b) for a in each.members for b in self._with_work):
                     yield "they may share a partner's mark (see `course partners`)"
+        theirs = (self._misfiled.of(_ids(each), each.person.names) for each in team)
+        for stray in chain(*theirs, self._unclaimed_work):
+            yield f"{stray} may be their work (move it to submitted/STUDENT/{self._name}/)"
         if not self._due:
             yield f"the set has no due date (give one with `course release {self._name} --due`)"
             return
@@ -140,6 +146,11 @@ class MissingWork:
         return len(theirs) >= _SMALLEST_SECTION and not any(has_work)
 
     @cached_property
+    def _unclaimed_work(self) -> list[Stray]:
+        members = self._own.in_set.members
+        return self._misfiled.of_nobody([x for m in members for x in [*_ids(m), *m.person.names]])
+
+    @cached_property
     def _with_work(self) -> list[Member]:
         present = (member for member in self._own.in_set.members if member.is_present)
         return [m for m in present if any(map(self._shared.handed_in, [m.student, *m.aliases]))]
@@ -148,3 +159,8 @@ class MissingWork:
     def _may_have_groups(self) -> bool:
         where = self._course, self._gradebook, self._name
         return any(Doubts(*where, member.student).may_be_a_group for member in self._with_work)
+
+
+def _ids(member: Member) -> set[str]:
+    """All under which a folder of theirs may have been made."""
+    return {*member.person.students.values(), *member.person.known_ids, member.student} - {""}

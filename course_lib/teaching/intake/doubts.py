@@ -16,6 +16,7 @@ from course_lib.teaching.gradebook import terms
 from course_lib.teaching.gradebook.outlines import keep_outline, kept_outline
 from course_lib.teaching.grading.questions import questions
 from course_lib.teaching.intake import attempts, clocks, handing_in
+from course_lib.teaching.intake.folders import kept_tags, tag
 from course_lib.teaching.intake.history import (
     Accepted,
     Download,
@@ -25,6 +26,7 @@ from course_lib.teaching.intake.history import (
     Shown,
     WorksheetRow,
 )
+from course_lib.teaching.intake.misfiled import Misfiled
 from course_lib.teaching.intake.other_files import doubts_about_folder
 from course_lib.teaching.intake.receipts import (
     Receipt,
@@ -73,6 +75,7 @@ class Doubts:
     def reasons_for_partners(self, is_after_due: bool) -> list[str]:
         """Those that hold a shared mark even if it is for a partner's work, which may be late."""
         doubts = list(map(self._of_this_work, self._rows.doubts_about_changes()))
+        doubts += self._about_misfiled_work()
         if is_after_due:
             doubts += self._about_the_extension()
         return sorted({doubt.reason for doubt in doubts if doubt.subject not in self._accepted()})
@@ -148,8 +151,9 @@ class Doubts:
         return missing
 
     def accept_the_folder(self) -> None:
-        """Let the notebooks stand, whatever lies beside them. The caller commits."""
-        if subjects := [doubt.subject for doubt in self._about_the_folder()]:
+        """Let the notebooks stand, whatever else lies in `submitted/`. The caller commits."""
+        doubts = [*self._about_the_folder(), *self._about_misfiled_work()]
+        if subjects := [doubt.subject for doubt in doubts]:
             self._history.add(Accepted(times.now().isoformat(), self._work, subjects))
 
     def _take_as_later(self, later: Receipt, stems: list[str]) -> None:
@@ -186,6 +190,7 @@ class Doubts:
             *self._about_groups(),
             *self._about_work_by_hand(),
             *self._about_the_folder(),
+            *self._about_misfiled_work(),
             *self._about_the_extension(),
         ]
         accepted = self._accepted()
@@ -261,6 +266,18 @@ class Doubts:
         folder = self._course.set_folder("submitted", name, student)
         downloaded = self._course.downloaded(name) / student
         return doubts_about_folder(folder, self._present, self._set, downloaded)
+
+    def _about_misfiled_work(self) -> Iterator[Doubt]:
+        name, student = self._whose
+        names = [self._receipt.upload.name] if self._receipt else []
+        for stray in Misfiled(self._course, self._gradebook, name).of([student], names):
+            collected = kept_tags(self._course.downloaded(name) / student)
+            if stray.digest not in self._present.values() and tag(stray.digest) not in collected:
+                yield Doubt(
+                    f"misfiled {stray.digest}",
+                    f"{stray} may be later work on {name}: if so, move it to "
+                    f"submitted/{student}/{name}/.",
+                )
 
     def _about_the_extension(self) -> Iterator[Doubt]:
         has_rows = bool(self._history.of(WorksheetRow))

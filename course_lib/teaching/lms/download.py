@@ -20,6 +20,11 @@ _NAME_IS_UTF8 = 0x800
 _LITTER = re.compile(r"__MACOSX|Thumbs\.db|desktop\.ini|\.(?![ ,])")
 
 
+def is_litter(name: str) -> bool:
+    """Whether an operating system or an editor left this file or folder."""
+    return bool(_LITTER.match(name))
+
+
 @dataclass(frozen=True)
 class Entry:
     """One file. Its `path` is text to read and to show, and is never used to write."""
@@ -40,8 +45,7 @@ class Entry:
 
     @property
     def is_litter(self) -> bool:
-        """Whether an operating system or an editor left it."""
-        return any(map(_LITTER.match, self.parts))
+        return any(map(is_litter, self.parts))
 
     def read(self) -> bytes:
         try:

@@ -1,0 +1,68 @@
+"""Work that was filed by hand, but not in its set's folder."""
+
+import shutil
+
+import pytest
+from quiz import HALF_RIGHT, cells
+from support import table
+
+from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.intake.doubts import Doubts
+
+
+def put(quiz, name, content):
+    (path := quiz.root / "submitted" / name).parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+
+
+@pytest.fixture
+def term(marked):
+    """With a second set, that has nothing in common with the first."""
+    other = cells()
+    for cell in other:
+        cell.source = cell.source.replace("size", "width").replace("Size", "Width")
+        cell.id = cell.metadata.nbgrader.grade_id = cell.id.replace("size", "width")
+    (marked.root / "solutions/next").mkdir()
+    first = (source := marked.course.notebook("source", "quiz")).read_bytes()
+    marked.write(other)
+    shutil.move(source, marked.course.notebook("source", "next"))
+    source.write_bytes(first)
+    with open_gradebook(marked.course) as gradebook:
+        gradebook.add_assignment("next")
+    return marked
+
+
+def test_an_earlier_attempt_does_not_stand_until_it_is_accepted(term):
+    def reasons():
+        with open_gradebook(term.course) as gradebook:
+            return Doubts(term.course, gradebook, "quiz", "1").reasons()
+
+    put(term, "1/copy.ipynb", term.attempt()), put(term, "1/blank.ipynb", term.attempt("", ""))
+    put(term, "quiz/2/quiz.ipynb", term.attempt(HALF_RIGHT)), put(term, "1/notes.txt", b"Hello")
+    put(term, "1/next/next.ipynb", term.course.notebook("source", "next").read_bytes())
+    assert reasons() == []
+    places = ["1/quiz.ipynb", "1/Quiz 2/a.ipynb", "quiz/1/a.ipynb", "1/next/next.ipynb"]
+    for place in (places := [*places, "ann_quiz.ipynb"]):
+        put(term, place, term.attempt(HALF_RIGHT))
+    put(term, "1/quiz.pdf", b"%PDF")
+    found = {reason.split("'")[1].removeprefix("submitted/") for reason in reasons()}
+    assert found == {*places, "1/quiz.pdf"}
+    term.run("accept quiz 1")
+    assert term.total() == 9
+
+
+def test_it_does_not_count_as_nothing(term):
+    def marks():
+        said = term.run("export --all --missing-as-zero --output term.csv")
+        return {row["student"]: row["quiz"] for row in table(term.root / "term.csv")}, said
+
+    term.run("release quiz --due '2025-01-10 12:00 UTC' --late-penalty 0")
+    for student in ("1", "bo", "cy", "di"):
+        put(term, f"{student}/next/next.ipynb", b"{}")
+    put(term, "bo/quiz.ipynb", term.attempt()), put(term, "quiz/cy/quiz.ipynb", term.attempt())
+    found, said = marks()
+    assert found == {"1": "9", "bo": "", "cy": "", "di": "0"}
+    assert "'submitted/bo/quiz.ipynb' may be their work" in said
+    put(term, "unknown.ipynb", term.attempt(HALF_RIGHT))
+    found, said = marks()
+    assert found["di"] == "" and "'submitted/unknown.ipynb': move it" in said
