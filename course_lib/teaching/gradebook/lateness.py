@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import cached_property
 from shlex import quote
 
 from nbgrader.api import Gradebook, SubmittedAssignment
@@ -17,6 +18,7 @@ from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.handing_in import is_timed, time_handed_in
 from course_lib.teaching.intake.history import Download, History
+from course_lib.teaching.intake.late_flags import LateFlags
 from course_lib.teaching.intake.receipts import Receipt, last_receipt, read_receipt
 from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.listing import counted
@@ -191,7 +193,7 @@ class Deadline:
             return 0.0, ""
         matters = due and self._would_be_penalised(submission)
         if receipt and vendor and vendor.flags_late_work and not flagged:
-            if not matters or records.read(self._gradebook, Kind.LATE_FLAGS, self._name):
+            if not matters or (due and self._is_shown_on_time(receipt, due)):
                 return 0.0, ""
             doubt = doubt_about_flags(vendor)
             presumed = Kind.PRESUMED_ON_TIME, self._name, submission.student_id
@@ -208,6 +210,16 @@ class Deadline:
             how = f"`course collect {self._name} ZIP --time-zone ZONE` or {how}"
         return None, f"{unknown}: enter it with {how}."
 
+    def _is_shown_on_time(self, receipt: Receipt, due: datetime) -> bool:
+        return all(
+            self._flags.show_on_time(piece.upload) or datetime.fromisoformat(piece.collected) <= due
+            for piece in receipt.pieces.values() or [receipt]
+        )
+
+    @cached_property
+    def _flags(self) -> LateFlags:
+        return LateFlags(self._gradebook, self._name)
+
     def _would_be_penalised(self, submission: SubmittedAssignment) -> bool:
         student, marks, a_year = submission.student_id, max(submission.max_score, 1), 365 * _DAY
         return self._is_penalty_lost or bool(
@@ -216,7 +228,7 @@ class Deadline:
 
 
 def doubt_about_flags(vendor: Vendor) -> str:
-    return f"{vendor.name} flags no file as late, so it may not have the due date."
+    return f"{vendor.name} flags no file as late in that download, so it may not have the due date."
 
 
 def how_to_trust_flags(name: str) -> str:

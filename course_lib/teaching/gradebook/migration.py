@@ -32,7 +32,8 @@ from course_lib.teaching.gradebook.secret import secret_file
 from course_lib.teaching.grading.questions import questions_for_markers
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.handing_in import copy_time, let_stand_in
-from course_lib.teaching.intake.receipts import last_receipt, read_receipt
+from course_lib.teaching.intake.late_flags import note_flags
+from course_lib.teaching.intake.receipts import last_receipt, last_receipts, read_receipt
 from course_lib.teaching.intake.submitted import submitted_digest
 from course_lib.teaching.sets.problem_set import ProblemSet, tests_digest
 
@@ -79,10 +80,12 @@ def _receipts_and_times(course: Course, gradebook: Gradebook, name: str) -> None
             records.write(gradebook, Kind.RECEIPT, name, student, content=receipt.fields())
             if receipt.digest != submitted_digest(course, name, student):  # it was mended by hand
                 let_stand_in(course, gradebook, name, student, receipt)
-            if receipt.upload.late:
-                records.write(gradebook, Kind.LATE_FLAGS, name, content=True)
         with suppress(CourseError):  # an unreadable time goes on holding the mark
             copy_time(course, gradebook, name, student, by_hand=None)
+    # It kept no record of downloads, so all the work is taken for one assignment's.
+    uploads = [receipt.upload for receipt in last_receipts(gradebook, name)]
+    if any(upload.late for upload in uploads):
+        note_flags(gradebook, name, uploads)
 
 
 def _grading(

@@ -25,7 +25,7 @@ class Kind(StrEnum):
     # Of a set
     PENALTY = "penalty"
     DUE_ZONE = "due zone"  # in which its due date was given
-    LATE_FLAGS = "late flags"
+    LATE_FLAGS = "late flags"  # in each download
     EXCHANGE_COLLECTED = "exchange collected"  # when everyone's work last was
     EDITIONS = "editions"
     OUTLINE = "outline"

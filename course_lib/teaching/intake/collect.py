@@ -20,6 +20,7 @@ from course_lib.teaching.intake.collected import Collected
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.handing_in import stamp_listed_time, time_handed_in
 from course_lib.teaching.intake.history import History, MayBeAGroup, download_key
+from course_lib.teaching.intake.late_flags import LateFlags, note_flags
 from course_lib.teaching.intake.placing import Placing
 from course_lib.teaching.intake.reading import Reader, students_with_work
 from course_lib.teaching.intake.receipts import Receipt, label, last_receipt
@@ -73,7 +74,8 @@ def collect(
             sheet = Worksheet(course, gradebook, name, roster, worksheet[1])
         collector = _Collector(course, gradebook, name, vendor, result)
         students = reader.unpack(course, gradebook, Path(scratch))
-        collector.weigh_late_flags(students, lms_has_due_date)
+        if vendor.flags_late_work:
+            collector.weigh_late_flags(students, lms_has_due_date)
         if sheet:
             remember_zone(gradebook, name, sheet.zone)
             collector.enter_rows(sheet, students, dated)
@@ -109,14 +111,13 @@ class _Collector:
         self._concerned: dict[str, Upload] = {}  # whose history it has a bearing on
 
     def weigh_late_flags(self, students: dict[str, list[Arrival]], is_confirmed: bool) -> None:
-        """An LMS that has no due date flags nothing, so one flag shows that it has."""
         gradebook, name = self._gradebook, self._name
-        if not self._vendor.flags_late_work or records.read(gradebook, Kind.LATE_FLAGS, name):
-            return
-        if is_confirmed or any(file.upload.late for theirs in students.values() for file in theirs):
-            records.write(gradebook, Kind.LATE_FLAGS, name, content=True)
-            gradebook.db.commit()
-        elif any(each.name == name and each.duedate for each in gradebook.assignments):
+        uploads = [file.upload for theirs in students.values() for file in theirs]
+        note_flags(gradebook, name, uploads, is_confirmed=is_confirmed)
+        gradebook.db.commit()
+        flags = LateFlags(gradebook, name)
+        is_clear = all(upload.late or flags.show_on_time(upload) for upload in uploads)
+        if not is_clear and any(a.name == name and a.duedate for a in gradebook.assignments):
             remark = f"{doubt_about_flags(self._vendor)} {how_to_trust_flags(name)}"
             self._result.notes.append(("everyone", remark))
 

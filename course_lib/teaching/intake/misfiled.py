@@ -1,6 +1,5 @@
 """Work on a set that lies in `submitted/`, but not in `STUDENT/SET/`, where it would be graded."""
 
-import os
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -59,7 +58,7 @@ class Misfiled:
 
     @cached_property
     def _tops(self) -> list[str]:
-        return os.listdir(self._root) if self._root.is_dir() else []
+        return [path.name for path in self._root.glob("*")]
 
     @cached_property
     def _loose(self) -> list[Path]:
@@ -68,7 +67,7 @@ class Misfiled:
         return [
             path
             for top in self._tops
-            if not any(os.path.isdir(f"{self._root}/{top}/{name}") for name in sets)
+            if not any(self._root.joinpath(top, name).is_dir() for name in sets)
             for path in _files_under(self._root / top)
         ]
 
