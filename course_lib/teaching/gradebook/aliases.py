@@ -30,7 +30,7 @@ class Aliases:
         """Why it is unclear which of their submissions counts, or ""."""
         if not (member := self._members.get(student)):
             return ""
-        tell_apart = "give the id of the work that has no row with `course identify`"
+        tell_apart = "give the id of each that has no row with `course identify`"
         if namesakes := ", ".join(sorted(member.namesakes)):
             return f"The work of {namesakes} has the same name, and may be theirs: {tell_apart}."
         if len(folders := self._rival_folders(self.of(student))) < 2:

@@ -13,7 +13,12 @@ from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import read_grading
-from course_lib.teaching.gradebook.joining import add_rows, join_work_without_a_row, merge
+from course_lib.teaching.gradebook.joining import (
+    add_rows,
+    join_work_of_two_assignments,
+    join_work_without_a_row,
+    merge,
+)
 from course_lib.teaching.gradebook.members import Member, as_folder, spellings
 from course_lib.teaching.gradebook.people import People, Person
 from course_lib.teaching.gradebook.records import Kind
@@ -45,6 +50,7 @@ class ClassList:
             if stored := records.read(self._gradebook, Kind.CLASS_LIST, scope):
                 add_rows(members, scope, stored["lms"], stored["rows"], self._people)
         join_work_without_a_row(members)
+        join_work_of_two_assignments(members)
         return members
 
     def find(self, wanted: str, *, for_this_set: bool = False) -> list[Member]:

@@ -1,13 +1,14 @@
 """Joining the rows of the LMS's files, and work under several ids, to the people of the class."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import combinations
 from typing import Any
 
 from course_lib.teaching.gradebook.members import Member, as_folder, folder_spellings, spellings
 from course_lib.teaching.gradebook.people import People, Person
 from course_lib.teaching.lms.upload import Upload
 from course_lib.teaching.lms.vendors import VENDORS, vendor_of
-from course_lib.teaching.names import id_key
+from course_lib.teaching.names import id_key, search_key
 
 
 def add_rows(
@@ -92,6 +93,34 @@ def join_work_without_a_row(members: list[Member]) -> None:
             for other in others:
                 work.namesakes.add(other.student)
                 other.namesakes.add(work.student)
+
+
+def join_work_of_two_assignments(members: list[Member]) -> None:
+    """One name under two numbers is two people in one assignment, but may be one in two."""
+    by_name = defaultdict(list)
+    for member in members:
+        if (
+            member.is_present
+            and member.upload
+            and vendor_of(member.upload).assignment(member.upload)
+        ):
+            by_name[search_key(member.upload.name)].append(member)
+    for alike in by_name.values():
+        pairs = [pair for pair in combinations(alike, 2) if _may_be_two_attempts(*pair)]
+        if pairs and len(alike) == 2:
+            merge(members, alike).is_joined_by_name = True
+            continue
+        for one, other in pairs:
+            one.namesakes.add(other.student)
+            other.namesakes.add(one.student)
+
+
+def _may_be_two_attempts(one: Member, other: Member) -> bool:
+    uploads = filter(None, [one.upload, other.upload])
+    if len({vendor_of(upload).assignment(upload) for upload in uploads}) < 2:
+        return False
+    ours, theirs = one.person.known_ids, other.person.known_ids
+    return not (ours and theirs and ours.isdisjoint(theirs))
 
 
 def _may_have_done(member: Member, work: Member) -> bool:

@@ -153,6 +153,9 @@ class Brightspace(Vendor):
             self.name, found["id"], name, file, order, clock=clock.isoformat(), prefix=prefix
         )
 
+    def assignment(self, upload: Upload) -> str:
+        return upload.prefix.partition(" ")[0].partition("-")[2]
+
     def returned_name(self, upload: Upload, file: str) -> str:
         return upload.prefix + file
 

@@ -56,6 +56,10 @@ class Vendor(Layout):
     def returned_name(self, upload: Upload, file: str) -> str:
         """The name under which the vendor's bulk upload gives `file` to this student."""
 
+    def assignment(self, upload: Upload) -> str:
+        """The id of the assignment that it was handed in to, or "" if the download has none."""
+        return ""
+
     def may_be_groups(self, names: set[str]) -> set[str]:
         """Which of the names in a download may be those of groups, with ids that are no one's."""
         return set()

@@ -196,3 +196,19 @@ def test_a_page_to_send_by_hand_links_to_the_students_own_book(released_quiz, tm
     page = (quiz.root / "feedback/Bo-Li/quiz/quiz.html").read_text(encoding="utf-8")
     assert 'href="http://localhost:8888/course/book/part1/why.html#sec"' in page
     assert "_build" not in page
+
+
+def test_one_name_in_two_assignments_may_be_one_student(term):
+    def hand_in(ids):
+        entry = f"{ids} - Ann Lee - Jan 22, 2025 900 PM/quiz.ipynb"
+        term.collect({entry: term.attempt(HALF_RIGHT)})
+
+    term.run("collect quiz download.zip --time-zone America/Toronto")
+    hand_in("21-901")
+    assert "may be one student's" in term.total(ANN)
+    shutil.rmtree(term.root / "submitted/Ann-Lee-21")
+    assert term.total(ANN) == 7
+    hand_in("21-901"), hand_in("13-900")
+    assert "Ann-Lee-21 has the same name" in term.total(ANN)
+    term.run(f"identify quiz {ANN} alee"), term.run("identify quiz Ann-Lee-21 alee2")
+    assert term.total(ANN) == 7  # the third is in her own assignment, and so is a namesake
