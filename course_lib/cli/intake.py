@@ -44,6 +44,7 @@ def add_to(commands: Commands) -> None:
     add = extend.add_mutually_exclusive_group(required=True).add_argument
     add("--days", type=up_to(1000), help="after the due date; 0 takes an extension back")
     add("--until", metavar="TIME", help="a date, a time of day and a time zone")
+    add("--absent", action="store_true", help="none of this set's work so far is theirs")
 
 
 def _collect(arguments: Arguments) -> int:
@@ -119,11 +120,18 @@ def _handed_in(arguments: Arguments) -> int:
 def _extend(arguments: Arguments) -> int:
     """Give a student more time, in place of any earlier extension."""
     from course_lib.teaching import times
+    from course_lib.teaching.gradebook.accommodations import note_absent
+    from course_lib.teaching.gradebook.class_list import ClassList
     from course_lib.teaching.gradebook.extending import grant_extension
     from course_lib.teaching.gradebook.opening import open_gradebook
 
-    course = this_course()
+    course, name, who = this_course(), arguments.set, arguments.student
     until = arguments.days if arguments.until is None else times.read_zoned_time(arguments.until)
     with open_gradebook(course) as gradebook:
-        print(grant_extension(course, gradebook, arguments.set, arguments.student, until))
+        if arguments.absent:
+            course.require_set(name)
+            note_absent(gradebook, ClassList(course, gradebook, name), name, who)
+            print(f"None of the work so far collected for {name} is that of {who}.")
+        else:
+            print(grant_extension(course, gradebook, name, who, until))
     return 0

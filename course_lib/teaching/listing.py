@@ -2,10 +2,15 @@
 
 from collections.abc import Iterable
 
+_LONG = 100  # characters; a remark that is longer than a line is not repeated
+
 
 def listing(heading: str, items: Iterable[tuple[str, str]]) -> str:
     """A paragraph to append, with a line for each subject and remark. Empty if there is none."""
-    lines = "".join(f"\n  {subject}: {remark}" for subject, remark in items)
+    subjects: dict[tuple[str, int], list[str]] = {}
+    for place, (subject, remark) in enumerate(items):
+        subjects.setdefault((remark, 0 if len(remark) > _LONG else place), []).append(subject)
+    lines = "".join(f"\n  {'; '.join(each)}: {remark}" for (remark, _), each in subjects.items())
     return f"\n\n{heading}:{lines}" if lines else ""
 
 

@@ -90,7 +90,9 @@ def note_absent(gradebook: Gradebook, in_set: ClassList, name: str, who: str) ->
     """Record that none of the work so far collected for a set is this student's."""
     stored = {only: _split(gradebook, in_set, who, only) for only in ("", name)}
     if not any(theirs for theirs, _ in stored.values()):
-        raise _has_none(who)
+        raise CourseError(
+            f"{who!r} has no accommodation, and no extension that awaits their {name}"
+        )
     found = in_set.find(who)
     if len(found) == 1 and found[0].is_present:
         raise CourseError(f"{who!r} is {found[0].label}, who is among the students of {name}")
@@ -145,13 +147,15 @@ class Accommodations:
         if match.is_of_a_partner:
             return "Try `course partners --roster LMS.csv`, or enter that partner by another id."
         who = quote(match.accommodation.who)
-        how = (
-            f" with `course extend {self._name} {who} --days 0`,"
-            if match.accommodation.only
-            else ""
-        )
+        if match.accommodation.only:
+            extend = f"course extend {self._name} {who}"
+            return (
+                f"Give them that id with `course identify`, or withdraw it with `{extend} --days 0` "
+                f"and enter another id. If they have not handed {self._name} in, run "
+                f"`{extend} --absent`."
+            )
         return (
-            f"Try `course accommodate --roster LMS.csv`, or withdraw it{how} and enter another id. "
+            f"Try `course accommodate --roster LMS.csv`, or withdraw it and enter another id. "
             f"If they have not handed {self._name} in, run "
             f"`course accommodate {who} --absent {self._name}`."
         )

@@ -56,7 +56,8 @@ def test_an_extension_awaits_the_work(late, who, more, file, student):
 def test_one_that_fits_nobody_holds_the_late_marks_that_it_may_change(late):
     assert "fits nobody" in late.run("extend quiz ann@x.edu --days 1")
     assert "An extension may be theirs" in late.total()
-    late.run("accommodate ann@x.edu --absent quiz")
+    assert "`course extend quiz ann@x.edu --absent`" in late.total()
+    late.run("extend quiz ann@x.edu --absent")
     assert late.total() == 8.1
     (late.root / "lms.csv").write_text('Student,ID,SIS Login ID\n"Lee, Ann",1,ann@x.edu')
     late.run("accommodate --roster lms.csv")
