@@ -4,7 +4,6 @@ from pathlib import Path
 
 from course_lib.cli.arrangements import print_arrangements
 from course_lib.cli.parsing import Arguments, Commands, this_course, up_to
-from course_lib.errors import CourseError
 
 
 def add_to(commands: Commands) -> None:
@@ -52,17 +51,14 @@ def _collect(arguments: Arguments) -> int:
     from course_lib.teaching.intake.collect import collect
     from course_lib.teaching.times import read_zone
 
-    course, worksheet, zone = this_course(), arguments.worksheet, arguments.time_zone
-    if worksheet and not zone:
-        raise CourseError("--worksheet and --time-zone go together, as its times name no zone")
-    times = (worksheet, read_zone(zone)) if worksheet else None
+    course, zone = this_course(), arguments.time_zone
     collected = collect(
         course,
         arguments.set,
         arguments.zip,
-        times,
+        arguments.worksheet,
         lms_has_due_date=arguments.lms_has_due_date,
-        zone=read_zone(zone) if zone and not worksheet else None,
+        zone=read_zone(zone) if zone else None,
     )
     print(collected)
     print_arrangements(course, arguments.set)

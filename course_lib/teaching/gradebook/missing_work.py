@@ -19,7 +19,8 @@ from course_lib.teaching.gradebook.shared_work import SharedWork
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.misfiled import Misfiled, Stray
 from course_lib.teaching.intake.receipts import last_receipts
-from course_lib.teaching.intake.worksheet import early_extensions, known_zone
+from course_lib.teaching.intake.worksheet import early_extensions
+from course_lib.teaching.intake.zones import known_zone
 
 _SMALLEST_SECTION = 3  # students; fewer may well all have handed nothing in
 

@@ -34,6 +34,7 @@ class Kind(StrEnum):
     ABSENT_PARTNERS = "absent partners"
     FEEDBACK_FOLDERS = "feedback folders"  # of partners who handed nothing in
     ZONE = "zone"  # of the LMS's times; and of the course, for the last that was given
+    ASSUMED_ZONE = "assumed zone"  # if none came with its last worksheet
     LMS_ENTRIES = "lms entries"  # in its files of marks
     LMS_COLUMN = "lms column"  # the one that `export --into` last filled in
     MARKING_PAGES = "marking pages"

@@ -32,7 +32,7 @@ from course_lib.teaching.intake.receipts import (
     sender,
 )
 from course_lib.teaching.intake.submitted import passed_over
-from course_lib.teaching.intake.worksheet import known_zone
+from course_lib.teaching.intake.zones import known_zone
 from course_lib.teaching.sets.problem_set import split_key
 
 

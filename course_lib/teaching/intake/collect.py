@@ -29,8 +29,8 @@ from course_lib.teaching.intake.worksheet import (
     Worksheet,
     claim_early_rows,
     follow_rows,
-    remember_zone,
 )
+from course_lib.teaching.intake.zones import remark_on_assuming, remember_zone, zone_to_assume
 from course_lib.teaching.lms.download import open_download
 from course_lib.teaching.lms.interface import Vendor
 from course_lib.teaching.lms.upload import Upload
@@ -41,14 +41,14 @@ def collect(
     course: Course,
     name: str,
     download: Path,
-    worksheet: tuple[Path, tzinfo] | None = None,
+    worksheet: Path | None = None,
     *,
     lms_has_due_date: bool = False,
     zone: tzinfo | None = None,
 ) -> Collected:
-    """Place each student's latest attempt. The LMS's `worksheet`, in its zone, gives the times.
+    """Place each student's latest attempt. The download or the LMS's `worksheet` gives the times.
 
-    If the download itself gives them, they are in `zone`, or else in the last that was given.
+    They are in `zone`, or else in the last place that was given.
     """
     course.require_set(name)
     result = Collected()
@@ -59,25 +59,29 @@ def collect(
     ):
         reader = Reader(name, download, entries, result)
         vendor, dated, sheet = reader.vendor, reader.dated, None
-        if zone and not vendor.gives_times:
+        if zone and not worksheet and not vendor.gives_times:
             raise CourseError(
                 f"{vendor.name}'s download has no times, so --worksheet and --time-zone go together"
             )
         if worksheet:
             gradebook.update_or_create_assignment(name)  # which is to hold the extensions
-            roster = read_worksheet(worksheet[0], vendor)
+            roster = read_worksheet(worksheet, vendor)
             if roster.objection:
                 _hold_as_groups(course, gradebook, name, roster.objection)
                 raise CourseError(
-                    f"{worksheet[0]} is refused, and nothing was collected: {roster.objection}"
+                    f"{worksheet} is refused, and nothing was collected: {roster.objection}"
                 )
-            sheet = Worksheet(course, gradebook, name, roster, worksheet[1])
+            sheet = Worksheet(
+                course, gradebook, name, roster, zone or zone_to_assume(gradebook, name)
+            )
         collector = _Collector(course, gradebook, name, vendor, result)
         students = reader.unpack(course, gradebook, Path(scratch))
         if vendor.flags_late_work:
             collector.weigh_late_flags(students, lms_has_due_date)
         if sheet:
-            remember_zone(gradebook, name, sheet.zone)
+            remember_zone(gradebook, name, sheet.zone, is_assumed=not zone)
+            if not zone:
+                result.notes.append(("everyone", remark_on_assuming(sheet.zone)))
             collector.enter_rows(sheet, students, dated)
         collector.look_for_groups(students)
         if vendor.gives_times:

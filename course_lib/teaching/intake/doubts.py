@@ -38,6 +38,7 @@ from course_lib.teaching.intake.rows import change_subject, state_subject
 from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.intake.uploads import Doubt, doubts_about_uploads
 from course_lib.teaching.intake.worksheet import early_rows, unclaimed_changes, unclaimed_extension
+from course_lib.teaching.intake.zones import doubt_about_zone
 from course_lib.teaching.sets.problem_set import joint_digest
 
 _GROUP = "group"
@@ -192,6 +193,7 @@ class Doubts:
             *self._about_the_folder(),
             *self._about_misfiled_work(),
             *self._about_the_extension(),
+            *self._about_the_zone(),
         ]
         accepted = self._accepted()
         return [doubt for doubt in doubts if doubt.subject not in accepted]
@@ -303,6 +305,11 @@ class Doubts:
                 f"The gradebook lacks the worksheet's deadline, {times.show(listed)}; "
                 "collect with --worksheet again.",
             )
+
+    def _about_the_zone(self) -> Iterator[Doubt]:
+        name, _ = self._whose
+        if self._history.of(WorksheetRow) and (reason := doubt_about_zone(self._gradebook, name)):
+            yield Doubt(reason, reason)
 
     def _about_an_unclaimed_extension(self, due: datetime) -> Iterator[Doubt]:
         until = unclaimed_extension(self._gradebook, *self._whose)

@@ -12,7 +12,7 @@ from course_lib.teaching.intake import clocks
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.handing_in import enter_clocks, stamp_listed_time
 from course_lib.teaching.intake.receipts import label
-from course_lib.teaching.intake.worksheet import known_zone, remember_zone
+from course_lib.teaching.intake.zones import known_zone, remark_on_assuming, remember_zone
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Timing:
         zone = known_zone(self.gradebook, self.name)
         # An offset that was right for one download is wrong once the clocks have changed.
         if zone and times.is_of_a_place(zone):
-            remark = f"Times were read in {zone}, the last --time-zone given."
+            remark = remark_on_assuming(zone)
             return [*self._read(untimed, zone, is_assumed=True), ("everyone", remark)]
         lms = next(iter(self.students.values()))[0].upload.lms
         remark = (

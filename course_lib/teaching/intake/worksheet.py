@@ -29,18 +29,6 @@ from course_lib.teaching.lms.upload import Upload
 from course_lib.teaching.names import folder_name, id_key, printable, same_person
 
 
-def remember_zone(gradebook: Gradebook, name: str, zone: tzinfo) -> None:
-    """Note the zone of the LMS's times for a set. It serves too for sets that have had none."""
-    for scope in (name, ""):
-        records.write(gradebook, Kind.ZONE, scope, content=times.zone_name(zone))
-    gradebook.db.commit()
-
-
-def known_zone(gradebook: Gradebook, name: str) -> tzinfo | None:
-    text = records.read(gradebook, Kind.ZONE, name) or records.read(gradebook, Kind.ZONE)
-    return times.read_zone(text) if text else None
-
-
 @dataclass(frozen=True)
 class Worksheet:
     """That of the set `name`. Its times are on the clocks of `zone`."""

@@ -17,7 +17,7 @@ from course_lib.teaching.gradebook.rosters import has_uploads_of, is_in_class_li
 from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.uploads import Doubt
-from course_lib.teaching.intake.worksheet import known_zone
+from course_lib.teaching.intake.zones import known_zone
 from course_lib.teaching.lms.roster import Roster
 from course_lib.teaching.lms.sheet import Row
 from course_lib.teaching.lms.upload import Upload

@@ -106,7 +106,7 @@ def test_moodles_times_come_from_its_worksheet(course, run):
     run("grade ps1")
     mark(course, dict.fromkeys(course.students("submitted", "ps1"), 6))
     assert totals(run) == ["", "", ""]
-    assert "go together" in run("collect ps1 a.zip --worksheet sheet.csv", 2)
+    assert "give --time-zone" in run("collect ps1 a.zip --worksheet sheet.csv", 2)
     printed = run("collect ps1 a.zip --worksheet sheet.csv --time-zone America/Vancouver")
     assert "Cy-3: The worksheet gives no time" in printed
     assert totals(run) == ["30", "27", ""]

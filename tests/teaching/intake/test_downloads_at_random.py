@@ -110,8 +110,10 @@ class Instructor:
             row = f"7,Submitted{until if sheet.extension else ''},,{sheet.time}"
             header = "Identifier,Status,Grade,Last modified (submission)"
             (root / "sheet.csv").write_text(f"{header}\n{row}")
-        worksheet = (root / "sheet.csv", UTC) if sheet else None
-        collect(self.course, "hw", zipped(root / "a.zip", entries, dated), worksheet)
+        worksheet = root / "sheet.csv" if sheet else None
+        collect(
+            self.course, "hw", zipped(root / "a.zip", entries, dated), worksheet, zone=sheet and UTC
+        )
 
     def looks(self):
         """The files, their time, the deadline, and the doubts."""

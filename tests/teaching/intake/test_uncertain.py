@@ -10,6 +10,8 @@ from quiz import HALF_RIGHT, RIGHT
 from support import table, zipped
 
 from course_lib.teaching import notebooks
+from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.intake.doubts import Doubts
 
 ANN, FILE = "Ann-Lee-7", "Ann Lee_7_assignsubmission_file/quiz.ipynb"
 TERMS = "release quiz --due '2025-01-10 12:00 UTC' --late-penalty 10"
@@ -203,3 +205,21 @@ def test_an_extension_in_a_row_with_another_name_holds_the_mark(quiz):
 def test_a_full_stop_for_a_first_name_is_no_hidden_file(quiz):
     quiz.collect({FILE.replace("Ann", "."): quiz.attempt()})
     assert quiz.course.students("submitted", "quiz") == ["Lee-7"]
+
+
+def test_a_place_is_remembered_as_the_zone_until_another_is_given(quiz):
+    def collect(name, *zone, status=0):
+        quiz.run(" ".join([f"collect {name} a.zip --worksheet sheet.csv", *zone]), status)
+        with open_gradebook(quiz.course) as gradebook:
+            return Doubts(quiz.course, gradebook, "quiz", ANN).reasons()
+
+    shutil.copytree(quiz.root / "solutions/quiz", quiz.root / "solutions/next")
+    zipped(quiz.root / "a.zip", {FILE: quiz.attempt()}, at(11))
+    worksheet(quiz, "2025-01-10 06:00")
+    collect("next", "--time-zone UTC"), collect("quiz", status=2)
+    collect("next", "--time-zone America/Toronto")
+    assert collect("quiz") == [] and quiz.course.timestamp("quiz", ANN).hour == 11
+    assert "taken to be in America/Toronto" in collect("next", "--time-zone Europe/London")[0]
+    collect("quiz", status=2)
+    assert collect("quiz", "--time-zone Europe/London") == []
+    assert quiz.course.timestamp("quiz", ANN).hour == 6
