@@ -150,7 +150,7 @@ class Accommodations:
         if match.accommodation.only:
             extend = f"course extend {self._name} {who}"
             return (
-                f"Give them that id with `course identify`, or withdraw it with `{extend} --days 0` "
+                f"Give them that id with `course identify`, or run `{extend} --days 0` "
                 f"and enter another id. If they have not handed {self._name} in, run "
                 f"`{extend} --absent`."
             )

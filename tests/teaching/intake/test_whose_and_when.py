@@ -223,7 +223,7 @@ def test_a_winters_offset_is_not_assumed_in_summer(quiz):
 def test_any_file_beside_a_zipped_notebook_may_hold_the_written_answer(quiz, tmp_path, name):
     other = json.dumps(new_notebook(cells=[new_markdown_cell("Because.")]))
     inside = {"quiz/quiz.ipynb": quiz.attempt(written=""), f"quiz/{name}": other}
-    inside |= {"quiz/x.csv": "1,2", "book/one.ipynb": f"{other} ", "book/one.png": "PNG"}
+    inside |= {"quiz/x.csv": "1,2", "book/one.ipynb": f"{other} ", "book/_images/a.png": "PNG"}
     upload = zipped(tmp_path / "w.zip", inside).read_bytes()
     quiz.collect({at("Jan 20, 2025 900 PM", "w.zip"): upload})
     assert doubts(quiz) == f"A written answer is blank, and may be in 'w.zip/quiz/{name}'."
