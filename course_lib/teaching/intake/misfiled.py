@@ -37,7 +37,7 @@ class Misfiled:
     def __init__(self, course: Course, gradebook: Gradebook, name: str) -> None:
         self._course, self._gradebook, self._name = course, gradebook, name
         self._root = course.folder("submitted")
-        self._sets = {name, *(each.name for each in gradebook.assignments)}
+        self._sets = {name, *course.sets(), *(each.name for each in gradebook.assignments)}
 
     def of(self, ids: Collection[str], names: Collection[str] = ()) -> list[Stray]:
         """What lies in a student's folders, or elsewhere under one of their ids or names."""
