@@ -17,6 +17,11 @@ def is_notice(cell: NotebookNode) -> bool:
     return cell.source.startswith(NOTICE_START)
 
 
+def is_left_over(cell: NotebookNode) -> bool:
+    """Whether it is the student's code for a problem that the notebook no longer has."""
+    return bool(cell.get("metadata", {}).get("left_over"))
+
+
 def text_digest(texts: Iterable[str]) -> str:
     """What an edition goes by in a cell's `metadata.carried`. `texts` are those of its cells."""
     lines = (line.rstrip() for text in texts for line in text.strip().splitlines())

@@ -7,6 +7,7 @@ from nbformat import NotebookNode
 from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading import as_released, check_cells, pictures
+from course_lib.teaching.grading.carried import is_left_over
 from course_lib.teaching.grading.matching import Matching, same_text
 from course_lib.teaching.packed_checks import is_packed, packed
 
@@ -60,7 +61,7 @@ class HandedIn:
         return handed_in
 
     def _add_unmatched(self, cell: NotebookNode) -> None:
-        if as_released.has_checksum(cell):
+        if as_released.has_checksum(cell) or is_left_over(cell):
             self.retired.add(len(self.cells))
             if notebooks.is_answer(cell) and not as_released.is_untouched(cell):
                 self.notes.append(

@@ -30,17 +30,21 @@ def names_set(statement: ast.stmt) -> set[str]:
     }
 
 
+def names_provided(statement: ast.stmt) -> set[str]:
+    """The same, with those that it imports."""
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return {statement.name}
+    imports = (node for node in ast.walk(statement) if isinstance(node, ast.alias))
+    return names_set(statement) | {each.asname or each.name.partition(".")[0] for each in imports}
+
+
 def may_interact(one: str, other: str) -> bool:
     """Whether either cell sets or imports a name that the other mentions."""
-    return _provides_for(one, other) or _provides_for(other, one)
+    return provides_for(one, other) or provides_for(other, one)
 
 
-def _provides_for(source: str, user: str) -> bool:
-    names: set[str] = set()
-    for statement in statements(source):
-        names |= names_set(statement)
-        if not isinstance(statement, ast.FunctionDef | ast.ClassDef):
-            imports = (node for node in ast.walk(statement) if isinstance(node, ast.alias))
-            names.update(each.asname or each.name.partition(".")[0] for each in imports)
+def provides_for(source: str, user: str) -> bool:
+    """Whether the first cell sets or imports a name that the second mentions."""
+    names = {name for statement in statements(source) for name in names_provided(statement)}
     nodes = (node for statement in statements(user) for node in ast.walk(statement))
     return "*" in names or any(isinstance(node, ast.Name) and node.id in names for node in nodes)

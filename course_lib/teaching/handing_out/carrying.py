@@ -9,7 +9,7 @@ from nbformat import NotebookNode, from_dict
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading.carried import text_digest
 from course_lib.teaching.grading.matching import same_text
-from course_lib.teaching.grading.statements import may_interact
+from course_lib.teaching.grading.statements import may_interact, provides_for
 from course_lib.teaching.handing_out.editions import Cells, by_name
 from course_lib.teaching.handing_out.work import TOP, Work
 
@@ -55,20 +55,28 @@ def carry(
     """
     ours = by_name(new)
     filled, order = _filled(work, ours), _students_order(work, ours)
-    if reorder and not _relies_on_order(work, order, list(ours)):
+    if reorder and not _relies_on_order(work, order, ours):
         order = list(ours)
-    below = {name: list(work.below.get(name, [])) for name in [TOP, *order]}
+    below: dict[str, list[NotebookNode]] = {name: [] for name in [TOP, *order]}
     unmarked = _places_not_marked(order, ours)
 
-    above = TOP
+    above, aside = TOP, []
     for name in dict.fromkeys([*work.below, *work.answers]):
-        left_over = list(set_aside.get(name, []))
+        above = name if name in below else above
+        if name in work.tests:  # what ran after it runs after any test that joins or replaces it
+            above = _past_new_tests(above, work, order, ours)
         if name in below:
-            above = name
-        else:  # its code stays alive, as another answer may call it
+            below[above] += work.below.get(name, [])
+        else:
             own = [work.remarks.get(name), work.answers.get(name), *work.below.get(name, [])]
-            left_over += filter(None, own)
-        below[unmarked[above]] += left_over
+            for cell in filter(None, own):
+                if cell.cell_type == "code":  # another answer may call it, or share its names
+                    below[above].append(_left_over(cell))
+                else:
+                    aside.append((unmarked[above], cell))
+        aside += [(unmarked[above], cell) for cell in set_aside.get(name, [])]
+    for place, cell in aside:
+        below[place].append(cell)
     below[unmarked[TOP]].insert(0, notice)
 
     ids = (candidate for n in count(1) if (candidate := f"yours-{n}") not in ours)
@@ -91,19 +99,35 @@ def _students_order(work: Work, ours: Cells) -> list[str]:
     return order[1:]
 
 
-def _relies_on_order(work: Work, order: list[str], other: list[str]) -> bool:
-    """Whether `other` would swap two pieces of the student's code that share a name."""
+def _past_new_tests(above: str, work: Work, order: list[str], ours: Cells) -> str:
+    """The last of the new tests that directly follow the cell `above`, or else that cell."""
+    for name in order[[TOP, *order].index(above) :]:
+        if name in work.below or not notebooks.is_test(ours[name]):
+            break
+        above = name
+    return above
+
+
+def _left_over(cell: NotebookNode) -> NotebookNode:
+    """Labelled, so that the grader does not take it for an answer to a question nearby."""
+    return from_dict({**cell, "metadata": {**cell.get("metadata", {}), "left_over": True}})
+
+
+def _relies_on_order(work: Work, order: list[str], ours: Cells) -> bool:
+    """Whether the set's order would swap the student's code with code that shares a name."""
     code: dict[str, list[str]] = {name: [] for name in [TOP, *order]}
     above = TOP
     for name, below in work.below.items():
         above = name if name in code else above  # work at a removed cell joins that above it
         cells = filter(None, [work.answers.get(name), work.edits.get(name), *below])
         code[above] += [cell.source for cell in cells if cell.cell_type == "code"]
+    given = {n: c.source for n, c in ours.items() if c.cell_type == "code" and n in work.below}
+    other = list(ours)
     return any(
-        may_interact(earlier, later)
+        provides_for(given.get(first, ""), later)
+        or any(may_interact(earlier, later) for earlier in code[first])
         for first, second in combinations(order, 2)
         if other.index(first) > other.index(second)
-        for earlier in code[first]
         for later in code[second]
     )
 

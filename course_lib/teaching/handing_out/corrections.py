@@ -15,6 +15,7 @@ from course_lib.teaching.handing_out.carrying import carry, combine
 from course_lib.teaching.handing_out.given import back_up
 from course_lib.teaching.handing_out.notice import changes, notice
 from course_lib.teaching.handing_out.work import Work
+from course_lib.teaching.sets.manifest import Manifest
 
 
 def correct(mine: Path, blanks: dict[str, bytes], given: str | None) -> bool:
@@ -74,7 +75,9 @@ def _correct(mine: Path, blanks: dict[str, bytes], given: str | None) -> list[Pa
 
     backups = {path: back_up(path.parent, path.name, content) for path, content in contents.items()}
     work, set_aside = combine(works)
-    paragraphs = [_summary(mine, list(backups.values())), *changes(oldest, new_cells)]
+    manifest = Manifest.in_notebook(list(blanks.values())[-1])
+    others = [stem for stem in manifest.notebooks if stem != mine.stem] if manifest else []
+    paragraphs = [_summary(mine, list(backups.values())), *changes(oldest, new_cells, others)]
     if set_aside:
         paragraphs.append(
             "Your files had different answers to a problem. The one from the last `corrected` "

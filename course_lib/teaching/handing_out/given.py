@@ -76,7 +76,10 @@ def retire_notebooks(folder: Path, editions: list[Edition], given: Manifest | No
                 f"{_shown(folder, mine.name)} is now called {heirs[0].name}, with your work in it."
             )
         else:
-            print(f"{_shown(folder, mine.name)} is no longer part of the set. Do not hand it in.")
+            print(
+                f"{_shown(folder, mine.name)} is no longer part of the set. Do not hand it in.\n"
+                "If another notebook now has its problems, copy your answers there."
+            )
 
 
 def update_files(folder: Path, editions: list[Edition], given: Manifest | None) -> None:

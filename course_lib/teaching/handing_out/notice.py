@@ -22,8 +22,11 @@ def notice(paragraphs: list[str]) -> NotebookNode:
     return new_code_cell(source, metadata=metadata, outputs=[shown])
 
 
-def changes(old: Cells, new: Cells) -> list[str]:
-    """A paragraph for each problem that differs between two editions."""
+def changes(old: Cells, new: Cells, other_stems: list[str]) -> list[str]:
+    """A paragraph for each problem that differs between two editions of one notebook of a set."""
+    removed = (
+        "was removed from this notebook" if other_stems else "was removed, and carries no marks"
+    )
     old_parts, new_parts = _parts(old), _parts(new)
     said: dict[str, list[str]] = {}
     for title, names in new_parts.items():
@@ -37,7 +40,7 @@ def changes(old: Cells, new: Cells) -> list[str]:
                 said.setdefault(title, []).append(_change(old[name], new[name]))
     for title, names in old_parts.items():
         if new.keys().isdisjoint(names):
-            said.setdefault(title, []).append("This part was removed, and carries no marks.")
+            said.setdefault(title, []).append(f"This part {removed}.")
             continue
         for name in (name for name in names if name not in new):
             said.setdefault(title, []).append(f"A cell of {_kind(old[name])} was removed.")
@@ -45,6 +48,12 @@ def changes(old: Cells, new: Cells) -> list[str]:
         "\n".join([f"**{title}**\n", *(f"- {item}" for item in items)])
         for title, items in said.items()
     ]
+    if other_stems and any(notebooks.is_answer(old[name]) for name in old.keys() - new.keys()):
+        others = " or ".join(f"`{stem}.ipynb`" for stem in other_stems)
+        paragraphs.append(
+            f"**If a removed problem is now in {others}, copy your answer there.** "
+            "It is still in this notebook, where it earns no marks."
+        )
     if [name for name in old if name in new] != [name for name in new if name in old]:
         paragraphs.append("The cells are in a new order, unless your code relies on the old one.")
     return paragraphs

@@ -32,6 +32,8 @@ class Work:
     edits: Cells = field(default_factory=dict)
     #: What they typed or pasted into the set's text.
     remarks: Cells = field(default_factory=dict)
+    #: The names of its edition's tests.
+    tests: set[str] = field(default_factory=set)
 
     @classmethod
     def of(cls, notebook: NotebookNode, blank: Cells, new: Cells) -> Self:
@@ -41,7 +43,7 @@ class Work:
         """
         roles = _roles(notebook.cells, blank)
         main = {name: _main_version(name, blank[name], notebook.cells, roles) for name in blank}
-        work, above = cls(), TOP
+        work, above = cls(tests={name for name in blank if notebooks.is_test(blank[name])}), TOP
         for position, (cell, name) in enumerate(zip(notebook.cells, roles)):
             if name is None:
                 work.below[above].append(cell)

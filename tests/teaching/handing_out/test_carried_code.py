@@ -7,9 +7,10 @@ from copy import deepcopy
 import pytest
 from nbformat.v4 import new_code_cell as code
 from nbformat.v4 import new_notebook
-from own_sets import answer, plain_test, text
+from own_sets import answer, plain_test, text, written
 
 from course_lib.teaching import notebooks
+from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.handing_out.corrections import correct
 
 GIVEN = "def clean(x):\n    return x\nxs = [4, 16]\nk = 2\nm = 2 * k"
@@ -30,8 +31,22 @@ def scale(value):
     return f"def scale():\n    return {value}"
 
 
-def dumps(cells):
-    return json.dumps(new_notebook() | {"cells": cells}).encode()
+def dumps(cells, **metadata):
+    return json.dumps(new_notebook(metadata=metadata) | {"cells": cells}).encode()
+
+
+def carried(folder, cells, old, new, **metadata):
+    (mine := folder / "hw.ipynb").write_bytes(dumps(cells))
+    assert correct(mine, {"old": dumps(old), "new": dumps(new, **metadata)}, "old")
+    return notebooks.read_notebook(mine)
+
+
+def seen_in(notebook):
+    names = {"seen": []}
+    for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
+        with suppress(SyntaxError):  # the notice
+            exec(cell.source, names)
+    return names["seen"]
 
 
 @pytest.mark.parametrize(
@@ -53,11 +68,36 @@ def test_the_tests_see_the_same_results(tmp_path, new, typed, added, expected):
         cells[place].source = source
     for place, sources in added.items():
         cells[place:place] = map(code, sources)
-    (mine := tmp_path / "hw.ipynb").write_bytes(dumps(cells))
-    assert correct(mine, {"old": dumps(OLD), "new": dumps(new)}, "old")
+    assert seen_in(carried(tmp_path, cells, OLD, new)) == [20, expected]
 
-    names = {"seen": []}
-    for cell in notebooks.read_notebook(mine).cells:
-        with suppress(SyntaxError):  # prose, or the notice
-            exec(cell.source, names)
-    assert names["seen"] == [20, expected]
+
+WHY = [text("Why?"), written("why", 1)]
+AGAIN = plain_test("again", "seen.append(+total())", 1)
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [([*OLD[:4], *WHY], [20]), ([*OLD[:4], AGAIN, *WHY], [20, 20]), ([*OLD[:3], AGAIN], [20])],
+    ids=["dropped", "a test added", "a test replaced"],
+)
+def test_the_code_of_a_dropped_problem_stays_below_earlier_tests(tmp_path, new, expected):
+    cells = deepcopy(old := [*OLD[:4], *WHY, *OLD[4:]])
+    cells[2].source, cells[6].source = TOTAL, f"xs = []\n{scale(1)}"
+    notebook = carried(tmp_path, cells, old, new)
+    assert seen_in(notebook) == expected
+    rebuilt = rebuild(notebook, new_notebook(cells=new))
+    assert "xs = []" in [cell.source[:7] for cell in rebuilt.cells]
+    assert not [note for note in notebooks.notes(rebuilt) if "'why'" in note]
+
+
+def test_starter_code_stays_above_the_answer_that_uses_it(tmp_path):
+    cells = deepcopy(old := [*OLD[:2], OLD[4], *OLD[2:4]])
+    cells[3].source = "def total():\n    return rate"
+    assert seen_in(carried(tmp_path, cells, old, OLD[:5])) == [3]
+
+
+def test_the_notice_says_where_a_removed_problem_may_be(tmp_path):
+    (cells := deepcopy(OLD))[4].source = scale(1)
+    manifest = {"notebooks": ["hw", "more"], "files": {}}
+    notice = carried(tmp_path, cells, OLD, OLD[:4], course={"manifest": manifest}).cells[0].source
+    assert "now in `more.ipynb`, copy your answer there" in notice
