@@ -12,7 +12,7 @@ from course_lib.teaching import files, nbgrader_internals, notebooks
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.marks import key_of
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.grading import pictures
+from course_lib.teaching.grading import moved, pictures
 from course_lib.teaching.grading.questions import answer_span
 from course_lib.teaching.sets.problem_set import cell_key
 
@@ -36,6 +36,8 @@ class Basis:
     unrepaired: float | None = field(default=None, compare=False)
     # How many of the cells that a marker reads ended in an error, or were stopped by a limit.
     failed: int = field(default=0, compare=False)
+    # If its answer is blank, the stem of a notebook in which the student may have given it.
+    elsewhere: str = field(default="", compare=False)
 
     def change_to(self, now: Self) -> str:
         """How a manual mark that was given on this basis is out of date `now`, or ""."""
@@ -138,11 +140,15 @@ def hold(gradebook: Gradebook, name: str, student: str, grade: Grade, given_on: 
 
 def set_bases(name: str, graded: Mapping[str, NotebookNode]) -> dict[str, Basis]:
     """Those of all a student's graded notebooks of the set `name`, which are given by stem."""
-    return {
+    found = {
         cell_key(name, stem, cell): basis
         for stem, notebook in graded.items()
         for cell, basis in bases(notebook, _handed_in(notebook)).items()
     }
+    for stem, cell, other in moved.answered_elsewhere(graded):
+        key = cell_key(name, stem, cell)
+        found[key] = replace(found[key], elsewhere=other)
+    return found
 
 
 def _handed_in(graded: NotebookNode) -> str:

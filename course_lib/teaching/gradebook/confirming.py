@@ -58,11 +58,18 @@ class Corrections:
             return ""
         if grade.manual_score is not None and (now.is_test or (given_on and given_on.asked)):
             return ""  # an override, or a mark that was given under the student's own edition
-        if self._is_as_now(cell, now.asked):
+        is_elsewhere = now.elsewhere and grade.manual_score is None
+        if self._is_as_now(cell, now.asked) and not is_elsewhere:
             return ""
         file, _, confirmed = self._confirmed(student).get(cell, "").partition(" ")
         if file == now.file and self._is_as_now(cell, confirmed):
             return ""
+        if is_elsewhere:
+            return (
+                f"The answer for {cell!r} is blank, but may be in their {now.elsewhere}.ipynb, if "
+                f"the problem has moved. Mark it in formgrader, or to count it as {score:g} run "
+                f"{command}."
+            )
         return (
             f"They may have answered another edition of {cell!r}. Waive it, or to count it as "
             f"{score:g} run {command}; for the whole class, `course confirm {self._name}`."
@@ -104,7 +111,8 @@ class Corrections:
             records.write(self._gradebook, Kind.REMOVED_CELLS, *whose, content=kept)
         cells = grading.cells | {cell: now}
         write_grading(self._gradebook, *whose, replace(grading, cells=cells, outdated=outdated))
-        if not self._is_as_now(cell, now.asked):  # or it would hide half of a later correction
+        # Only if need be, or it would hide half of a later correction.
+        if now.elsewhere or not self._is_as_now(cell, now.asked):
             content = self._confirmed(student) | {cell: self._version(cell, now)}
             records.write(self._gradebook, Kind.CONFIRMED, *whose, content=content)
         return was_in_doubt

@@ -117,11 +117,19 @@ def questions_for_markers(form: NotebookNode) -> dict[str, str]:
     """
     cells, texts, found = form.cells, lasting(form.cells), questions(form)
     for asked in what_is_asked(cells):
-        if not _is_under_its_own_heading(cells, own_question(cells, asked)):
+        if above := maybe_its_question(cells, asked):
             name = cells[asked.place].metadata.nbgrader.grade_id
-            above = (texts[p] for p in range(asked.place) if not notebooks.is_test(cells[p]))
-            found[name] = digest([found[name], *(w for cell in above for w in visible_words(cell))])
+            found[name] = digest(
+                [found[name], *(w for p in above for w in visible_words(texts[p]))]
+            )
     return found
+
+
+def maybe_its_question(cells: Sequence[NotebookNode], asked: Asked) -> list[int]:
+    """All but the tests above a problem, unless it is stated under its own heading."""
+    if _is_under_its_own_heading(cells, own_question(cells, asked)):
+        return []
+    return [place for place in range(asked.place) if not notebooks.is_test(cells[place])]
 
 
 def _is_under_its_own_heading(cells: Sequence[NotebookNode], own: list[int]) -> bool:

@@ -14,7 +14,7 @@ from nbformat import NotebookNode
 from course_lib._fingerprint import GRADER, library_fingerprint
 from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
-from course_lib.teaching.grading import pictures, their_edition, unrepaired
+from course_lib.teaching.grading import moved, pictures, their_edition, unrepaired
 from course_lib.teaching.grading.judge import Settings
 from course_lib.teaching.grading.outcome import Outcome
 from course_lib.teaching.grading.rebuild import rebuild
@@ -79,6 +79,8 @@ class Grader:
         present = self.problem_set.editions(self.set_files)[stem]
         released = self.released.get(stem, [])
         their_edition.stamp(notebook, submitted, form, present, released)
+        if len(self.problem_set.stems) > 1:
+            moved.stamp(notebook, submitted, form, [present, *released])
         pictures.keep(notebook, submitted)
         unrepaired.attach(notebook, submitted, form, [present, *released])
         notebook.metadata.course.update(handed_in=files.digest(content), tests=self.tests)

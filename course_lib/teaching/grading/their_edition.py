@@ -13,6 +13,7 @@ from course_lib.teaching import notebooks
 from course_lib.teaching.grading import as_released
 from course_lib.teaching.grading.carried import carried_through, text_digest
 from course_lib.teaching.grading.handed_in import cells_within_limits
+from course_lib.teaching.grading.lost_code import marks_at_risk
 from course_lib.teaching.grading.matching import Matching
 from course_lib.teaching.grading.questions import (
     Asked,
@@ -20,14 +21,14 @@ from course_lib.teaching.grading.questions import (
     indented_words,
     is_heading,
     is_text,
+    maybe_its_question,
     own_question,
-    questions,
     questions_for_markers,
     visible_words,
     what_is_asked,
 )
 from course_lib.teaching.packed_checks import packed
-from course_lib.teaching.sets.numbered import numbered_problems, problem_at
+from course_lib.teaching.sets.numbered import headed_problems, problem_at, without_number
 from course_lib.teaching.sets.restating import lasting
 
 _PICTURE = re.compile(r"""(?:!\[[^\]]*\]\(|<img [^>]*?src=["'])([^\s"')]+)""")
@@ -92,7 +93,7 @@ class Edition:
         seen = [NotebookNode(cell, source=_released_text(cell)) for cell in blank.cells]
         given = sorted([*named, *filter(None, map(_digest_of_given_code, others))])
         pictures = {digest((path, files[path])) for path in _illustrations(files, [blank, *others])}
-        texts, numbered = lasting(seen), numbered_problems(seen)
+        texts, numbered = list(map(without_number, lasting(seen))), headed_problems(seen)
 
         def digest_of(places: Iterable[int]) -> str:
             chosen = [texts[place] for place in places]
@@ -103,7 +104,7 @@ class Edition:
 
         each = [digest_of(p for p in n.places if not notebooks.is_test(seen[p])) for n in numbered]
         given_code = {p: digest_of([p]) for p, c in enumerate(blank.cells) if _is_given_code(c)}
-        problems, essentials, pieces, above, worded = {}, {}, {}, {}, questions(blank)
+        problems, essentials, pieces, above, worded = {}, {}, {}, {}, questions_for_markers(blank)
         within = {}
         for asked, places in _what_bears_on_each(blank.cells):
             marked = blank.cells[asked.place]
@@ -246,6 +247,8 @@ def stamp(
     theirs = _Submission(submitted, form)
     known = [present, *released]
     possible, unsure = theirs.possible_editions(known), theirs.problems_not_shown(known)
+    for each in possible:
+        unsure.update(marks_at_risk(rebuilt, each.texts, present.texts))
     asked = questions_for_markers(form)
     for cell in filter(notebooks.is_marked, rebuilt.cells):
         name = cell.metadata.nbgrader.grade_id
@@ -258,12 +261,20 @@ def stamp(
             cell.metadata.asked = " ".join(sorted(shared))
 
 
+def possible_editions(
+    submitted: NotebookNode, form: NotebookNode, known: Sequence[Edition]
+) -> Sequence[Edition]:
+    return _Submission(submitted, form).possible_editions(known)
+
+
 class _Submission:
     """What a submitted notebook shows of the edition that it began as."""
 
     def __init__(self, submitted: NotebookNode, form: NotebookNode) -> None:
         self._cells, self._form = cells_within_limits(submitted), form
         self._has_had = {_spaced(cell.source): True for cell in self._cells}
+        # An earlier edition may have had its checks in plain sight.
+        self._tests = [cell for cell in self._cells if notebooks.is_test(cell)]
         try:
             self._files = dict(submitted["metadata"]["course"]["manifest"]["files"])
         except (KeyError, TypeError, ValueError):
@@ -301,23 +312,36 @@ class _Submission:
             own = [*(asked.nearest or asked.text), asked.blank, asked.place]
             if not any(matching.versions(names[place]) for place in own if place is not None):
                 found.add(names[asked.place])
-        texts = {_spaced(text) for edition in known for text in edition.texts}
-        others = (cell for cell in self._cells if _spaced(cell.source) not in texts)
-        if any(as_released.is_untouched(c) and not notebooks.is_test(c) for c in others):
+        texts = {text: _spaced(text) for edition in known for text in edition.texts}
+        if any(_is_of_none(cell, texts) for cell in self._cells):
             for asked, places in _what_bears_on_each(cells):
                 marked = cells[asked.place]
                 if not notebooks.is_test(marked):  # a test's hidden part may have changed too
-                    places = [*own_question(cells, asked), *_code_and_blank(cells, asked, places)]
-                needed = (cells[place] for place in places if not notebooks.is_test(cells[place]))
-                if not all(self._had(_released_text(cell)) for cell in needed):
+                    places = _code_and_blank(cells, asked, places)
+                    places += [*own_question(cells, asked), *maybe_its_question(cells, asked)]
+                if not all(self._had(_released_text(cells[place])) for place in places):
                     found.add(marked.metadata.nbgrader.grade_id)
         return found
 
     def _had(self, text: str) -> bool:
         """Whether a cell holds this text, or by its checksum once did."""
         if (key := _spaced(text)) not in self._has_had:
-            self._has_had[key] = any(as_released.was_released_with(c, text) for c in self._cells)
+            self._has_had[key] = any(
+                as_released.was_released_with(cell, text) for cell in self._cells
+            ) or any(_spaced(_released_text(test)) == key for test in self._tests)
         return self._has_had[key]
+
+
+def _is_of_none(cell: NotebookNode, texts: Mapping[str, str]) -> bool:
+    """Whether it was surely released with none of these texts. Each is given `_spaced` too."""
+    if not as_released.has_checksum(cell) or _spaced(cell.source) in texts.values():
+        return False
+    if notebooks.is_answer(cell):  # the student may have changed its type
+        trials = [NotebookNode(cell, cell_type=kind) for kind in ("code", "markdown", "raw")]
+        return not any(as_released.was_released_with(c, text) for c in trials for text in texts)
+    if (original := as_released.original(cell)) is None:
+        return False
+    return _spaced(_released_text(NotebookNode(cell, source=original))) not in texts.values()
 
 
 def _spaced(text: str) -> str:

@@ -29,11 +29,16 @@ class Numbered:
 def numbered_problems(cells: Sequence[NotebookNode]) -> list[Numbered]:
     """There are none in a notebook that is not written as the course's own sets are."""
     prose = {place: c.source for place, c in enumerate(cells) if c.cell_type == "markdown"}
-    headings = {place: found for place, text in prose.items() if (found := HEADING.match(text))}
     is_ours = any(map(notebooks.tested_function, cells)) or any(map(TOTAL.search, prose.values()))
-    if not is_ours or not any(heading["marks"] for heading in headings.values()):
-        return []
-    depth = min(len(heading["level"]) for heading in headings.values())
+    has_marks = any(found["marks"] for found in map(HEADING.match, prose.values()) if found)
+    return headed_problems(cells) if is_ours and has_marks else []
+
+
+def headed_problems(cells: Sequence[NotebookNode]) -> list[Numbered]:
+    """Those of any notebook, whether or not their headings state marks."""
+    prose = {place: c.source for place, c in enumerate(cells) if c.cell_type == "markdown"}
+    headings = {place: found for place, text in prose.items() if (found := HEADING.match(text))}
+    depth = min((len(heading["level"]) for heading in headings.values()), default=1)
     ends = [place for place, text in prose.items() if re.match(rf"\s*#{{1,{depth}}} ", text)]
     problems = []
     for start, heading in headings.items():
@@ -44,6 +49,14 @@ def numbered_problems(cells: Sequence[NotebookNode]) -> list[Numbered]:
             number, title = int(heading["number"]), heading["title"]
             problems.append(Numbered(number, title, places, [cells[place] for place in marked]))
     return problems
+
+
+def without_number(cell: NotebookNode) -> NotebookNode:
+    """A copy in which a problem's heading has lost its number, and keeps any marks."""
+    if cell.cell_type != "markdown" or not (found := HEADING.match(cell.source)):
+        return cell
+    start, end = found.span("number")
+    return NotebookNode(cell, source=cell.source[:start] + cell.source[end:])
 
 
 def problem_at(place: int, problems: Sequence[Numbered]) -> Numbered | None:

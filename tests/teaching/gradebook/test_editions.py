@@ -9,6 +9,7 @@ from marking_pages import Team
 from nbformat import from_dict
 from nbformat.v4 import new_code_cell, new_notebook
 from nbgrader.api import Grade
+from nbgrader.utils import compute_checksum
 from own_sets import ONE, RIGHT, TWO, Homework, answer, hidden, plain_test, problem, text, written
 from quiz import HALF_RIGHT, SOLUTION, Quiz, cells, labelled
 
@@ -462,3 +463,90 @@ def test_a_picture_that_is_only_shown_is_prose(more, is_prose):
     assert (
         their_edition.are_alike(then.digests("first_test"), now.digests("first_test")) == is_prose
     )
+
+
+@pytest.mark.parametrize("is_on_record", [True, False])
+def test_a_story_with_no_heading_bears_on_every_written_part(is_on_record):
+    def story(heads):
+        parts = [text("(a) What is the posterior?"), written("a", 1)]
+        return [text(f"It shows {heads} heads."), *parts, text("(b) Predict."), written("b", 1)]
+
+    assert in_doubt(work_on(story(7)), story(3), *[story(7)] * is_on_record) == {"a", "b"}
+
+
+def headed(*names, starter="", check=""):
+    """Numbered problems, of which `hard` has more code."""
+    source = []
+    for number, name in enumerate(names, start=1):
+        in_blank, in_test = (starter, check) if name == "hard" else ("", "")
+        source.append(text(f"## Problem {number}. The function {name}\nWrite it."))
+        source.append(answer(name, f"{in_blank}def {name}(x):\n    ..."))
+        source.append(plain_test(f"{name}_test", f"{in_test}assert {name}(1) == 1", 1))
+    return source
+
+
+def as_handed_in(source, **answers):
+    """With nbgrader's checksums, and with answers in the place of their blanks."""
+    work = from_dict(new_notebook(cells=source))
+    for cell in work.cells:
+        cell.source = notebooks.visible(cell.source)
+        cell.metadata.released = as_released.stamp(cell.source)
+        if notebooks.grade_id(cell):
+            cell.metadata.nbgrader.checksum = compute_checksum(cell)
+        cell.source = answers.get(cell.id, cell.source)
+    return work
+
+
+@pytest.mark.parametrize(
+    ("more", "last", "is_held"),
+    [
+        ({}, "def last(x):\n    return 0", False),
+        ({"starter": "import math\n"}, "def last(x):\n    return math.fabs(x)", True),
+        ({"starter": "import math\n"}, "import math\nlast = math.fabs", False),
+        ({"starter": "x = 1\n"}, "def last(x):\n    return x", False),
+        ({"check": "unit = 1\n"}, "def last(x):\n    return unit", True),
+        ({"check": "unit = 1\n"}, "unit = 2\ndef last(x):\n    return unit", False),
+    ],
+)
+def test_dropping_a_problem_holds_only_answers_that_use_its_code(more, last, is_held):
+    old = headed("first", "hard", "last", **more)
+    held = in_doubt(as_handed_in(old, last=last), headed("first", "last"), old)
+    assert held == ({"last_test"} if is_held else set())
+
+
+def test_an_import_that_leaves_a_test_holds_the_answers_that_use_it():
+    old = headed("hard", "last", check="import math\n")
+    work = as_handed_in(old, last="last = math.fabs")
+    assert in_doubt(work, headed("hard", "last"), old) == {"hard_test", "last_test"}
+
+
+@pytest.mark.parametrize(
+    ("old", "typed"),
+    [
+        ({"check": "assert hard(2) == 2\n"}, {}),
+        ({"check": "assert hard(2) == 2\n"}, {"hard_test": "{}\nprint(1)"}),
+        ({"starter": "sign = -1\n"}, {"hard": "hard = abs"}),
+    ],
+)
+def test_a_test_or_a_blank_shows_an_edition_that_is_not_on_record(old, typed):
+    source = {cell.id: cell for cell in headed("first", "hard", **old)}
+    typed = {name: form.format(source[name].source) for name, form in typed.items()}
+    work = as_handed_in(list(source.values()), **typed)
+    assert in_doubt(work, headed("first", "hard")) == {"hard_test"}
+
+
+def test_a_problem_that_moves_to_a_new_notebook_is_no_final_zero(quiz):
+    stays, moves = problem("double", 2, 2)[:3], counting("Count a cube's faces.", 6)
+    hw = start(quiz, {"hw.ipynb": stays + moves})
+    (mine := hw.root / "hw.ipynb").write_bytes(filled(hw, "hw", code=RIGHT[ONE], count="n = 6"))
+    old = (hw.released / "hw.ipynb").read_bytes()
+    start(hw, {"hw.ipynb": stays, "more.ipynb": moves})
+    assert correct(mine, {"old": old, "new": (hw.released / "hw.ipynb").read_bytes()}, "old")
+    more = filled(hw, "more")
+    hw.upload(
+        {"ann_1_1_hw.ipynb": mine.read_bytes(), "ann_1_2_more.ipynb": more}, "--lms-has-due-date"
+    )
+    hw.run("grade hw")
+    assert "may be in their hw.ipynb" in str(hw.total())
+    hw.run("confirm hw")
+    assert hw.total() == 2
