@@ -12,33 +12,22 @@ _ASSUMED_ANOTHER_TYPE = (*MALFORMED, AttributeError)
 
 
 def in_any_form(function: Callable[..., Any], result: Any, *arguments: Any) -> Any:
-    """The function's value on the result as it is; failing that, with arrays, or with lists.
+    """The function's value on the result with arrays; failing that, as it is, or with lists.
 
-    If it can read none, its error is raised: by preference, one of `MALFORMED`.
+    Arrays come first, since ``result == 1`` raises no error on a list, but means something else.
+    If the function can read no form, its error is raised: by preference, one of `MALFORMED`.
     """
     errors = []
-    for convert in (None, _with_arrays, _with_lists):
+    tried: list[Any] = []
+    for convert in (_with_arrays, None, _with_lists):
         form = convert(result) if convert else result
-        if not convert or _differs(form, result):
+        if all(_differs(form, earlier) for earlier in tried):
+            tried.append(form)
             try:
                 return function(form, *arguments)
             except _ASSUMED_ANOTHER_TYPE as error:
                 errors.append(error)
     raise next((error for error in errors if isinstance(error, MALFORMED)), errors[0])
-
-
-def verdict(judge: Callable[..., Any], result: Any, *arguments: Any) -> Any:
-    """The mistake that the judge finds, unless it finds it only because a list is no array.
-
-    An expression such as ``result == 1`` raises no error on a list, but means something else.
-    """
-    mistake = in_any_form(judge, result, *arguments)
-    if mistake and _differs(arrays := _with_arrays(result), result):
-        with suppress(*_ASSUMED_ANOTHER_TYPE):
-            # A judge may remember its calls, so the last shows that the form is what decides.
-            if not judge(arrays, *arguments) and judge(result, *arguments):
-                return None
-    return mistake
 
 
 def _with_arrays(value: Any) -> Any:

@@ -45,3 +45,25 @@ def test_a_view_that_assumes_an_array():
     problem = Problem("f", {"f": lambda: [1, 3]}, reread={})
     problem.example("two numbers", {}, 2.0, view=lambda got: got.mean())
     assert problem.result() is None
+
+
+@pytest.mark.parametrize("form", [list, tuple, np.array])
+@pytest.mark.parametrize(
+    "is_wrong",
+    [
+        lambda got: np.any(got == 3),
+        lambda got: max(got * 2) > 4,
+        lambda got: max(got[:1] + got[1:]) > 3,
+    ],
+)
+def test_an_operator_that_means_something_else_on_a_list_passes_no_wrong_result(form, is_wrong):
+    def judge(got):
+        return "wrong" if is_wrong(got) else None
+
+    assert (marks(form([1, 2]), judge), marks(form([1, 3]), judge)) == (1, 0)
+
+
+def test_nor_does_it_mislead_a_view():
+    problem = Problem("f", {"f": lambda: [1, 3]}, reread={})
+    problem.example("two numbers", {}, 6.0, view=lambda got: max(got * 2))
+    assert problem.result() is None
