@@ -117,6 +117,8 @@ TESTS = {
     "import threadpoolctl\nthreadpoolctl.threadpool_info();": 2,
     "from tqdm.auto import trange\nassert sum(trange(3)) == 3": 2,
     "import IPython\nIPython.get_ipython().run_line_magic('matplotlib', 'inline')": 2,
+    "get_ipython().user_ns['made'] = 1\nassert get_ipython().user_global_ns['made'] == made": 2,
+    "get_ipython().push({'a': 1})\nget_ipython().ex('b = a')\nget_ipython().ev('b')": 1,
     "import sympy\nsympy.init_printing()": 2,
     "%cd /home/ann/course\n!mkdir helper.py/figs\n1": 1,
     "out = 'figs'\n!mkdir -p {out} $out/a\nopen('figs/a/b.py', 'w').write('b = 1');": 2,

@@ -62,7 +62,7 @@ class Shell:
     """
 
     def __init__(self, namespace: dict[str, Any]) -> None:
-        self._namespace = namespace
+        self.user_ns = self.user_global_ns = namespace
 
     def for_caller(self) -> "Shell | None":
         """Stands for `get_ipython`. Installed packages get None, as they need a whole shell."""
@@ -70,6 +70,15 @@ class Shell:
 
     def take_over(self, module: ModuleType) -> None:
         vars(module).update(get_ipython=self.for_caller)
+
+    def push(self, variables: dict[str, Any], interactive: bool = True) -> None:
+        self.user_ns.update(variables)
+
+    def ev(self, expression: str) -> Any:
+        return eval(expression, self.user_ns)
+
+    def ex(self, code: str) -> None:
+        exec(code, self.user_ns)
 
     def run_line_magic(self, name: str, line: str) -> Any:
         if name == "timeit":
@@ -80,12 +89,12 @@ class Shell:
             with suppress(OSError, ValueError):  # IPython only prints the reason
                 os.chdir(Path(" ".join(self._file_names(line)) or "~").expanduser())
         elif name == "pylab":
-            exec(_PYLAB, self._namespace)
+            exec(_PYLAB, self.user_ns)
         elif name == "run":
             script = self._file_names(line)[0]
             script += "" if Path(script).is_file() or script.endswith(".py") else ".py"
-            made = runpy.run_path(script, self._namespace, "__main__")
-            self._namespace.update({k: v for k, v in made.items() if not k.startswith("__")})
+            made = runpy.run_path(script, self.user_ns, "__main__")
+            self.user_ns.update({k: v for k, v in made.items() if not k.startswith("__")})
         return None
 
     def _time_once(self, line: str) -> Any:
@@ -95,7 +104,7 @@ class Shell:
             return None
         from IPython.core.magics.execution import TimeitResult
 
-        seconds = timeit.timeit(code, number=1, globals=self._namespace)
+        seconds = timeit.timeit(code, number=1, globals=self.user_ns)
         return TimeitResult(1, 1, seconds, seconds, [seconds], 0, 3)
 
     def run_cell_magic(self, name: str, line: str, body: str) -> None:
@@ -119,7 +128,7 @@ class Shell:
         from IPython.utils.text import DollarFormatter
 
         with suppress(Exception):
-            line = DollarFormatter().vformat(line, [], dict(self._namespace))
+            line = DollarFormatter().vformat(line, [], dict(self.user_ns))
         return [word for word in shlex.split(line) if not word.startswith("-")]
 
 
