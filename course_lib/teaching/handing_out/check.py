@@ -127,7 +127,7 @@ def _changed_files(path: Path, set_files: SetFiles) -> Iterator[str]:
 
 def unanswered(notebook: NotebookNode) -> Iterator[str]:
     """A warning for each written answer that has not been written."""
-    above = heading = ""
+    above, heading, parts = "", "", 0
     for cell in notebook.cells:
         if notebooks.grade_id(cell):
             is_written = notebooks.is_answer(cell) and (
@@ -135,16 +135,22 @@ def unanswered(notebook: NotebookNode) -> Iterator[str]:
             )
         else:  # an editor may have dropped the metadata
             is_written = cell.cell_type == "markdown" and bool(re.match(r"#+ .*marks?\)", above))
-        if cell.cell_type != "code" and _PLACEHOLDER in cell.source.splitlines():
-            yield f"A written answer is empty, or still says {_PLACEHOLDER}."
+        has_placeholder = cell.cell_type != "code" and _PLACEHOLDER in cell.source.splitlines()
+        parts += is_written or has_placeholder
+        problem = f"{heading} (part {parts})" if heading and parts > 1 else heading
+        problem = problem or notebooks.grade_id(cell) or ""
+        answer = f"Your answer to “{problem}”" if problem else "A written answer"
+        if has_placeholder:
+            yield f"{answer} is empty, or still says {_PLACEHOLDER}."
         elif is_written and not cell.source.strip():
-            yield "A written answer is empty."
+            yield f"{answer} is empty."
         elif is_written and as_released.is_untouched(cell):
-            problem = heading or notebooks.grade_id(cell)
-            yield f"Your answer to “{problem}” is as you were given it."
-        above, heading = cell.source, heading_of(cell) or heading
+            yield f"{answer} is as you were given it."
+        above = cell.source
+        if heading_of(cell) and not notebooks.is_answer(cell):
+            heading, parts = heading_of(cell), 0
     if re.match(r"#+ Problem .*marks?\)", above) and not notebooks.is_marked(notebook.cells[-1]):
-        yield "A written answer is missing: there is no cell below the last question."
+        yield f"Your answer to “{heading}” is missing: there is no cell below the question."
 
 
 def verdict(cell: NotebookNode) -> tuple[bool, str]:

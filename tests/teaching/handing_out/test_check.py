@@ -4,12 +4,14 @@ import json
 import shutil
 
 import pytest
-from nbformat.v4 import new_code_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from quiz import labelled
 from support import CONTAINED, ROOT, attempt, needs_containment
 
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading.sandbox import contain
 from course_lib.teaching.handing_out import portability, trust
+from course_lib.teaching.handing_out.check import unanswered
 
 
 def save(notebook, path):
@@ -85,7 +87,7 @@ def test_a_students_own_check(right, run, tmp_path, monkeypatch):
     save(right, folder / "ps1.ipynb")
     monkeypatch.chdir(tmp_path / "mine")
     printed = run("check ps1")
-    for part in ("5 of 5", "written answer is empty", "grader may lack iniconfig"):
+    for part in ("5 of 5", "Your answer to “Problem ", "grader may lack iniconfig"):
         assert part in printed
 
     right.cells += [new_code_cell("1")] * 1000
@@ -114,3 +116,20 @@ def test_only_imports_that_the_course_does_not_bring_are_warned_of():
 )
 def test_syntax_that_is_newer_than_the_oldest_python(source, is_newer):
     assert portability.has_newer_syntax(source) == is_newer
+
+
+def test_each_empty_written_answer_is_named():
+    cells = [
+        labelled(new_markdown_cell(""), "first", solution=True, points=1),
+        new_markdown_cell("## Why (2 marks)"),
+        new_markdown_cell("YOUR ANSWER HERE"),  # it has lost its metadata
+        new_markdown_cell("## How"),
+        labelled(new_markdown_cell(" "), "second", solution=True, points=1),
+        labelled(new_markdown_cell(""), "third", solution=True, points=1),
+    ]
+    assert list(unanswered(new_notebook(cells=cells))) == [
+        "Your answer to “first” is empty.",
+        "Your answer to “Why” is empty, or still says YOUR ANSWER HERE.",
+        "Your answer to “How” is empty.",
+        "Your answer to “How (part 2)” is empty.",
+    ]
