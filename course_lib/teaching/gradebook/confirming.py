@@ -15,6 +15,7 @@ from course_lib.teaching.gradebook.basis import (
     read_grading,
     write_grading,
 )
+from course_lib.teaching.gradebook.editions import recorded_editions
 from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import grades_of, key_of
 from course_lib.teaching.gradebook.outlines import keep_outline, outline_of
@@ -33,11 +34,15 @@ class Corrections:
         self._gradebook, self._name = gradebook, name
         self._questions: dict[str, str] = {}
         self._problems: dict[str, str] = {}
+        self._changes: dict[str, list[str]] = {}  # since any edition that is on record
         if outline := outline_of(gradebook, name, problem_set):
+            recorded = recorded_editions(gradebook, outline)
             for stem, edition in outline.editions().items():
                 for cell, question in questions_for_markers(outline.forms[stem]).items():
                     self._questions[cell_key(name, stem, cell)] = question
                     self._problems[cell_key(name, stem, cell)] = edition.digests(cell)
+                    changes = {c for each in recorded[stem] for c in each.changes_to(edition, cell)}
+                    self._changes[cell_key(name, stem, cell)] = sorted(changes)
 
     def doubt(self, student: str, cell: str, grade: Grade, grading: Grading) -> str:
         """Why the mark of a cell may not be for the problem that the set now has, or ""."""
@@ -70,9 +75,11 @@ class Corrections:
                 f"the problem has moved. Mark it in formgrader, or to count it as {score:g} run "
                 f"{command}."
             )
+        changes = " and ".join(self._changes.get(cell, []))
+        why = f"a correction changed {changes}" if changes else "theirs is not on record"
         return (
-            f"They may have answered another edition of {cell!r}. Waive it, or to count it as "
-            f"{score:g} run {command}; for the whole class, `course confirm {self._name}`."
+            f"They may have answered another edition of {cell!r}: {why}. Waive it, or to count it "
+            f"as {score:g} run {command}; for the whole class, `course confirm {self._name}`."
         )
 
     def is_for_another_question(self, cell: str, basis: Basis) -> bool:

@@ -12,7 +12,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records, terms
-from course_lib.teaching.gradebook.outlines import keep_outline
+from course_lib.teaching.gradebook.outlines import Outline, keep_outline
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.grading import as_released
 from course_lib.teaching.grading.matching import same_text
@@ -77,7 +77,9 @@ def record_editions_of_format_1(
         _add(gradebook, name, name, editions[name])
 
 
-def recorded_editions(gradebook: Gradebook, problem_set: ProblemSet) -> dict[str, list[Edition]]:
+def recorded_editions(
+    gradebook: Gradebook, problem_set: ProblemSet | Outline
+) -> dict[str, list[Edition]]:
     """Those of each notebook, by stem. It may be one that is gone, unless it stood beside that."""
     stored = records.read(gradebook, Kind.EDITIONS, problem_set.name) or {}
     gone = [stem for stem in stored if stem not in problem_set.stems]

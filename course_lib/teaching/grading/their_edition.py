@@ -11,6 +11,7 @@ from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading import as_released
+from course_lib.teaching.grading.bare_code import bare
 from course_lib.teaching.grading.carried import carried_through, text_digest
 from course_lib.teaching.grading.handed_in import cells_within_limits
 from course_lib.teaching.grading.lost_code import marks_at_risk
@@ -31,6 +32,7 @@ from course_lib.teaching.packed_checks import packed
 from course_lib.teaching.sets.numbered import headed_problems, problem_at, without_number
 from course_lib.teaching.sets.restating import lasting
 
+_VISIBLE_TESTS = "the visible tests"
 _PICTURE = re.compile(r"""(?:!\[[^\]]*\]\(|<img [^>]*?src=["'])([^\s"')]+)""")
 
 
@@ -40,6 +42,7 @@ class Edition:
 
     Two editions set a problem alike if they agree on it in `problems`, or in `essentials`. So
     hidden tests may be corrected, or prose, but the two together may make another problem.
+    Comments and docstrings count as prose.
     """
 
     texts: list[str]  # of its cells
@@ -60,6 +63,8 @@ class Edition:
     within: dict[str, str] = field(default_factory=dict)
     outside: list[str] = field(default_factory=list)
     other_stems: list[str] = field(default_factory=list)
+    # To say what a correction changed: for each marked cell, a digest of each kind of visible code.
+    code: dict[str, dict[str, str]] = field(default_factory=dict)
 
     @classmethod
     def of_each(
@@ -105,7 +110,7 @@ class Edition:
         each = [digest_of(p for p in n.places if not notebooks.is_test(seen[p])) for n in numbered]
         given_code = {p: digest_of([p]) for p, c in enumerate(blank.cells) if _is_given_code(c)}
         problems, essentials, pieces, above, worded = {}, {}, {}, {}, questions_for_markers(blank)
-        within = {}
+        within, kinds = {}, {}
         for asked, places in _what_bears_on_each(blank.cells):
             marked = blank.cells[asked.place]
             name = marked.metadata.nbgrader.grade_id
@@ -117,11 +122,14 @@ class Edition:
 
             code = _code_and_blank(blank.cells, asked, places)
             parts = [str(notebooks.grade_id(seen[p])) for p in code if notebooks.is_answer(seen[p])]
+            kinds[name] = _digests_by_kind(seen[place] for place in code)
             if notebooks.is_test(marked):
-                parts += [blank.cells[place].source for place in code]
+                parts += [_without_prose(blank.cells[place]).source for place in code]
                 parts.append(str(notebooks.points(marked)))
             else:
-                parts += [word for place in code for word in visible_words(seen[place])]
+                # A comment under its own heading may be its question.
+                shown = (seen[p] if p in asked.text else _without_prose(seen[p]) for p in code)
+                parts += [word for cell in shown for word in visible_words(cell)]
                 parts.append(worded[name])
             within[name] = digest(parts)
             if notebooks.is_test(marked):
@@ -140,7 +148,28 @@ class Edition:
             above,
             within,
             [*given, *sorted(for_tests)],
+            code=kinds,
         )
+
+    def changes_to(self, present: Self, name: str) -> list[str]:
+        """What makes the marked cell `name` another problem in `present`, if anything does."""
+        if name not in self.problems:
+            return ["which cells carry marks"]
+        if (
+            are_alike(self.digests(name), present.digests(name))
+            or self.is_only_rearranged(present, name)
+            or self.only_had_more(present, name)
+        ):
+            return []
+        now = present.code[name]
+        changes = [kind for kind, then in self.code.get(name, {}).items() if then != now[kind]]
+        if self.files != present.files:
+            changes.append("the set's files")
+        if not changes and self.within.get(name) == present.within[name]:
+            return ["another notebook, or both the prose and the tests' files"]
+        if not changes and now[_VISIBLE_TESTS]:
+            return ["both the prose (comments included) and the hidden tests or points"]
+        return changes or ["the question"]
 
     def only_had_more(self, present: Self, name: str) -> bool:
         """Whether it sets the cell `name` as `present` does, but for other notebooks dropped."""
@@ -183,8 +212,24 @@ def _illustrations(paths: Iterable[str], blanks: Sequence[NotebookNode]) -> list
     return [p for p in paths if p in shown and not any(part in rest for part in p.split("/"))]
 
 
+def _without_prose(cell: NotebookNode) -> NotebookNode:
+    return NotebookNode(cell, source=bare(cell.source)) if cell.cell_type == "code" else cell
+
+
+def _digests_by_kind(cells: Iterable[NotebookNode]) -> dict[str, str]:
+    """It is "" for a kind of which there is no cell."""
+    code = [_without_prose(cell) for cell in cells if cell.cell_type == "code"]
+    by_kind = {
+        "the starter code": [cell.source for cell in code if notebooks.is_answer(cell)],
+        "the given code": [cell.source for cell in code if _is_given_code(cell)],
+        _VISIBLE_TESTS: [cell.source for cell in code if notebooks.is_test(cell)],
+    }
+    return {kind: digest(sources) if sources else "" for kind, sources in by_kind.items()}
+
+
 def _digest_of_given_code(blank: NotebookNode) -> str:
-    words = [word for cell in filter(_is_given_code, blank.cells) for word in visible_words(cell)]
+    shown = (notebooks.visible(cell.source) for cell in filter(_is_given_code, blank.cells))
+    words = [word for source in shown for word in indented_words(bare(source))]
     return digest(words) if words else ""
 
 

@@ -20,6 +20,7 @@ from course_lib.teaching.gradebook.basis import Basis, Grading, Outdated
 from course_lib.teaching.gradebook.doubtful_marks import _change_of_answer
 from course_lib.teaching.gradebook.editions import record_editions, recorded_editions
 from course_lib.teaching.grading import as_released, their_edition
+from course_lib.teaching.grading.bare_code import bare
 from course_lib.teaching.grading.carried import is_notice
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.grading.their_edition import Edition
@@ -52,6 +53,11 @@ def changed(place, old, new):
 
 def reworded(source):
     source[4].source += " Count the orders of five books."
+    return source
+
+
+def commented(source):
+    source[5].source += "  # the orders of five books"
     return source
 
 
@@ -100,12 +106,42 @@ def in_doubt(work, present, *earlier):
         (with_cell(9, text("## Erratum\nHalve the first.")), set()),
         (with_cell(7, text("## Erratum\nHalve the first.")), set()),
         (blank()[1:], EVERY),
+        (changed(0, "RATE = 2", "# Per hour.\n\nRATE = 2  # or so"), set()),
+        (changed(2, "...", '"""Twice\n    x."""\n    ...  # one line'), set()),
+        (changed(3, "== 0", "== 0  # nothing doubled"), set()),
+        (changed(2, "...", '""">>> first(1)"""\n    ...'), EVERY),
+        (commented(changed(6, "55", "120")), {"second_test"}),
     ],
 )
 def test_a_correction_bears_only_on_those_who_lacked_it(present, expected, has_metadata):
     assert in_doubt(work_on(blank(), has_metadata), present, blank()) == expected
     unsure = set() if has_metadata else expected  # its answers may have been carried over
     assert in_doubt(work_on(present, has_metadata), present, blank()) == unsure
+
+
+@pytest.mark.parametrize(
+    ("present", "cell", "expected"),
+    [
+        (changed(5, "...", "total = ..."), "second_test", ["the starter code"]),
+        (changed(0, "2", "3"), "why", ["the given code"]),
+        (changed(3, "== 0", "== 1"), "first_test", ["the visible tests"]),
+        (changed(3, "== 0", "== 1"), "second_test", []),
+        (changed(7, "why", "why not"), "why", ["the question"]),
+        (
+            commented(changed(6, "55", "120")),
+            "second_test",
+            ["both the prose (comments included) and the hidden tests or points"],
+        ),
+    ],
+)
+def test_what_a_correction_changed_is_named(present, cell, expected):
+    then, now = (Edition.of(new_notebook(cells=source), {}) for source in (blank(), present))
+    assert then.changes_to(now, cell) == expected
+
+
+@pytest.mark.parametrize("code", ["x = '# a'", "x = '''a\n\n# b'''", "f(\n  'a'\n)", "f('"])
+def test_text_in_code_is_not_taken_for_prose(code):
+    assert bare(code) == code
 
 
 def test_an_edition_that_cannot_be_told_may_be_any():
@@ -221,7 +257,7 @@ def test_every_route_of_release_is_on_record(quiz, route):
     (quiz := Quiz(quiz.root)).run("release quiz")
     quiz.collect({"ann_1_1_quiz.ipynb": json.dumps(work).encode()})
     quiz.run("grade quiz")
-    assert "another edition of 'size_test'" in quiz.total()
+    assert "another edition of 'size_test': a correction changed the given code" in quiz.total()
 
 
 def start(quiz, files):
