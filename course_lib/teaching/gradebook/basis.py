@@ -94,6 +94,7 @@ class Grading:
     missing: list[str] = field(default_factory=list)  # the stems of notebooks not handed in
     limits: dict[str, float] = field(default_factory=dict)  # the settings of `c.Judge`
     packages: dict[str, str] = field(default_factory=dict)  # those present, if the code lacked one
+    outside_files: dict[str, str] = field(default_factory=dict)  # that the tests read; digests
 
     @property
     def files(self) -> set[str]:
@@ -123,10 +124,9 @@ def read_grading(gradebook: Gradebook, name: str, student: str) -> Grading | Non
 def write_grading(gradebook: Gradebook, name: str, student: str, grading: Grading) -> None:
     """The caller commits."""
     fields = asdict(grading)
-    if not grading.missing:
-        del fields["missing"]
-    if not grading.packages:
-        del fields["packages"]
+    for rare in ("missing", "packages", "outside_files"):
+        if not fields[rare]:
+            del fields[rare]
     records.write(gradebook, Kind.GRADING, name, student, content=fields)
 
 

@@ -17,6 +17,7 @@ from course_lib.teaching.gradebook.limits import (
 )
 from course_lib.teaching.gradebook.marks import Mark
 from course_lib.teaching.gradebook.outlines import Outline
+from course_lib.teaching.grading import outside_files
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.intake.receipts import (
     Receipt,
@@ -66,6 +67,8 @@ class Freshness:
                 raise CourseError(f"{', '.join(limits)} has changed since grading; {regrade}")
             if self._set and may_have_gained_a_package(grading, self._packages):
                 raise CourseError(f"it lacked a package that may now be installed; {regrade}")
+            if self._set and (changed := outside_files.changed(grading.outside_files)):
+                raise CourseError(f"{changed[0]}, which a test read, has changed since; {regrade}")
             entered = {cell: (mark.out_of, mark.automatic) for cell, mark in marks.items()}
             if entered != {cell: (b.points, b.automatic) for cell, b in grading.cells.items()}:
                 raise CourseError(f"the gradebook has other marks than were graded; {regrade}")

@@ -70,6 +70,7 @@ class Saver:
             outcome.missing,
             self._limits,
             present_packages() if outcome.lacks_a_package else {},
+            outcome.outside_files,
         )
         write_grading(gradebook, name, student, grading)
         copy_time(course, gradebook, name, student)

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading import as_released, in_grader, problem_cells
 from course_lib.teaching.grading.causes import Causes
+from course_lib.teaching.grading.forking import in_a_fork
 from course_lib.teaching.grading.outputs import Outputs
 from course_lib.teaching.grading.sandbox.materials import Materials
 from course_lib.teaching.grading.sandbox.process import Launcher, Limits
@@ -21,6 +22,7 @@ from course_lib.teaching.grading.sandbox.session import Ran, Session
 from course_lib.teaching.grading.sandbox.watch import Interrupted
 from course_lib.teaching.grading.sandbox.wire import Role
 from course_lib.teaching.grading.set_folder import SetFolder
+from course_lib.teaching.grading.traces import may_leave_traces
 
 _TRIES = 3  # of a notebook whose run the machine interrupts
 _UNSEEN_PROBLEM = Raised(
@@ -80,29 +82,50 @@ class Runner:
         If the machine keeps failing the code, this raises `CourseError`: there is no mark.
         """
         self.expect(notebook, materials)
+        attempt = partial(self._attempt, notebook, materials, trust_tests)
+        needs_a_fork = trust_tests and _may_leave_traces(notebook, materials)
         for _ in range(_TRIES):
             try:
-                with (
-                    closing(Session(self.launcher, materials)) as session,
-                    closing(SetFolder(materials)) as folder,
-                    seeds.secret(self._secret),
-                ):
-                    run = _Run(notebook, session, folder, materials, self._memos, trust_tests)
-                    notes = run.finish()
+                result = in_a_fork(attempt) if needs_a_fork else attempt()
             except Interrupted as interruption:
                 why = interruption
             else:
-                notebooks.add_notes(notebook, notes)
-                if run.lacks_a_package:
-                    notebook.metadata.course = {
-                        **notebook.metadata.get("course", {}),
-                        "lacks_a_package": True,
-                    }
+                result.fill_in(notebook)
                 return
         raise CourseError(
             f"{why}. That is no fault of the notebook, which was tried {_TRIES} times; "
             "put it right, and run the command again"
         ) from why
+
+    def _attempt(
+        self, notebook: NotebookNode, materials: Materials | None, trust_tests: bool
+    ) -> "_Result":
+        with (
+            closing(Session(self.launcher, materials)) as session,
+            closing(SetFolder(materials)) as folder,
+            seeds.secret(self._secret),
+        ):
+            result = _Run(notebook, session, folder, materials, self._memos, trust_tests).finish()
+        if digests := folder.opened.digests():
+            self._memos.clear()  # so that the next notebook reads those files too
+            result.stamps["outside_files"] = digests
+        return result
+
+
+@dataclass(frozen=True)
+class _Result:
+    """What came of running a notebook."""
+
+    outputs: list[list[NotebookNode]]  # of each code cell
+    notes: list[str]  # on what went wrong
+    stamps: dict[str, Any]  # for `metadata.course`
+
+    def fill_in(self, notebook: NotebookNode) -> None:
+        for cell, outputs in zip(_code_cells(notebook), self.outputs, strict=True):
+            cell.outputs, cell.execution_count = outputs, None
+        notebooks.add_notes(notebook, self.notes)
+        if self.stamps:
+            notebook.metadata.course = {**notebook.metadata.get("course", {}), **self.stamps}
 
 
 class _Run:
@@ -117,7 +140,7 @@ class _Run:
         memos: dict[Any, dict[Any, Any]],
         trust_tests: bool,
     ) -> None:
-        self._cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+        self._cells = _code_cells(notebook)
         self._session, self._memos, self._trust_tests = session, memos, trust_tests
         self._causes, self._outputs = Causes(), Outputs()
         self._namespace = in_grader.Namespace(session, self._causes)
@@ -134,22 +157,19 @@ class _Run:
         self._has_plain_tests = not all(tests.values())
         self._edition = sources, materials and materials.stamp()
 
-    def finish(self) -> list[str]:
-        """Run every cell, and return the notes on what went wrong."""
+    def finish(self) -> _Result:
+        """Run every cell."""
         for cell in self._cells:
             ran = self._run_here(cell) if id(cell) in self._in_grader else self._run_there(cell)
             if self._session.interruption:  # a test may have caught it
                 raise self._session.interruption
-            cell.outputs, cell.execution_count = from_dict(self._outputs.of(ran)), None
+            cell.outputs = from_dict(self._outputs.of(ran))
             if not notebooks.is_test(cell):
                 self._causes.ran(cell.source, ran.raised, is_students=_is_students(cell))
             elif _failed(cell, ran):
                 self._causes.test_failed()
-        return self._causes.notes()
-
-    @property
-    def lacks_a_package(self) -> bool:
-        return self._causes.lacks_a_package
+        stamps = {"lacks_a_package": True} if self._causes.lacks_a_package else {}
+        return _Result([cell.outputs for cell in self._cells], self._causes.notes(), stamps)
 
     def _run_here(self, test: NotebookNode) -> Ran:
         self._in_grader.remove(id(test))
@@ -180,6 +200,18 @@ class _Run:
                 return replace(ran, raised=_UNSEEN_PROBLEM)
             self._causes.plain_test_ran(notebooks.grade_id(cell), ran.raised, bool(ran.warned))
         return ran
+
+
+def _code_cells(notebook: NotebookNode) -> list[NotebookNode]:
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def _may_leave_traces(notebook: NotebookNode, materials: Materials | None) -> bool:
+    """With no `Problem`, nothing of the notebook runs in this process."""
+    ours = tuple(c.source for c in _code_cells(notebook) if role_of(c) is not Role.STUDENT)
+    modules = materials.modules() if materials else ()
+    uses_problem = any(problem_cells.use_problem(ours, modules))
+    return uses_problem and may_leave_traces((*ours, *(source for _, source in modules)))
 
 
 def role_of(cell: NotebookNode) -> Role:

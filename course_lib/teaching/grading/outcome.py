@@ -1,7 +1,7 @@
 """What came of grading one student's work on a set."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from nbformat import NotebookNode
@@ -9,6 +9,7 @@ from nbformat import NotebookNode
 from course_lib.teaching import nbgrader_internals, notebooks
 from course_lib.teaching.gradebook.basis import Basis, set_bases
 from course_lib.teaching.grading.incidents import incidents
+from course_lib.teaching.grading.outside_files import read_for
 from course_lib.teaching.sets.problem_set import cell_key, joint_digest
 
 
@@ -23,6 +24,7 @@ class Outcome:
     missing: list[str]  # the notebooks that carry marks and were not handed in
     notes: list[str]
     lacks_a_package: bool = False  # whether their code imports one that the grader has not
+    outside_files: dict[str, str] = field(default_factory=dict)  # that the tests read; digests
 
     @classmethod
     def of(cls, name: str, graded: Mapping[str, NotebookNode], remarks: Sequence[str] = ()) -> Self:
@@ -41,7 +43,8 @@ class Outcome:
         missing = [stem for stem in absent if any(map(notebooks.points, graded[stem].cells))]
         notes = [*remarks, *notes_on_each(graded)]
         lacks = any(stamp.get("lacks_a_package") for stamp in stamps.values())
-        return cls(file, tests, set_bases(name, graded), answered, missing, notes, lacks)
+        read = {path: each for copy in graded.values() for path, each in read_for(copy).items()}
+        return cls(file, tests, set_bases(name, graded), answered, missing, notes, lacks, read)
 
 
 def notes_on_each(graded: Mapping[str, NotebookNode]) -> list[str]:

@@ -24,6 +24,7 @@ class ProcessState:
     numpy_random: Any
     numpy_errors: Any
     numpy_printing: Any
+    plot_settings: dict[str, Any] | None  # None until Matplotlib is imported
 
     @classmethod
     def current(cls) -> Self:
@@ -37,6 +38,7 @@ class ProcessState:
             np.random.get_state(),  # noqa: NPY002
             np.geterr(),
             np.get_printoptions(),
+            _plot_settings("rcParams"),
         )
 
     def restore(self) -> None:
@@ -52,3 +54,12 @@ class ProcessState:
         np.random.set_state(self.numpy_random)  # noqa: NPY002
         np.seterr(**self.numpy_errors)
         np.set_printoptions(**self.numpy_printing)
+        if settings := self.plot_settings or _plot_settings("rcParamsOrig"):
+            dict.update(sys.modules["matplotlib"].rcParams, settings)
+
+
+def _plot_settings(name: str) -> dict[str, Any] | None:
+    """Read as a plain dict, or Matplotlib would choose a backend. That cannot be put back."""
+    if (settings := getattr(sys.modules.get("matplotlib"), name, None)) is None:
+        return None
+    return {key: value for key, value in dict.items(settings) if key != "backend"}

@@ -11,6 +11,7 @@ from tempfile import mkdtemp
 from types import ModuleType
 
 from course_lib.checks import seeds
+from course_lib.teaching.grading.outside_files import Opened
 from course_lib.teaching.grading.process_state import ProcessState
 from course_lib.teaching.grading.sandbox.materials import Materials
 from course_lib.teaching.grading.sandbox.watch import Interrupted
@@ -28,6 +29,7 @@ class SetFolder:
         self._modules: dict[str, ModuleType] = {}
         self._state: ProcessState | None = None  # as the last cell left it
         self._remove: Finalize | None = None
+        self.opened = Opened()
 
     @contextmanager
     def entered(self) -> Iterator[None]:
@@ -39,7 +41,8 @@ class SetFolder:
             self._start()
         sys.modules.update(self._modules)
         try:
-            yield
+            with self.opened.watching():
+                yield
         finally:
             try:
                 self._state = ProcessState.current()

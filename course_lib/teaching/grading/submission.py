@@ -14,7 +14,7 @@ from nbformat import NotebookNode
 from course_lib._fingerprint import GRADER, library_fingerprint
 from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
-from course_lib.teaching.grading import moved, pictures, their_edition, unrepaired
+from course_lib.teaching.grading import moved, outside_files, pictures, their_edition, unrepaired
 from course_lib.teaching.grading.judge import Settings
 from course_lib.teaching.grading.outcome import Outcome
 from course_lib.teaching.grading.rebuild import rebuild
@@ -99,6 +99,8 @@ class Grader:
         try:
             earlier = notebooks.read_notebook(autograded)
         except CourseError:
+            return None
+        if outside_files.changed(outside_files.read_for(earlier)):
             return None
         stamp = dict(handed_in=handed_in, grader=self.version, cells=_digest(earlier))
         return earlier if stamp.items() <= earlier.metadata.get("course", {}).items() else None

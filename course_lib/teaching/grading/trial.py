@@ -10,6 +10,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import nbgrader_internals, notebooks
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.grading import outside_files
 from course_lib.teaching.grading.submission import Grader
 from course_lib.teaching.packed_checks import packed
 
@@ -17,12 +18,15 @@ from course_lib.teaching.packed_checks import packed
 def require_full_marks(gradebook: Gradebook, grader: Grader) -> None:
     """Grade the solution as a student's would be, unless it has passed this very grader before."""
     problem_set = grader.problem_set
-    if records.read(gradebook, Kind.TRIED, problem_set.name) == grader.version:
-        return
+    match records.read(gradebook, Kind.TRIED, problem_set.name):
+        case [grader.version, read_then] if not outside_files.changed(read_then):
+            return
+    read: dict[str, str] = {}
     for stem, source in problem_set.sources.items():
         with problem_set.naming(stem):
-            _try(deepcopy(source), grader)
-    records.write(gradebook, Kind.TRIED, problem_set.name, content=grader.version)
+            _try(notebook := deepcopy(source), grader)
+        read |= outside_files.read_for(notebook)
+    records.write(gradebook, Kind.TRIED, problem_set.name, content=[grader.version, read])
     gradebook.db.commit()
 
 

@@ -7,9 +7,14 @@ import sys
 import numpy as np
 import pytest
 from running import given, graded, marks, problem, run
+from support import ROOT
 
 from course_lib.errors import CourseError
+from course_lib.teaching import notebooks
+from course_lib.teaching.grading.judge import role_of
 from course_lib.teaching.grading.sandbox.materials import Materials
+from course_lib.teaching.grading.sandbox.wire import Role
+from course_lib.teaching.grading.traces import may_leave_traces
 
 
 @pytest.mark.parametrize("names", [(), ("log.txt",)])
@@ -84,3 +89,34 @@ def test_two_problems_with_the_same_names_have_their_own_cases():
 def test_so_do_two_cells_with_the_same_text():
     cells = given("n = 1"), problem("x=n", "abs"), given("n = -1"), problem("x=n", "abs")
     assert marks(run("f = float", *cells)) == [2, 0]
+
+
+@pytest.mark.parametrize(
+    "change, as_it_was",
+    [
+        ("np.UNIT = 1", "not hasattr(np, 'UNIT')"),
+        ("kind = cl.Beta\nkind.UNIT = 1", "not hasattr(cl.Beta, 'UNIT')"),
+        ("setattr(np, 'UNIT', 1)", "not hasattr(np, 'UNIT')"),
+        ("np.typecodes['UNIT'] = 'd'", "'UNIT' not in np.typecodes"),
+        ("import csv\ncsv.register_dialect('u')", "'u' not in csv.list_dialects()"),
+        ("mpl.rc('hist', bins=3)", "mpl.rcParams['hist.bins'] == 10"),
+    ],
+)
+def test_so_does_a_change_to_a_module(change, as_it_was):
+    imports = "import course_lib as cl, matplotlib as mpl" + ", csv" * ("csv" in change)
+    before = f"{imports}\nassert {as_it_was}\n{change}"
+    later = problem("x=1", "abs", before=f"assert not ({as_it_was})")
+    for answer, mark in ("f = abs", 2), ("f = float", 0):
+        assert marks(run(answer, problem("x=-1", "abs", before=before), later)) == [mark, 2]
+
+
+def test_a_broken_test_is_reported_from_a_fork_too():
+    with pytest.raises(CourseError, match="itself failed: ZeroDivisionError"):
+        run("f = abs", problem("x=1", "abs", before="import os\n1 / 0"))
+
+
+def test_our_own_sets_need_no_fork():
+    for path in (ROOT / "solutions").glob("*/*.ipynb"):
+        cells = [c for c in notebooks.read_notebook(path).cells if c.cell_type == "code"]
+        ours = tuple(cell.source for cell in cells if role_of(cell) is not Role.STUDENT)
+        assert not may_leave_traces(ours), path.name

@@ -1,5 +1,6 @@
 """The machine's failures are retried, or leave no mark. Only our own processes are signalled."""
 
+import math
 import os
 import shutil
 import signal
@@ -14,6 +15,7 @@ from support import CONTAINED, ROOT, needs_containment
 
 from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
+from course_lib.teaching.grading.forking import in_a_fork
 from course_lib.teaching.grading.judge import Runner, Settings
 from course_lib.teaching.grading.sandbox.process import Launcher, Limits
 from course_lib.teaching.grading.sandbox.session import Ran, Session
@@ -30,10 +32,10 @@ def runner():
 
 def error_of_test(runner, monkeypatch, during, answer=ANSWER):
     """Grades an answer on a test that calls `during` with the id of the answer's process."""
-    monkeypatch.setattr(os, "during", during, raising=False)
+    monkeypatch.setattr(math, "during", during, raising=False)
     source = "from course_lib.checks import Problem\nProblem  # so that this runs in the grader\n"
-    source += "import os\ntry:\n    got = answer(lambda pid: os.during(pid))\nexcept Exception:\n"
-    test = new_code_cell(source + "    got = 0\nassert got == 7")
+    source += "import math\ntry:\n    got = answer(lambda pid: math.during(pid))\n"
+    test = new_code_cell(source + "except Exception:\n    got = 0\nassert got == 7")
     test.metadata.nbgrader = {"grade": True, "grade_id": "test"}
     runner.run(notebook := new_notebook(cells=[new_code_cell(answer), test]))
     return notebooks.first_error(notebook.cells[-1])
@@ -67,6 +69,11 @@ def test_so_is_one_whose_server_is_killed(runner, monkeypatch):
 
     assert error_of_test(runner, monkeypatch, during) is None
     assert len(set(servers)) == 2
+
+
+def test_the_killing_of_a_fork_of_the_grader_is_no_fault_of_the_notebook():
+    with pytest.raises(Interrupted, match="was killed"):
+        in_a_fork(lambda: signal.raise_signal(signal.SIGKILL))
 
 
 def test_one_that_is_killed_every_time_gets_no_mark(runner, monkeypatch):
