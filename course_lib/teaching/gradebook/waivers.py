@@ -16,9 +16,9 @@ from course_lib.teaching.gradebook.outlines import Outline, keep_outline
 from course_lib.teaching.gradebook.problems import find_problem, find_section, marked_cells
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.grading.questions import questions
-from course_lib.teaching.notebooks import points
+from course_lib.teaching.notebooks import grade_id, is_marked, points
 from course_lib.teaching.sets.problem_set import cell_key, split_key
-from course_lib.teaching.sets.sections import sections
+from course_lib.teaching.sets.sections import Section, sections
 
 
 def read_waivers(gradebook: Gradebook, name: str) -> dict[str, Waiver]:
@@ -29,22 +29,56 @@ def read_waivers(gradebook: Gradebook, name: str) -> dict[str, Waiver]:
 def changed_since_waived(gradebook: Gradebook, outline: Outline) -> set[str]:
     """The waived cells that may now belong to another problem, as after a notebook is replaced.
 
-    So may those that were waived by their heading, if that has gained a cell which is not waived.
+    So may part of one be in a cell that is not waived: in a new one under its heading, or in any
+    that has gained points while it lost some.
     """
     if not (stored := _stored(gradebook, outline.name)):
         return set()
-    now = _problems(outline)
-    changed = {key for key, each in stored.items() if each["problem"] != now.get(key)}
-    for section in sections(outline.name, outline.forms):
-        counting = _grade_ids([key for key in section.keys if key not in stored])
-        for key in stored.keys() & section.keys:
-            if stored[key].get("depth") == section.depth and counting - {*stored[key]["cells"]}:
-                changed.add(key)
+    problems, worth, changed = _problems(outline), _worth(outline), set()
+    counting = worth.keys() - stored.keys()
+    for key, then in stored.items():
+        near = counting.intersection(_section_of(outline, key, then["depth"]).keys)
+        has_gained = any(worth[k] > then["worth"].get(_grade_id(k), 0) for k in counting)
+        if (
+            then["problem"] != problems.get(key)
+            or set(map(_grade_id, near)) - set(then["cells"])
+            or (has_gained and worth[key] < then["points"])
+        ):
+            changed.add(key)
     return changed
 
 
-def _grade_ids(keys: list[str]) -> set[str]:
-    return {split_key("", key)[1] for key in keys}
+def _section_of(outline: Outline, key: str, depth: int) -> Section:
+    """That with a heading of this depth, or else the innermost, or else the whole notebook."""
+    around = [each for each in sections(outline.name, outline.forms) if key in each.keys]
+    if found := [each for each in around if each.depth == depth] or around:
+        return found[-1]
+    stem, _ = split_key(outline.name, key)
+    return Section(keys=[k for k in _worth(outline) if split_key(outline.name, k)[0] == stem])
+
+
+def _as_it_is(outline: Outline, key: str, depth: int) -> dict[str, Any]:
+    """What a waiver is about. It has grade ids, which outlast the renaming of a notebook."""
+    section, worth = _section_of(outline, key, depth), _worth(outline)
+    return dict(
+        problem=_problems(outline)[key],
+        depth=section.depth,
+        cells=sorted(map(_grade_id, section.keys)),
+        points=worth[key],
+        worth={_grade_id(k): worth[k] for k in sorted(worth, key=worth.__getitem__)},
+    )
+
+
+def _worth(outline: Outline) -> dict[str, float]:
+    return {
+        cell_key(outline.name, stem, grade_id(cell)): points(cell)
+        for stem, form in outline.forms.items()
+        for cell in filter(is_marked, form.cells)
+    }
+
+
+def _grade_id(key: str) -> str:
+    return split_key("", key)[1]
 
 
 def _stored(gradebook: Gradebook, name: str) -> dict[str, dict[str, Any]]:
@@ -66,10 +100,11 @@ def waive(
     problem_set, waivers = course.problem_set(name), _stored(gradebook, name)
     course.assignment(gradebook, name)
     if waiver:
-        section, digests = find_section(problem_set, problem), _problems(Outline.of(problem_set))
+        section, outline = find_section(problem_set, problem), Outline.of(problem_set)
         keys = section.keys
-        fields = dict(waiver=waiver, depth=section.depth, cells=sorted(_grade_ids(keys)))
-        waivers |= {key: fields | {"problem": digests[key]} for key in keys}
+        waivers |= {
+            key: {"waiver": waiver} | _as_it_is(outline, key, section.depth) for key in keys
+        }
         dropped = {key for key, each in waivers.items() if each["waiver"] == Waiver.DROPPED}
         cells = marked_cells(problem_set).items()
         if not any(points(cell) for key, cell in cells if key not in dropped):

@@ -1,9 +1,15 @@
 """Giving everyone the marks for a flawed problem, or dropping it."""
 
 import pytest
+from nbformat.v4 import new_code_cell
 from own_sets import written
-from quiz import HALF_RIGHT, cells
+from quiz import HALF_RIGHT, Quiz, cells, labelled
 from support import nbgrader, table
+
+from course_lib.teaching.gradebook.marks import Waiver
+from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.gradebook.outlines import Outline
+from course_lib.teaching.gradebook.waivers import changed_since_waived, waive
 
 
 def mark_and_maximum(quiz, student="1"):
@@ -85,3 +91,20 @@ def test_a_cell_added_under_a_waived_heading_does_not_count_unnoticed(marked):
     assert marked.total() == 4 + 6 + 2
     marked.run("waive quiz more --undo")
     assert marked.total() == 4 + 6 + 1
+
+
+@pytest.mark.parametrize(
+    ("points", "is_split", "is_changed"),
+    [((4, 6), True, True), ((1, 9), False, True), ((1, 6), False, False), ((8, 12), False, False)],
+)
+def test_part_of_a_cell_that_was_waived_by_name_does_not_count_unnoticed(
+    quiz, points, is_split, is_changed
+):
+    source = cells(parts=(0.5, points[0] - 0.5), written=points[1])
+    if is_split:
+        source.insert(4, labelled(new_code_cell("assert size(-2) == 2"), "negative", points=3))
+    with open_gradebook(quiz.course) as gradebook:
+        waive(quiz.course, gradebook, "quiz", "size_test", Waiver.FULL_MARKS)
+        quiz.write(source)
+        outline = Outline.of(Quiz(quiz.root).course.problem_set("quiz"))
+        assert bool(changed_since_waived(gradebook, outline)) == is_changed
