@@ -1,6 +1,6 @@
 """Ticks that would earn another mark, now that the rubric gives its items other marks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -59,17 +59,32 @@ def with_reweighed(marking: Marking, now: Weights, sent: RubricsSent) -> Marking
 
 def rival(given: Assessment, now: Weights, sent: RubricsSent) -> Assessment | None:
     """What the ticks earn `now`, with the marker's adjustment, if that is another mark."""
-    then = sent.get(given.rubric, [])
-    if given.score is None or not given.ticked or not then or not now:
+    if given.score is None or not given.ticked or not now:
         return None
-    before = sum(marks for place, (_, marks) in enumerate(then) if place in given.ticked)
-    score = given.score + _earned(given.ticked, then, now) - before
-    score = round(min(max(score, 0), sum(marks for _, marks in now)), 6)
+    if then := sent.get(given.rubric):
+        change = _earned(given.ticked, then, now) - _earned(given.ticked, then, then)
+    else:  # the gradebook is older than the page, so only the ticks' positions are known
+        change = _earned(given.ticked, now, now) - given.score
+    if not round(change, 6):
+        return None
+    score = round(min(max(given.score + change, 0), sum(marks for _, marks in now)), 6)
     if score == round(given.score, 6):
         return None
     marker = f"the changed rubric, on {given.marker}'s ticks,"
     version = f"{_REWEIGHED} {given.history[-1]}"
     return Assessment(marker, score, "", None, "", [version], given.question)
+
+
+def with_unseen_ticks(
+    new: Assessment, earlier: Iterable[Assessment], sent: RubricsSent
+) -> Assessment:
+    """A page shows no ticks of another rubric. A mark that is kept there still rests on them."""
+    if new.ticked is None:
+        for old in earlier:
+            is_kept = old.ticked and old.score == new.score and old.rubric != new.rubric
+            if is_kept and not rival(old, sent.get(new.rubric, []), sent):
+                return replace(new, ticked=old.ticked, rubric=old.rubric)
+    return new
 
 
 def _earned(ticked: Sequence[int], then: Weights, now: Weights) -> float:

@@ -29,10 +29,7 @@ class Rubric:
     notes: str  # Markdown, for markers only
     items: tuple[Item, ...]  # they add up to `points`
     fault: str  # why the author's items cannot be ticked, and so are left in the notes
-
-    @property
-    def weights(self) -> Weights:
-        return [(item.text, item.marks) for item in self.items]
+    weights: Weights  # of the author's items, even then
 
     @property
     def digest(self) -> str:
@@ -135,6 +132,7 @@ def _rubrics(name: str, stem: str, cells: _Cells) -> dict[str, Rubric]:
             notes="\n\n".join(filter(None, notes)),
             items=() if fault else tuple(items[grade_id]),
             fault=fault,
+            weights=[(item.text, item.marks) for item in items[grade_id]],
         )
     return found
 

@@ -14,7 +14,7 @@ from course_lib.teaching.gradebook.flags import Flag, raised_flags, store_flag
 from course_lib.teaching.gradebook.markers import Marking, read_markings, write_markings
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.outlines import keep_outline
-from course_lib.teaching.gradebook.reweighing import with_reweighed
+from course_lib.teaching.gradebook.reweighing import with_reweighed, with_unseen_ticks
 from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.listing import counted, listing
 from course_lib.teaching.returning.marking.answers import (
@@ -107,6 +107,7 @@ class _Importer:
             for student, standing in self._whose.items()
         }
         self.keys = Keys(course, gradebook, name)
+        self.keys.rubrics |= {rubric.digest: rubric.weights for rubric in wanted}
         self._index = self.keys.index(a for each in self.students.values() for a in each.values())
         self._changed: dict[str, set[str]] = {}  # the cells with new assessments, by student
         self._given_on: dict[tuple[str, str], Basis] = {}  # by student and cell
@@ -203,7 +204,8 @@ class _Importer:
             return
         if new.score is None:
             return
-        marking = merged(before, new)
+        earlier = [*before.assessments, answer.earlier and answer.earlier.assessment]
+        marking = merged(before, with_unseen_ticks(new, filter(None, earlier), self.keys.rubrics))
         if marking is not before:
             self._change(sent, before, marking)
         elif not marking.is_disputed:

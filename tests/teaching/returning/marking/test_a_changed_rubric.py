@@ -6,7 +6,9 @@ import pytest
 from marking_pages import RUBRIC, set_cells
 from support import table
 
+from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.markers import Assessment, Marking
+from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.reweighing import with_reweighed
 
 DATES = "51004"
@@ -69,3 +71,33 @@ def test_resolving_a_resubmitted_answer_keeps_no_such_mark(team):
     team.run("mark quiz")
     team.take(team.save("Bob", team.entry("Dates", 1, ticked=[0], page="disagreements")))
     assert team.total(DATES) == 4 + 1
+
+
+def test_an_item_is_removed_and_the_rest_do_not_add_up(team):
+    marks = team.entry("Dates", 3, ticked=[0]), team.entry("Cherries", 4, ticked=[1, 2])
+    team.take(team.save("Ann", *marks))
+    team.write(set_cells(RUBRIC.replace("| names the sign | 3 |\n", "")))
+    rows = team.rows()
+    assert "changed rubric" in rows[DATES]["remark"] and rows["51003"]["total"] == "8"
+
+
+@pytest.mark.parametrize("is_changed_first", [False, True])
+def test_ticks_from_a_page_that_the_gradebook_has_no_record_of(team, is_changed_first):
+    marks = team.entry("Dates", 3, ticked=[0]), team.entry("Cherries", 0.5, ticked=[2])
+    with open_gradebook(team.course) as gradebook:  # as in a backup from before the page
+        records.write(gradebook, records.Kind.MARKING_PAGES, "quiz", content=None)
+        gradebook.db.commit()
+    if is_changed_first:
+        team.write(set_cells(REWEIGHED))
+    team.take(team.save("Ann", *marks), status=int(is_changed_first))
+    team.write(set_cells(REWEIGHED))
+    rows = team.rows()
+    assert "course mark" in rows[DATES]["remark"] and rows["51003"]["total"] == "4.5"
+
+
+def test_a_comment_under_a_reworded_rubric_leaves_the_ticks(team):
+    team.take(team.save("Ann", team.entry("Dates", 3, ticked=[0])))
+    team.write(set_cells(RUBRIC.replace("brief", "short"))), team.run("mark quiz --all")
+    team.take(team.save("Ann", team.entry("Dates", 3, "Good.")))
+    team.write(set_cells(REWEIGHED.replace("brief", "short")))
+    assert "changed rubric" in str(team.total(DATES))
