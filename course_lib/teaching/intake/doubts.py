@@ -34,6 +34,7 @@ from course_lib.teaching.intake.receipts import (
     latest_receipt,
     write_receipt,
 )
+from course_lib.teaching.intake.restored import doubts_about_restored_work
 from course_lib.teaching.intake.rows import change_subject, state_subject
 from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.intake.uploads import Doubt, doubts_about_uploads
@@ -190,6 +191,7 @@ class Doubts:
             *map(self._of_this_work, about_work),
             *self._about_groups(),
             *self._about_work_by_hand(),
+            *self._about_restored_work(),
             *self._about_the_folder(),
             *self._about_misfiled_work(),
             *self._about_the_extension(),
@@ -221,6 +223,15 @@ class Doubts:
                         f"{piece.upload.file!r} replaced a notebook that was put in by hand, "
                         "which may be the later.",
                     )
+
+    def _about_restored_work(self) -> Iterator[Doubt]:
+        collected = {piece.digest for piece in self._pieces.values()}
+        if by_hand := {stem: d for stem, d in self._present.items() if d not in collected}:
+            is_stamped = handing_in.is_time_from_timestamp(self._gradebook, *self._whose)
+            is_stamped &= not collected
+            yield from doubts_about_restored_work(
+                self._history, by_hand, self._accepted(), is_stamped
+            )
 
     def _about_uncollected_work(self) -> Iterator[Doubt]:
         """The LMS may have something later than the notebook that was put in by hand."""

@@ -189,6 +189,11 @@ def is_time_of_present_file(course: Course, gradebook: Gradebook, name: str, stu
     return bool(record) and record["file"] == submitted_digest(course, name, student)
 
 
+def is_time_from_timestamp(gradebook: Gradebook, name: str, student: str) -> bool:
+    record = records.read(gradebook, Kind.TIME, name, student)
+    return bool(record and record.get("copied"))
+
+
 def is_time_entered_for(gradebook: Gradebook, name: str, student: str, digest: str) -> bool:
     """Whether the notebook with this digest was in `submitted/` when the time was entered."""
     record = records.read(gradebook, Kind.TIME, name, student)

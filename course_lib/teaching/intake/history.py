@@ -5,6 +5,7 @@ order in which downloads were collected, or on how often.
 """
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any, TypeVar
@@ -143,6 +144,10 @@ class History:
         stored = records.read(gradebook, Kind.HISTORY, name, student) or []
         self._facts = [_from_fields(fields) for fields in stored]
         self._facts += [fact for fact in self._read_copy() if fact not in self._facts]
+
+    def __iter__(self) -> Iterator[Fact]:
+        """In the order in which they were learnt."""
+        return iter(self._facts)
 
     def of(self, kind: type[_Fact]) -> list[_Fact]:
         return [fact for fact in self._facts if isinstance(fact, kind)]

@@ -6,6 +6,7 @@ from support import table
 
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.intake.doubts import Doubts
+from course_lib.teaching.intake.handing_in import copy_time, note_work_by_hand
 
 TERMS = "release quiz --due '2025-01-10 12:00 UTC' --late-penalty 10"
 ON_TIME, LATE = "2025-01-10 11:00:00.123456 UTC", "2025-01-10 13:00:00.123456 UTC"
@@ -118,3 +119,26 @@ def test_files_that_cannot_be_the_work_hold_no_blank(quiz):
     assert {who: why for who, why in found.items() if why} == {
         "report": ["A written answer is blank, and may be in 'report/why.pdf'."]
     }
+
+
+@pytest.mark.parametrize(
+    ("attempts", "is_held"),
+    [
+        ([(HALF_RIGHT, 1), (RIGHT, 2), (HALF_RIGHT, 1)], True),
+        ([(RIGHT, 2), (HALF_RIGHT, 1)], True),  # the earlier was never graded
+        ([(HALF_RIGHT, 0), (RIGHT, 0), (HALF_RIGHT, 0)], True),  # no times
+        ([(HALF_RIGHT, 1), (RIGHT, 2), (HALF_RIGHT, 3)], False),  # handed in anew
+        ([(HALF_RIGHT, 1), (RIGHT, 2), (HALF_RIGHT, 1), (RIGHT, 2)], False),
+    ],
+)
+def test_an_attempt_that_comes_back_after_a_later_one_is_in_doubt(quiz, attempts, is_held):
+    work = {code: quiz.attempt(code) for code in (HALF_RIGHT, RIGHT)}
+    with open_gradebook(quiz.course) as gradebook:
+        where = quiz.course, gradebook, "quiz", "ann"
+        for code, day in attempts:
+            stamp = {"timestamp.txt": f"2025-01-0{day} 11:00:00 UTC"} if day else {}
+            put(quiz, {"quiz.ipynb": work[code]} | stamp)
+            copy_time(*where), note_work_by_hand(*where)  # as grading does
+        assert ("An earlier attempt" in " ".join(Doubts(*where).reasons())) == is_held
+        Doubts(*where).accept()
+        assert not Doubts(*where).reasons()
