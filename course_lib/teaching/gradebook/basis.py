@@ -1,6 +1,7 @@
 """What marks are a statement about: one answer, under one set of tests."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
@@ -36,6 +37,8 @@ class Basis:
     unrepaired: float | None = field(default=None, compare=False)
     # How many of the cells that a marker reads ended in an error, or were stopped by a limit.
     failed: int = field(default=0, compare=False)
+    # How far those got. A cell may get further, and still end in an error.
+    failures: str = field(default="", compare=False)
     # If its answer is blank, the stem of a notebook in which the student may have given it.
     elsewhere: str = field(default="", compare=False)
 
@@ -49,6 +52,8 @@ class Basis:
             return "has another automatic mark than when it was marked by hand"
         if self.failed > now.failed:
             return "was marked when an error or a limit had stopped its code, and more now runs"
+        if self.failures and now.failures and self.failures != now.failures:
+            return "was marked when an error had stopped its code, which now runs differently"
         return ""
 
     def _what_changed(self, now: Self) -> str:
@@ -186,13 +191,15 @@ def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
             basis = replace(basis, own=_digest(own))
         elif notebooks.is_test(cell):
             basis = replace(basis, own=_digest(answers_so_far))
+        failed = [graded.cells[each] for each in span if _has_failed(graded.cells[each])]
         found[cell.metadata.nbgrader.grade_id] = replace(
             basis,
             question=cell.metadata.get("question", ""),
             asked=cell.metadata.get("asked", ""),
             is_test=notebooks.is_test(cell),
             unrepaired=cell.metadata.get("unrepaired"),
-            failed=sum(_has_failed(graded.cells[each]) for each in span),
+            failed=len(failed),
+            failures=_digest(list(map(_how_far, failed))) if failed else "",
         )
     return found
 
@@ -208,6 +215,14 @@ def _has_failed(cell: NotebookNode) -> bool:
     """A test's verdict does not count, nor does the error that a blank raises."""
     errors = {output.get("ename") for output in cell.get("outputs", [])}
     return bool(errors - {None, "NotImplementedError"}) and not notebooks.is_test(cell)
+
+
+def _how_far(cell: NotebookNode) -> list[object]:
+    """Its error and how much it shows, less the numbers and paths that vary from run to run."""
+    errors = [f"{each.ename} {each.evalue}" for each in cell.outputs if "ename" in each]
+    printed = "".join(each.text for each in cell.outputs if each.get("name") == "stdout")
+    words = [word for error in errors for word in error.split() if not re.search(r"[\d/]", word)]
+    return [words, printed.count("\n"), sum("data" in each for each in cell.outputs)]
 
 
 def _is_students(cell: NotebookNode) -> bool:

@@ -107,7 +107,8 @@ def _grading(
     if graded := _graded_copy(path, marks):
         stamp = graded.metadata.get("course", {})
         file = stamp.get("handed_in") or submitted_digest(course, name, student)
-        cells = bases(graded, file)
+        # Its graded copies show other outputs than ours.
+        cells = {cell: replace(each, failures="") for cell, each in bases(graded, file).items()}
         if form and not is_cleared_away and _was_corrected(form, graded):
             tests = ""
     elif is_cleared_away:

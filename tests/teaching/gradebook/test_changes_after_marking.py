@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from quiz import HALF_RIGHT, RIGHT, SOLUTION, Quiz, cells, labelled
 from support import zipped
 
@@ -329,3 +329,23 @@ def test_installing_a_package_holds_only_the_marks_of_code_that_lacked_one(
     monkeypatch.syspath_prepend(marked.root / "packages")
     rows = marked.rows()
     assert "lacked a package" in rows["2"]["remark"] and rows["3"]["total"] == "1"
+
+
+@pytest.mark.parametrize(
+    ("error", "shown", "is_held"),
+    [
+        ("no 'data' in /tmp/def at 0x2f", [], False),
+        ("no 'oops' in /tmp/abc at 0x1e", [], True),
+        ("no 'data' in /tmp/abc at 0x1e", [new_output("stream", text="0.5\n")], True),
+        ("no 'data' in /tmp/abc at 0x1e", [new_output("display_data", {"image/png": ""})], True),
+    ],
+)
+def test_a_mark_for_code_that_failed_is_held_once_that_gets_further(error, shown, is_held):
+    def basis(error, shown):
+        outputs = [*shown, new_output("error", ename="NameError", evalue=error)]
+        demo = labelled(new_code_cell("...", outputs=outputs), "demo", solution=True, points=2)
+        return bases(new_notebook(cells=[demo]), "file")["demo"]
+
+    assert (
+        bool(basis("no 'data' in /tmp/abc at 0x1e", []).change_to(basis(error, shown))) == is_held
+    )
