@@ -91,9 +91,5 @@ def _confirm(arguments: Arguments) -> int:
     course, name = this_course(), arguments.set
     with open_gradebook(course) as gradebook:
         students = [find_student(course, gradebook, name, who) for who in arguments.students]
-        held = confirm(course, gradebook, name, arguments.problem, students)
-    for cell, whose in sorted(held.items()):
-        print(f"The marks of {cell} now stand for: {', '.join(sorted(whose))}.")
-    if not held:
-        print("No mark was waiting for that.")
+        print(confirm(course, gradebook, name, arguments.problem, students))
     return 0

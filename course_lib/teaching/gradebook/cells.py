@@ -1,7 +1,7 @@
 """Entering a set's cells in the gradebook, even if they have changed since work was graded."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from nbformat import NotebookNode
@@ -21,6 +21,7 @@ from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import key_of
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.gradebook.removed_marks import put_by, taken_back
 from course_lib.teaching.gradebook.renaming import rename, renamed
 from course_lib.teaching.nbgrader_internals import Resources
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key, split_key
@@ -104,8 +105,7 @@ def _remove_rows(gradebook: Gradebook, submitted: SubmittedNotebook, cells: list
             # With no basis it will be held, as it must be if markers disagree on it.
             is_sure = key_of(grade) not in in_dispute
             basis = grading.basis_of(grade) if grading and is_sure else None
-            kept["marks"][key_of(grade)] = asdict(Outdated.of(grade, basis))
-            kept.get("confirmed", {}).pop(key_of(grade), None)
+            kept["marks"][key_of(grade)] = put_by(Outdated.of(grade, basis), grading)
         gradebook.db.delete(grade)
     for comment in [comment for comment in submitted.comments if comment.cell in cells]:
         if comment.manual_comment:
@@ -129,7 +129,7 @@ def _add_rows(gradebook: Gradebook, submitted: SubmittedNotebook, cells: list[An
         if isinstance(cell, nbgrader_internals.CELLS_WITH_A_GRADE):
             gradebook.db.add(grade := Grade(**keys))
             if fields := _take(kept["marks"], key):
-                restored[key] = Outdated.from_fields(fields)
+                restored[key] = taken_back(key, fields, kept["marks"])
                 grade.manual_score, grade.extra_credit = restored[key].entered
         if isinstance(cell, nbgrader_internals.CELLS_WITH_A_COMMENT):
             gradebook.db.add(Comment(manual_comment=_take(kept["comments"], key), **keys))

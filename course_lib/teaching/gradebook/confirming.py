@@ -1,6 +1,6 @@
 """Marks that a correction to the set's questions puts in doubt, and letting them stand."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from shlex import quote
 
 from nbgrader.api import Grade, Gradebook
@@ -10,20 +10,21 @@ from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import (
     Basis,
     Grading,
-    Outdated,
     is_marked_by_hand,
     read_grading,
     write_grading,
 )
 from course_lib.teaching.gradebook.editions import recorded_editions
 from course_lib.teaching.gradebook.markers import disputed_cells
-from course_lib.teaching.gradebook.marks import grades_of, key_of
+from course_lib.teaching.gradebook.marks import grades_of
 from course_lib.teaching.gradebook.outlines import keep_outline, outline_of
 from course_lib.teaching.gradebook.problems import find_problem, marked_cells
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.gradebook.removed_marks import RemovedMarks
 from course_lib.teaching.gradebook.waivers import read_waivers
 from course_lib.teaching.grading.questions import questions_for_markers
 from course_lib.teaching.grading.their_edition import are_alike
+from course_lib.teaching.listing import listing
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key
 
 
@@ -52,11 +53,6 @@ class Corrections:
             return (
                 f"The question of {cell!r} has changed since it was marked. If it asks the same, "
                 f"run {command}; if not, run `course grade {self._name}`, and mark it again."
-            )
-        if removed := self._removed_marks(student, grade, grading):
-            return (
-                f"{removed[0]!r} was marked by hand, and the set now has {cell!r} for that answer. "
-                f"Mark that in formgrader, or to keep its automatic mark run {command}."
             )
         score = now.automatic if grade.manual_score is None else grade.manual_score
         if score is None or score >= now.points or not now.file:
@@ -112,10 +108,6 @@ class Corrections:
             if not old.basis.change_to(now):  # nothing else is in doubt
                 del outdated[cell]
                 grade.needs_manual_grade = grade.manual_score is None and now.automatic is None
-        if removed := self._removed_marks(student, grade, grading):
-            kept = records.read(self._gradebook, Kind.REMOVED_CELLS, *whose)
-            kept["confirmed"] = kept.get("confirmed", {}) | dict.fromkeys(removed, True)
-            records.write(self._gradebook, Kind.REMOVED_CELLS, *whose, content=kept)
         cells = grading.cells | {cell: now}
         write_grading(self._gradebook, *whose, replace(grading, cells=cells, outdated=outdated))
         # Only if need be, or it would hide half of a later correction.
@@ -123,21 +115,6 @@ class Corrections:
             content = self._confirmed(student) | {cell: self._version(cell, now)}
             records.write(self._gradebook, Kind.CONFIRMED, *whose, content=content)
         return was_in_doubt
-
-    def _removed_marks(self, student: str, grade: Grade, grading: Grading) -> list[str]:
-        """Cells that are gone, whose manual marks this cell's automatic one would replace."""
-        now = grading.cells[key_of(grade)]
-        if now.automatic is None or is_marked_by_hand(grade):
-            return []
-        kept = records.read(self._gradebook, Kind.REMOVED_CELLS, self._name, student) or {}
-        return [
-            key
-            for key, fields in kept.get("marks", {}).items()
-            if key not in kept.get("confirmed", {})
-            and (then := Outdated.from_fields(fields).basis)
-            and then.file in grading.files
-            and _are_for_one_answer(then, now)
-        ]
 
     def _is_as_now(self, cell: str, digests: str) -> bool:
         return cell not in self._problems or are_alike(digests, self._problems[cell])
@@ -150,31 +127,50 @@ class Corrections:
         return f"{basis.file} {self._problems[cell]}"
 
 
-def _are_for_one_answer(one: Basis, other: Basis) -> bool:
-    if one.is_test and other.is_test and one.context == other.context:  # the same code is above
-        return True
-    return (one.question, one.is_test) == (other.question, other.is_test)
+@dataclass
+class Confirmed:
+    stand: dict[str, list[str]] = field(default_factory=dict)  # whose were held, by `cell_key`
+    given_up: list[tuple[str, str]] = field(default_factory=list)
+    still_held: list[tuple[str, str]] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        told = "\n".join(
+            f"The marks of {cell} now stand for: {', '.join(sorted(whose))}."
+            for cell, whose in sorted(self.stand.items())
+        )
+        told += listing("No longer counted", self.given_up)
+        told += listing("Still held", self.still_held)
+        return told.strip() or "No mark was waiting for that."
 
 
 def confirm(
     course: Course, gradebook: Gradebook, name: str, problem: str | None, students: list[str]
-) -> dict[str, list[str]]:
+) -> Confirmed:
     """Let marks stand: a problem's or else all, for these students or else all.
 
-    Returns whose were held, by `cell_key`.
+    What a marker entered for a removed cell is given up only for a student who is named.
     """
     problem_set = course.problem_set(name)
     if problem is None:
         cells = set(marked_cells(problem_set)) - set(read_waivers(gradebook, name))
     else:
         cells = set(find_problem(problem_set, problem))
-    corrections = Corrections(gradebook, name, problem_set)
-    held: dict[str, list[str]] = {}
+    corrections, told = Corrections(gradebook, name, problem_set), Confirmed()
     for submission in course.assignment(gradebook, name).submissions:
-        if (student := submission.student_id) in students or not students:
-            for cell, grade in grades_of(submission).items():
-                if cell in cells and corrections.confirm(student, cell, grade):
-                    held.setdefault(cell, []).append(student)
+        student, grades = submission.student_id, grades_of(submission)
+        grading = read_grading(gradebook, name, student)
+        if not grading or (students and student not in students):
+            continue
+        removed = RemovedMarks(gradebook, name, student)
+        for cell in (cell for cell in grades if cell in cells):
+            if lost := removed.lost_to(cell, grades, grading):
+                if not students:
+                    told.still_held.append((student, removed.doubt(cell, lost)))
+                    continue
+                removed.give_up(lost)
+                told.given_up += [(student, f"{each}.") for each in lost]
+            if corrections.confirm(student, cell, grades[cell]) or lost:
+                told.stand.setdefault(cell, []).append(student)
     keep_outline(gradebook, problem_set)
     gradebook.db.commit()
-    return held
+    return told

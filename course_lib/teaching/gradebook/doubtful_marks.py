@@ -11,6 +11,7 @@ from course_lib.teaching.gradebook.confirming import Corrections
 from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import Mark, Waiver, grades_of
 from course_lib.teaching.gradebook.outlines import Outline
+from course_lib.teaching.gradebook.removed_marks import RemovedMarks
 from course_lib.teaching.gradebook.reweighing import Reweighed
 from course_lib.teaching.gradebook.waivers import changed_since_waived, read_waivers, waived
 from course_lib.teaching.sets.problem_set import ProblemSet
@@ -56,9 +57,24 @@ class DoubtfulMarks:
             marks[cell] = waived(marks[cell], waiver, extra_credit)
             if waiver == Waiver.DROPPED or not extra_credit:
                 doubts.pop(cell, None)
+        if grading:
+            doubts |= self._about_removed_marks(student, grades, grading)
         for cell in doubts.keys() & marks.keys():
             marks[cell] = replace(marks[cell], score=None)
         return marks, doubts
+
+    def _about_removed_marks(
+        self, student: str, grades: dict[str, Grade], grading: Grading
+    ) -> dict[str, str]:
+        """Under a waiver only extra credit can be lost, and only with full marks."""
+        doubts, removed = {}, RemovedMarks(self._gradebook, self._name, student)
+        for cell in grades:
+            lost = removed.lost_to(cell, grades, grading)
+            if waiver := self._waivers.get(cell):
+                lost = [each for each in lost if each.extra_credit and waiver != Waiver.DROPPED]
+            if lost:
+                doubts[cell] = removed.doubt(cell, lost)
+        return doubts
 
     def _doubts(self, student: str, grading: Grading | None) -> dict[str, str]:
         """The marks that a marker must look at again, and why."""

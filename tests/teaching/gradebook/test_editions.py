@@ -468,7 +468,7 @@ def test_an_override_does_not_vanish_with_the_grade_id_of_its_test(marked):
     assert "'size_test' was marked by hand" in str(marked.total())
     marked.mark(2, "size_check")
     assert marked.total() == 2 + 5
-    marked.mark(None, "size_check"), marked.run("confirm quiz size_check")
+    marked.mark(None, "size_check"), marked.run("confirm quiz size_check 1")
     assert marked.total() == 4 + 5
 
 
