@@ -16,7 +16,7 @@ from course_lib.teaching.gradebook.outlines import Outline, keep_outline
 from course_lib.teaching.gradebook.problems import find_problem, find_section, marked_cells
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.grading.questions import questions
-from course_lib.teaching.notebooks import grade_id, is_marked, points
+from course_lib.teaching.notebooks import is_marked, points
 from course_lib.teaching.sets.problem_set import cell_key, split_key
 from course_lib.teaching.sets.sections import Section, sections
 
@@ -71,7 +71,7 @@ def _as_it_is(outline: Outline, key: str, depth: int) -> dict[str, Any]:
 
 def _worth(outline: Outline) -> dict[str, float]:
     return {
-        cell_key(outline.name, stem, grade_id(cell)): points(cell)
+        cell_key(outline.name, stem, cell.metadata.nbgrader.grade_id): points(cell)
         for stem, form in outline.forms.items()
         for cell in filter(is_marked, form.cells)
     }

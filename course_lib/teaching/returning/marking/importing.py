@@ -204,7 +204,7 @@ class _Importer:
             return
         if new.score is None:
             return
-        earlier = [*before.assessments, answer.earlier and answer.earlier.assessment]
+        earlier = [*before.assessments, answer.earlier.assessment if answer.earlier else None]
         marking = merged(before, with_unseen_ticks(new, filter(None, earlier), self.keys.rubrics))
         if marking is not before:
             self._change(sent, before, marking)
