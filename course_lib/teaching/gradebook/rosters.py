@@ -1,7 +1,9 @@
 """Keeping who is in the LMS's files of marks, and telling which set a file is of."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 from nbgrader.api import Gradebook
 
@@ -12,7 +14,10 @@ from course_lib.teaching.gradebook.people import remember_shared_names, students
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.receipts import sender
 from course_lib.teaching.lms.roster import Roster
-from course_lib.teaching.names import printable
+from course_lib.teaching.names import id_key, printable, search_key
+
+#: Each student's name and lasting ids, by the id of their row.
+Rows = dict[str, dict[str, Any]]
 
 
 def remember_class(gradebook: Gradebook, roster: Roster, name: str = "") -> None:
@@ -22,13 +27,42 @@ def remember_class(gradebook: Gradebook, roster: Roster, name: str = "") -> None
         roster.id(row): {"name": printable(roster.name(row)), "ids": roster.lasting_ids(row)}
         for row in roster.students
     }
-    records.write(gradebook, Kind.CLASS_LIST, content={"lms": roster.lms, "rows": rows})
-    if name:
-        earlier = records.read(gradebook, Kind.CLASS_LIST, name)
+    for scope in dict.fromkeys(["", name]):
+        kept, earlier = {}, records.read(gradebook, Kind.CLASS_LIST, scope)
         if earlier and earlier["lms"] == roster.lms:  # a file may hold one section of the class
-            again = list(rows.values())
-            rows = {key: row for key, row in earlier["rows"].items() if row not in again} | rows
-        records.write(gradebook, Kind.CLASS_LIST, name, content={"lms": roster.lms, "rows": rows})
+            kept = {key: row for key, row in earlier["rows"].items() if row not in rows.values()}
+            if not scope:
+                kept = _of_other_students(earlier["rows"], rows, roster)
+        content = {"lms": roster.lms, "rows": kept | rows}
+        records.write(gradebook, Kind.CLASS_LIST, scope, content=content)
+
+
+def _of_other_students(earlier: Rows, rows: Rows, roster: Roster) -> Rows:
+    """The `earlier` rows, from files of any set, of those who have none of the roster's `rows`."""
+
+    def ids(key: str, row: dict[str, Any]) -> set[tuple[str, str]]:
+        lasting = row["ids"] if roster.passing_ids else row["ids"] | {"": key}
+        return {(kind, id_key(value)) for kind, value in lasting.items()}
+
+    def unmatched(these: Rows, those: Rows) -> Rows:
+        taken = {each for item in those.items() for each in ids(*item)}
+        return {key: row for key, row in these.items() if taken.isdisjoint(ids(key, row))}
+
+    def names(these: Rows) -> Counter[str]:
+        return Counter(search_key(row["name"]) for row in these.values())
+
+    others, new = unmatched(earlier, rows), names(unmatched(rows, earlier))
+    names_in_both = (names(earlier) & new).total()
+    is_another_section = others == earlier and names_in_both < min(2, len(rows))
+    if is_another_section or not (roster.passing_ids or roster.is_matched_by_name):
+        return others
+    kept = {}  # an e-mail address may have changed, or the files may have no ids in common
+    for key, row in others.items():
+        if new[name := search_key(row["name"])]:
+            new[name] -= 1
+        else:
+            kept[key] = row
+    return kept
 
 
 def remember_class_if_it_fits(
