@@ -1,6 +1,7 @@
 """From format 1, which kept in folders much of what a final mark depends on.
 
-Each mark that was final stays so. The old files are read, and left as they are.
+Each mark that was final stays so, and other work comes under today's rules.
+The old files are read, and left as they are.
 """
 
 import json
@@ -22,6 +23,7 @@ from course_lib.teaching.gradebook.basis import (
     Grading,
     Outdated,
     bases,
+    read_grading,
     write_grading,
 )
 from course_lib.teaching.gradebook.editions import record_editions_of_format_1
@@ -35,6 +37,7 @@ from course_lib.teaching.intake.handing_in import copy_time, let_stand_in
 from course_lib.teaching.intake.late_flags import note_flags
 from course_lib.teaching.intake.receipts import last_receipt, last_receipts, read_receipt
 from course_lib.teaching.intake.submitted import submitted_digest
+from course_lib.teaching.intake.unweighed import note_unweighed
 from course_lib.teaching.sets.problem_set import ProblemSet, tests_digest
 
 
@@ -50,6 +53,11 @@ def from_format_1(course: Course, gradebook: Gradebook) -> None:
             problem_set = course.set_if_present(name)
             for submission in assignment.submissions:
                 _grading(course, gradebook, submission, problem_set)
+        for student in course.students("submitted", name):
+            if _was_final(course, gradebook, name, student):
+                _keep_final(course, gradebook, name, student)
+            else:
+                _keep_in_doubt(course, gradebook, name, student)
         with suppress(CourseError):  # a set that is being edited must not stop the others
             record_editions_of_format_1(course, gradebook, course.problem_set(name))
 
@@ -78,8 +86,6 @@ def _receipts_and_times(course: Course, gradebook: Gradebook, name: str) -> None
     for student in course.students("submitted", name):
         if receipt := read_receipt(course, gradebook, name, student):
             records.write(gradebook, Kind.RECEIPT, name, student, content=receipt.fields())
-            if receipt.digest != submitted_digest(course, name, student):  # it was mended by hand
-                let_stand_in(course, gradebook, name, student, receipt)
         with suppress(CourseError):  # an unreadable time goes on holding the mark
             copy_time(course, gradebook, name, student, by_hand=None)
     # It kept no record of downloads, so all the work is taken for one assignment's.
@@ -142,6 +148,32 @@ def _grading(
     if receipt and is_complete and file == submitted_digest(course, name, student):
         # Work that the LMS did not flag was taken as on time, without more evidence.
         records.write(gradebook, Kind.PRESUMED_ON_TIME, name, student, content=receipt.digest)
+
+
+def _was_final(course: Course, gradebook: Gradebook, name: str, student: str) -> bool:
+    grading = read_grading(gradebook, name, student)
+    if not grading or grading.file != submitted_digest(course, name, student) or grading.outdated:
+        return False
+    return all(mark.score is not None for mark in read_marks(gradebook, name, student).values())
+
+
+def _keep_final(course: Course, gradebook: Gradebook, name: str, student: str) -> None:
+    receipt = last_receipt(gradebook, name, student)
+    if receipt and receipt.digest != submitted_digest(course, name, student):  # mended by hand
+        let_stand_in(course, gradebook, name, student, receipt)
+    submission = gradebook.find_submission(name, student)
+    if submission.extension and (deadline := terms.deadline(gradebook, submission)):
+        records.write(gradebook, Kind.FORMER_DEADLINE, name, student, content=deadline.isoformat())
+
+
+def _keep_in_doubt(course: Course, gradebook: Gradebook, name: str, student: str) -> None:
+    """A time is taken to be that of the collected notebook, and not of one put in its place."""
+    if not (receipt := last_receipt(gradebook, name, student)):
+        return
+    note_unweighed(course, gradebook, name, student, receipt)
+    if timed := records.read(gradebook, Kind.TIME, name, student):
+        timed |= {"file": receipt.digest, "files": [receipt.digest]}
+        records.write(gradebook, Kind.TIME, name, student, content=timed)
 
 
 def _graded_copy(path: Path, marks: dict[str, Mark]) -> NotebookNode | None:

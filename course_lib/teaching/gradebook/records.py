@@ -53,6 +53,9 @@ class Kind(StrEnum):
     EXTENSION = "extension"
     EXTENDED_AS = "extended as"  # what was typed for them, if not their id in the set
     DUE_CONFIRMED = "due confirmed"  # the due date, though their work is very much later
+    OVERRULED = "overruled"  # the LMS's deadlines for them, when they were given --days 0
+    FORMER_DEADLINE = "former deadline"  # under which their mark was final in format 1
+    UNWEIGHED = "unweighed"  # the uploads that format 1 passed over, and that may be the work
     GRADING = "grading"
     REMOVED_CELLS = "removed cells"
     SENT_TO_MARKERS = "sent to markers"

@@ -37,6 +37,7 @@ from course_lib.teaching.intake.receipts import (
 from course_lib.teaching.intake.restored import doubts_about_restored_work
 from course_lib.teaching.intake.rows import change_subject, state_subject
 from course_lib.teaching.intake.submitted import submitted_digests
+from course_lib.teaching.intake.unweighed import doubts_about_unweighed
 from course_lib.teaching.intake.uploads import Doubt, doubts_about_uploads
 from course_lib.teaching.intake.worksheet import early_rows, unclaimed_changes, unclaimed_extension
 from course_lib.teaching.intake.zones import doubt_about_zone
@@ -182,8 +183,10 @@ class Doubts:
         about_work = [*self._rows.doubts_about_state(), *self._about_a_time_of_unknown_origin()]
         about_work += [*self._about_uncollected_work(), *self._about_a_time_after_the_download()]
         about_work += self._about_rows_of_another_name()
+        downloads = self._history.of(Download)
+        if self._receipt:
+            about_work += doubts_about_unweighed(*self._where[1:], self._receipt, downloads)
         if self._set:
-            downloads = self._history.of(Download)
             about_work += doubts_about_uploads(downloads, self._pieces, self._set)
             read = clocks.readings(self._gradebook, *self._whose)
             about_work += clocks.doubts_about_order(read, downloads, self._pieces.values())

@@ -191,14 +191,17 @@ def write_sender(course: Course, name: str, student: str, upload: Upload) -> Non
     _write(course.downloaded(name) / student / _FILE, Receipt(upload, "", "", ""))
 
 
+def sender_of_other_files(course: Course, name: str, student: str) -> Upload | None:
+    """What `write_sender` last noted."""
+    receipt = _read(course.downloaded(name) / student / _FILE)
+    return receipt.upload if receipt else None
+
+
 def sender(course: Course, gradebook: Gradebook, name: str, student: str) -> Upload | None:
     """Who the student is in the LMS, if anything was collected from them."""
-    receipt = (
-        read_receipt(course, gradebook, name, student)
-        or last_receipt(gradebook, name, student)
-        or _read(course.downloaded(name) / student / _FILE)
-    )
-    return receipt.upload if receipt else None
+    whose = gradebook, name, student
+    receipt = read_receipt(course, *whose) or last_receipt(*whose)
+    return receipt.upload if receipt else sender_of_other_files(course, name, student)
 
 
 def label(student: str, upload: Upload | None) -> str:

@@ -114,7 +114,7 @@ def doubts_about_uploads(
     for stem, versions in work.items():
         form = problem_set.forms[stem]
         yield from versions.doubts(form)
-        blank += [cell_key(problem_set.name, stem, c) for c in _left_blank(versions.file, form)]
+        blank += [cell_key(problem_set.name, stem, c) for c in left_blank(versions.file, form)]
     for download, file in _other_files(downloads, pieces):
         name, subject = repr(file.upload.file), attempts.identity(file)
         orders = [versions.order_of(file) for versions in work.values()]
@@ -132,7 +132,7 @@ def doubts_about_uploads(
             yield Doubt(f"beside {subject}", reason, cells=tuple(blank))
 
 
-def _left_blank(file: Arrival | None, form: NotebookNode) -> list[str]:
+def left_blank(file: Arrival | None, form: NotebookNode) -> list[str]:
     if not file or file.answers is None:
         return []
     cells = filter(notebooks.is_answer, form.cells)
