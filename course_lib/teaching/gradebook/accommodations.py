@@ -15,7 +15,9 @@ from course_lib.errors import CourseError
 from course_lib.teaching import times
 from course_lib.teaching.gradebook import records, terms
 from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.likeness import may_mean
 from course_lib.teaching.gradebook.members import Member
+from course_lib.teaching.gradebook.partners import Teams
 from course_lib.teaching.gradebook.records import Kind
 
 
@@ -43,9 +45,20 @@ class Accommodation:
         return "1 day" if self.days == 1 else f"{self.days:g} days"
 
 
-def read_accommodations(gradebook: Gradebook, name: str = "") -> list[Accommodation]:
-    """Those for every set, and those for the set `name` alone."""
-    return [each for only in dict.fromkeys(["", name]) for each in _read(gradebook, only)]
+def read_accommodations(
+    gradebook: Gradebook, in_set: ClassList, name: str = ""
+) -> list[Accommodation]:
+    """Those for every set, and those for the set `name` alone.
+
+    Each replaces any earlier one of its kind, even if their names proved only later to be one
+    student's.
+    """
+    stored = (_read(gradebook, only) for only in dict.fromkeys(["", name]))
+    latest: dict[object, Accommodation] = {}
+    for each in (each for of_a_kind in stored for each in of_a_kind):
+        found = in_set.find(each.who, for_this_set=bool(each.only))
+        latest[each.only, found[0] if len(found) == 1 else each.who] = each
+    return list(latest.values())
 
 
 def grant(gradebook: Gradebook, everyone: ClassList, who: str, days: float) -> list[Accommodation]:
@@ -88,18 +101,18 @@ def withdraw_extension(gradebook: Gradebook, in_set: ClassList, name: str, stude
 
 def note_absent(gradebook: Gradebook, in_set: ClassList, name: str, who: str) -> None:
     """Record that none of the work so far collected for a set is this student's."""
-    stored = {only: _split(gradebook, in_set, who, only) for only in ("", name)}
-    if not any(theirs for theirs, _ in stored.values()):
+    theirs = [each for only in ("", name) for each in _split(gradebook, in_set, who, only)[0]]
+    if not theirs:
         raise CourseError(
             f"{who!r} has no accommodation, and no extension that awaits their {name}"
         )
-    found = in_set.find(who)
-    if len(found) == 1 and found[0].is_present:
-        raise CourseError(f"{who!r} is {found[0].label}, who is among the students of {name}")
-    present = {name: [member.student for member in in_set.members if member.is_present]}
-    for only, (theirs, rest) in stored.items():
-        noted = (replace(each, others=each.others | present) for each in theirs)
-        _write(gradebook, [*rest, *noted], only)
+    others = {name: in_set.others_than(who)}
+    for only in ("", name):
+        noted = [
+            replace(each, others=each.others | others) if each in theirs else each
+            for each in _read(gradebook, only)
+        ]
+        _write(gradebook, noted, only)
 
 
 @dataclass(frozen=True)
@@ -112,16 +125,13 @@ class Match:
     doubt: str
     is_of_a_partner: bool = False  # whether the doubt is about who a partner is
 
-    @property
-    def is_for_someone_absent(self) -> bool:
-        return bool(self.member and not self.member.is_present)
-
 
 class Accommodations:
     """As they apply to the set `name`."""
 
-    def __init__(self, gradebook: Gradebook, in_set: ClassList, name: str) -> None:
-        self._all, self._in_set, self._name = read_accommodations(gradebook, name), in_set, name
+    def __init__(self, gradebook: Gradebook, in_set: ClassList, teams: Teams, name: str) -> None:
+        self._all = read_accommodations(gradebook, in_set, name)
+        self._in_set, self._teams, self._name = in_set, teams, name
 
     def __bool__(self) -> bool:
         return bool(self._all)
@@ -138,14 +148,16 @@ class Accommodations:
         for match in self.matches:
             if member in match.may_be:
                 yield match
-            elif not member.is_known and match.is_for_someone_absent and match.member is not member:
-                who, partner = match.accommodation.who, member.person.name
-                doubt = f"{who!r} may be their partner {partner!r}, who fits nobody so far"
+            elif self._may_be_absent_partner(match, member):
+                partner = member.label
+                if not member.is_known:
+                    partner = f"{member.person.name!r}, who fits nobody so far"
+                doubt = f"{match.accommodation.who!r} may be their partner {partner}"
                 yield replace(match, doubt=doubt, is_of_a_partner=True)
 
     def advice(self, match: Match) -> str:
         if match.is_of_a_partner:
-            return "Try `course partners --roster LMS.csv`, or enter that partner by another id."
+            return "Try `course partners --roster LMS.csv`, or enter both by ids that fit."
         who = quote(match.accommodation.who)
         if match.accommodation.only:
             extend = f"course extend {self._name} {who}"
@@ -160,13 +172,23 @@ class Accommodations:
             f"`course accommodate {who} --absent {self._name}`."
         )
 
+    def _may_be_absent_partner(self, match: Match, partner: Member) -> bool:
+        """That neither has handed anything in does not tell them apart."""
+        holder = match.member
+        if not holder or holder is partner or holder.has_handed_in or partner.has_handed_in:
+            return False
+        if not partner.is_known:
+            return True
+        who = match.accommodation.who
+        return not partner.differs_from(holder) and may_mean(who, partner, self._teams)
+
     def _match(self, accommodation: Accommodation) -> Match:
         found = self._in_set.find(accommodation.who, for_this_set=bool(accommodation.only))
         doubt = self._in_set.doubt(accommodation.who, found)
         member, may_be = (found[0], []) if len(found) == 1 else (None, found)
-        if member and not member.is_present:  # or they are, under another name or id
-            present = (each for each in self._in_set.members if each.is_present)
-            may_be = [each for each in present if not each.differs_from(member)]
+        if member and not member.has_handed_in:  # or they have, under another name or id
+            with_work = (each for each in self._in_set.members if each.has_handed_in)
+            may_be = [each for each in with_work if not each.differs_from(member)]
         ruled_out = accommodation.others.get(self._name, [])
         may_be = [each for each in may_be if each.student not in ruled_out]
         if may_be and not doubt:

@@ -10,7 +10,7 @@ from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.class_list import ClassList
 from course_lib.teaching.gradebook.members import Member
-from course_lib.teaching.gradebook.people import students_of
+from course_lib.teaching.gradebook.people import Person, students_of
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.receipts import last_receipt, sender
 
@@ -73,3 +73,23 @@ class Aliases:
         if len(names) < len(uploads) and records.read(self._gradebook, Kind.CLASS_LIST):
             return True
         return len(set(names)) < len(names)
+
+
+def join_aliases(course: Course, gradebook: Gradebook, people: list[Person]) -> list[Person]:
+    """The `people`, with one for each student who surely has several ids in a set."""
+    by_work = {whose: person for person in people for whose in person.students.items()}
+    counting = {}  # for each alias, the id that has the mark
+    for name in {name for name, _ in by_work}:
+        aliases = Aliases(course, gradebook, ClassList(course, gradebook, name), name)
+        for student in (each.students[name] for each in people if name in each.students):
+            if (first := aliases.of(student)[0]) != student and not aliases.doubt(student):
+                counting[name, student] = first
+    for (name, alias), student in sorted(counting.items()):
+        kept, other = by_work[name, student], by_work[name, alias]
+        both = [*kept.students.items(), *other.students.items()]
+        ids = [(each, counting.get((each, who), who)) for each, who in both]
+        if kept is not other and len(students := dict(ids)) == len(set(ids)):
+            kept.take_in(other)
+            kept.students, kept.names = students, sorted(kept.names, key=len)
+            by_work = {whose: kept if each is other else each for whose, each in by_work.items()}
+    return list(dict.fromkeys(by_work.values()))

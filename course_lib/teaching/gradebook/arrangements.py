@@ -92,8 +92,8 @@ def collected_sets(course: Course, gradebook: Gradebook) -> list[str]:
 
 
 def list_accommodations(course: Course, gradebook: Gradebook) -> str:
-    everyone, entered = ClassList(course, gradebook), read_accommodations(gradebook)
-    if not entered:
+    everyone = ClassList(course, gradebook)
+    if not (entered := read_accommodations(gradebook, everyone)):
         return "There are no accommodations."
     lines = [(_identified(everyone, each.who), each.length) for each in entered]
     text = listing("Accommodations, for every set", lines)

@@ -98,6 +98,15 @@ class ClassList:
         found = self.find(one, for_this_set=True)
         return len(found) == 1 and found == self.find(other, for_this_set=True)
 
+    def others_than(self, absent: str) -> list[str]:
+        """The ids of all who have handed the set in, of whom the instructor says this is none."""
+        member, *others = self.find(absent, for_this_set=True)
+        if member.has_handed_in and not others:
+            raise CourseError(
+                f"{absent!r} is {member.label}, who is among the students of {self._name}"
+            )
+        return [each.student for each in self.members if each.has_handed_in]
+
     def require_usable(self, wanted: str) -> None:
         """Refuse what could never mean one person."""
         if not search_key(wanted) or len(wanted) > _LONGEST or wanted != printable(wanted):
@@ -118,7 +127,7 @@ class ClassList:
         names = person.names or person.students.values()  # a folder may be named for its owner
         member = Member(person, spellings={key for name in names for key in spellings(name)})
         if student := person.students.get(self._name):
-            member.student, member.is_present = student, True
+            member.student, member.is_present, member.set_name = student, True, self._name
             member.upload = sender(self._course, self._gradebook, self._name, student)
             member.has_work = (
                 self._course.set_folder("submitted", self._name, student).is_dir(),

@@ -141,11 +141,13 @@ def _about_extension(row: Listed, student: Standing, zone: tzinfo | None) -> Ite
     is_longer = until and deadline and times.earliest(until, zone) > deadline
     if zone and until and not is_longer and student.shared_from:
         return  # the team's deadline covers this partner's
-    may_be_due_date = row.may_be_due_date
+    if zone and until and times.earliest(until, zone) in (student.overruled or ()):
+        return
+    may_be_due_date, has_0_days = row.may_be_due_date, student.overruled is not None
     is_unknown = _is_unknown_extension(until, row.modified, student)
-    if may_be_due_date and not zone and row.modified:
+    if (not zone and row.modified) if may_be_due_date else has_0_days:
         is_longer = is_longer or is_unknown
-    if is_longer and (student.extended or may_be_due_date):
+    if is_longer and (student.extended or has_0_days or may_be_due_date):
         yield Doubt(
             f"extension until {until}, and not {deadline}",
             f"{reason} To keep the course's shorter one, run `course accept`.",

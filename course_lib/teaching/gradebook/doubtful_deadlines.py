@@ -13,6 +13,7 @@ from course_lib.teaching.gradebook import records, terms
 from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.intake.handing_in import worksheet_rows
 from course_lib.teaching.intake.history import History
 from course_lib.teaching.intake.receipts import last_receipt, sender
 from course_lib.teaching.intake.submitted import submitted_digest
@@ -37,19 +38,59 @@ class DoubtfulDeadlines:
     def of(self, student: str, due: datetime) -> Iterator[Doubt]:
         yield from self._extensions_of_namesakes(student, due)
         yield from self._unmatched_accommodations(student, due)
-        if self._is_settled(student):
+        team, where = self._team(student), (self._gradebook, self._name)
+        if any(terms.has_more_time_by_hand(*where, each) for each in team):
             return
+        overruled = {end for each in team for end in terms.overruled(*where, each) or ()}
+        yield from (each for each in self.to_settle(student, due) if each[0] not in overruled)
+
+    def to_settle(self, student: str, due: datetime) -> Iterator[Doubt]:
+        """Those that `course extend` settles. With --days 0 it settles none that comes later."""
+        yield from self._extensions_despite_0_days(student)
         yield from self._extensions_in_some_worksheets(student, due)
         yield from self._signs_in_the_lms(student)
         yield from self._extensions_in_other_assignments(student)
         yield from self._extensions_of_nobody(student, due)
+        yield from self._extensions_of_unlisted_partners(student, due)
 
-    def about_extension(self, student: str) -> str:
-        """Why the extension that they or a partner have may be a namesake's, or ""."""
+    def about_extension(self, student: str, due: datetime) -> str:
+        """Why the extension that they or a partner have may not be the one that counts, or ""."""
         for holder, _, reason in self._under_shared_names:
             if holder in self._team(student):
                 return reason
+        for each in sorted(self._team(student)):
+            if len(self._own.entered(each, due)) > 1:
+                return (
+                    f"{each} has different extensions under different names: enter the one that "
+                    f"counts with `course extend {self._name} {quote(each)}`."
+                )
         return ""
+
+    def _extensions_despite_0_days(self, student: str) -> Iterator[Doubt]:
+        gradebook, name = self._gradebook, self._name
+        for each in sorted(self._team(student)):
+            if terms.overruled(gradebook, name, each) is None:
+                continue
+            end = worksheet_rows(self._course, gradebook, name, each).extension
+            if not end and not sender(self._course, gradebook, name, each):
+                end = unclaimed_extension(gradebook, name, each)
+            if end:
+                reason = f"Since {each} was given 0 days, a worksheet gives until {times.show(end)}"
+                yield end, f"{reason}: {_HOW_TO_SETTLE}"
+
+    def _extensions_of_unlisted_partners(self, student: str, due: datetime) -> Iterator[Doubt]:
+        """A partner who has no row in the LMS's file may be a slip for anyone who has no work."""
+        in_set = self._own.in_set
+        for partner in self._own.with_partners(student):
+            if partner.is_known or not in_set.is_unlisted(partner):
+                continue
+            for member in (each for each in in_set.members if not each.has_handed_in):
+                _, listed = self._own.listed_extensions(member)
+                reason = (
+                    f"Their partner {partner.person.name!r} may be {member.label}, who has more "
+                    f"time: enter the partners anew, or {_HOW_TO_SETTLE}"
+                )
+                yield max(self._own.extended(member.student, due), listed or due), reason
 
     def _unmatched_accommodations(self, student: str, due: datetime) -> Iterator[Doubt]:
         accommodations = self._own.accommodations
@@ -123,7 +164,10 @@ class DoubtfulDeadlines:
             if until > self._own.of(student, due) and self._may_be_one_person(student, holder):
                 reason = f"The extension for {holder!r} fits nobody who handed {self._name} in"
                 withdraw = f"`course extend {self._name} {quote(holder)} --days 0`"
-                advice = f"withdraw it with {withdraw}, and enter an id from submitted/."
+                advice = (
+                    f"withdraw it with {withdraw}, and enter an id from submitted/; or if it is "
+                    f"another's, give {student} --days 0."
+                )
                 yield until, f"{reason}: {advice}"
 
     @cached_property
@@ -163,7 +207,8 @@ class DoubtfulDeadlines:
         if ours.lists & theirs.lists:  # one file of the LMS's has a row for each
             return False
         is_stranger = ours.upload and other in self._extended_strangers
-        return bool(is_stranger or ours.spellings & theirs.spellings)
+        is_unidentified = not ours.upload and not ours.differs_from(theirs)
+        return bool(is_stranger or is_unidentified or ours.spellings & theirs.spellings)
 
     def _digests_of_work(self, student: str) -> set[str]:
         """As it is in `submitted/`, as it was graded, and as it was timed."""
@@ -173,12 +218,6 @@ class DoubtfulDeadlines:
         if timed := records.read(self._gradebook, Kind.TIME, self._name, student):
             digests.add(timed["file"])
         return digests - {""}
-
-    def _is_settled(self, student: str) -> bool:
-        """Whether the instructor has entered an extension for one of the team."""
-        team = self._team(student)
-        submissions = (Course.submission(self._gradebook, self._name, each) for each in team)
-        return any(s and terms.is_extended_by_hand(self._gradebook, s) for s in submissions)
 
     def _team(self, student: str) -> set[str]:
         return {student, *(member.student for member in self._own.with_partners(student))}

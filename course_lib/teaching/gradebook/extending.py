@@ -7,7 +7,9 @@ from nbgrader.api import Gradebook
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import accommodations, records, terms
+from course_lib.teaching.gradebook.aliases import Aliases
 from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.doubtful_deadlines import DoubtfulDeadlines
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.students import UnknownStudent, find_student
@@ -28,8 +30,14 @@ def grant_extension(
     in_set = ClassList(course, gradebook, name)  # they now have an id in the set
     for each in (who, student):
         accommodations.withdraw_extension(gradebook, in_set, name, each)
-    due = course.assignment(gradebook, name).duedate
-    deadline = OwnDeadlines(course, gradebook, name).of(student, due)
+    for alias in Aliases(course, gradebook, in_set, name).of(student):
+        if alias != student and terms.has_more_time_by_hand(gradebook, name, alias):
+            terms.extend(gradebook, name, alias, 0)
+    due, own = course.assignment(gradebook, name).duedate, OwnDeadlines(course, gradebook, name)
+    if not until:
+        doubts = DoubtfulDeadlines(course, gradebook, name, own).to_settle(student, due)
+        terms.overrule(gradebook, name, student, (end for end, _ in doubts))
+    deadline = own.of(student, due)
     said = f"{student} has until {times.show(deadline)} for {name}."
     if deadline > given:
         said += "\nAn accommodation, or a partner's deadline, gives more time than this extension."

@@ -13,6 +13,7 @@ from course_lib.teaching import nbgrader_internals, times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records, terms
 from course_lib.teaching.gradebook.basis import read_grading
+from course_lib.teaching.gradebook.clock_changes import deadlines_by_zone
 from course_lib.teaching.gradebook.doubtful_deadlines import DoubtfulDeadlines
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
@@ -85,9 +86,14 @@ class Deadline:
                 f"{self._name}` with --due TIME, or with --late-penalty 0.",
             )
         lateness = self._against(due and self.own.of(student, due), submission, score)
-        reason = self._doubtful.about_extension(student)
-        if reason and self._against(due, submission, score).penalty != lateness.penalty:
-            return replace(lateness, penalty=None, remark=reason)
+        if not due or lateness.penalty is None:
+            return lateness
+        rivals = list(deadlines_by_zone(self._gradebook, self._name, self.own, student, due))
+        if reason := self._doubtful.about_extension(student, due):
+            rivals.append((due, reason))
+        for until, reason in rivals:
+            if self._against(until, submission, score).penalty != lateness.penalty:
+                return replace(lateness, penalty=None, remark=reason)
         if lateness.penalty:
             for until, reason in self._doubtful.of(student, due):
                 if (self._against(until, submission, score).penalty or 0) < lateness.penalty:

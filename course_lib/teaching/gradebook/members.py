@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from nbgrader.api import Gradebook
 
@@ -21,7 +21,7 @@ class Member:
     person: Person
     student: str = ""  # their id in the set, or the one that they would have
     upload: Upload | None = None  # it names no file if they have handed nothing in
-    is_present: bool = False  # whether the set has anything of theirs
+    is_present: bool = False  # whether the set has anything of theirs, if only an extension
     is_known: bool = True  # if not, there is only what the instructor typed
     lists: set[str] = field(default_factory=set)  # those that have a row for them
     spellings: set[str] = field(default_factory=set)  # of their names
@@ -32,6 +32,11 @@ class Member:
     #: Whether `student` has a folder in submitted/, and whether it was graded.
     has_work: tuple[bool, bool] = (False, False)
     lasting_id: str = ""  # if they handed nothing in: the one that they have in other sets
+    set_name: str = ""  # if they are present
+
+    @property
+    def has_handed_in(self) -> bool:
+        return any(self.has_work) or bool(self.is_present and self.upload and self.upload.file)
 
     @property
     def folder(self) -> str:
@@ -49,7 +54,17 @@ class Member:
 
     def differs_from(self, other: "Member") -> bool:
         """Whether they are certainly two people."""
-        return bool(self.lists & other.lists) or self.person.differs_from(other.person)
+        return bool(self.lists & other.lists) or self._by_work.differs_from(other._by_work)
+
+    @property
+    def _by_work(self) -> Person:
+        """An extension gives them an id in the set, though their work may lie under another."""
+        if not self.is_present or self.has_handed_in:
+            return self.person
+        students = {
+            name: who for name, who in self.person.students.items() if name != self.set_name
+        }
+        return replace(self.person, students=students)
 
     def take_in(self, other: "Member") -> None:
         """They have turned out to be one person."""

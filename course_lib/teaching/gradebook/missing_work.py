@@ -63,10 +63,8 @@ class MissingWork:
     def _objections(self, member: Member) -> Iterator[str]:
         if member in self._with_work:
             yield f"they may be {member.label}"
-        yield from (entry.objection for entry in self._entries_of(member) if entry.objection)
-        sections = (entry.section for entry in self._entries_of(member))
-        for section in (each for each in sections if each in self._uncollected_sections):
-            yield f"nothing was collected from anyone in {section!r} (collect that section's zip)"
+        for entry in self._entries_of(member):
+            yield from self._objections_in(entry)
         if self._may_have_groups:
             yield "they may share the mark of a group"
         team = [member]
@@ -78,6 +76,10 @@ class MissingWork:
         theirs = (self._misfiled.of(_ids(each), each.person.names) for each in team)
         for stray in chain(*theirs, self._unclaimed_work):
             yield f"{stray} may be their work (move it to submitted/STUDENT/{self._name}/)"
+        for partner in team[1:]:
+            for entry in (each for each in self._entries_of(partner) if not each.excuse):
+                for objection in self._objections_in(entry):
+                    yield f"they may share the mark of {partner.label}, and {objection}"
         if not self._due:
             yield f"the set has no due date (give one with `course release {self._name} --due`)"
             return
@@ -89,6 +91,12 @@ class MissingWork:
         else:
             early = (what for when, what in self._collections if when < until)
             yield from (f"they had until {times.show(until)}, and {what}" for what in early)
+
+    def _objections_in(self, entry: Entry) -> Iterator[str]:
+        if entry.objection:
+            yield entry.objection
+        if (section := entry.section) in self._uncollected_sections:
+            yield f"nothing was collected from anyone in {section!r} (collect that section's zip)"
 
     def _deadlines(self, member: Member, due: datetime) -> Iterator[datetime]:
         """Every one that is theirs, or may be."""

@@ -33,6 +33,7 @@ class Standing:
     missing: list[str] = field(default_factory=list)  # notebooks not handed in, nor yet accepted
     lateness: Lateness = field(default_factory=Lateness)
     extended: bool = False  # for this set alone
+    overruled: set[datetime] | None = None  # if they were given 0 days: what that was in place of
     relies_on_worksheet: bool = False  # for an extension, without which the work would be later
     member: Member | None = None  # who they are, if they have partners
     partners: list[Member] = field(default_factory=list)

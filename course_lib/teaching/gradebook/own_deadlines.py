@@ -12,9 +12,7 @@ from course_lib.teaching.gradebook.class_list import ClassList
 from course_lib.teaching.gradebook.members import Member
 from course_lib.teaching.gradebook.partners import Teams
 from course_lib.teaching.gradebook.unmatched_partners import UnmatchedPartners
-from course_lib.teaching.intake.worksheet import (
-    early_extensions,
-)
+from course_lib.teaching.intake.worksheet import early_extensions
 
 
 class OwnDeadlines:
@@ -23,9 +21,9 @@ class OwnDeadlines:
     def __init__(self, course: Course, gradebook: Gradebook, name: str) -> None:
         self._course, self._gradebook, self._name = course, gradebook, name
         self.in_set = ClassList(course, gradebook, name)
-        self.accommodations = Accommodations(gradebook, self.in_set, name)
         self.aliases = Aliases(course, gradebook, self.in_set, name)
         self.teams = Teams(gradebook, self.in_set, name)
+        self.accommodations = Accommodations(gradebook, self.in_set, self.teams, name)
         self.unmatched = UnmatchedPartners(gradebook, self.in_set, self.teams, name)
 
     def of(self, student: str, due: datetime) -> datetime:
@@ -61,6 +59,18 @@ class OwnDeadlines:
     def extended(self, student: str, due: datetime) -> datetime:
         ids = self.aliases.of(student)
         return max(terms.extended(self._gradebook, self._name, each, due) for each in ids)
+
+    def entered(self, student: str, due: datetime) -> set[datetime]:
+        """The ends of the extensions that the instructor has given them, under any name."""
+        where = self._gradebook, self._name
+        ids = [
+            each for each in self.aliases.of(student) if terms.has_more_time_by_hand(*where, each)
+        ]
+        return {terms.extended(*where, each, due) for each in ids} | {
+            self.under(match.accommodation, due)
+            for match in self.accommodations.matches
+            if match.accommodation.only and match.member and match.member.student == student
+        }
 
     def with_partners(self, student: str) -> list[Member]:
         if (team := self.teams.of(student)) and not team.doubt:

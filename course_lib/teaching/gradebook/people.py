@@ -57,6 +57,16 @@ class Person:
         """The lasting ones, without the names of folders, which need not be ids at all."""
         return {value for kind, value in self.ids if kind != _FOLDER}
 
+    def take_in(self, other: "Person") -> None:
+        """They have turned out to be one person."""
+        self.students |= other.students
+        self.names += other.names
+        self.ids |= other.ids
+        self.uploaded |= other.uploaded
+        self.misnamed |= other.misnamed
+        self.listed_ids |= other.listed_ids
+        self.is_matched_by_name |= other.is_matched_by_name
+
     def has_id(self, wanted: str) -> bool:
         """Whether this is a lasting id of theirs, or their id in a set."""
         known = [*self.students.values(), *(value for _, value in self.ids)]
@@ -161,13 +171,7 @@ class People:
     def _join(self, people: list[Person]) -> Person:
         first, *others = people
         for other in others:
-            first.students |= other.students
-            first.names += other.names
-            first.ids |= other.ids
-            first.uploaded |= other.uploaded
-            first.misnamed |= other.misnamed
-            first.listed_ids |= other.listed_ids
-            first.is_matched_by_name |= other.is_matched_by_name
+            first.take_in(other)
             self._people |= dict.fromkeys(other.students.items(), first)
         return first
 

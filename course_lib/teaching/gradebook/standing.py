@@ -186,6 +186,7 @@ class Standings:
             missing=self._still_missing(grading, about_file, marks) if grading else [],
             lateness=lateness,
             extended=until != due,
+            overruled=terms.overruled(gradebook, name, student),
             relies_on_worksheet=self._may_be_after_due(lateness, receipt)
             and self._deadline.own.is_from_worksheet(lateness.deadline, student),
         )

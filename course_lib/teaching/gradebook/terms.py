@@ -1,5 +1,6 @@
 """A set's due date and late penalty, and students' extensions."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from nbgrader.api import Gradebook, SubmittedAssignment
@@ -71,6 +72,10 @@ def later_by(gradebook: Gradebook, name: str, due: datetime, more: timedelta) ->
     """In UTC. Whole days keep the due date's time of day, even if the clocks change meanwhile."""
     if not more.days or not (zone := records.read(gradebook, Kind.DUE_ZONE, name)):
         return due + more
+    return later_in(zone, due, more)
+
+
+def later_in(zone: str, due: datetime, more: timedelta) -> datetime:
     local, days = due.replace(tzinfo=UTC).astimezone(times.read_zone(zone)), timedelta(more.days)
     return times.stored(local + days) + (more - days)
 
@@ -166,6 +171,25 @@ def _extension(gradebook: Gradebook, name: str, student: str) -> tuple[timedelta
             until = record["until"]
             return datetime.fromisoformat(until) if until else ours, record["by_hand"]
     return theirs, bool(theirs)
+
+
+def overruled(gradebook: Gradebook, name: str, student: str) -> set[datetime] | None:
+    """If they were given 0 days: the later deadlines that the LMS had shown by then."""
+    if _extension(gradebook, name, student) != (timedelta(0), True):
+        return None
+    ends = records.read(gradebook, Kind.OVERRULED, name, student) or []
+    return set(map(datetime.fromisoformat, ends))
+
+
+def overrule(gradebook: Gradebook, name: str, student: str, ends: Iterable[datetime]) -> None:
+    content = sorted({end.isoformat() for end in ends})
+    records.write(gradebook, Kind.OVERRULED, name, student, content=content)
+    gradebook.db.commit()
+
+
+def has_more_time_by_hand(gradebook: Gradebook, name: str, student: str) -> bool:
+    """Whether the instructor has given them more time."""
+    return all(_extension(gradebook, name, student))
 
 
 def is_extended_by_hand(gradebook: Gradebook, submission: SubmittedAssignment) -> bool:

@@ -17,6 +17,7 @@ from course_lib.teaching import files, notebooks, rendering, times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import terms
 from course_lib.teaching.gradebook.accommodations import read_accommodations
+from course_lib.teaching.gradebook.class_list import ClassList
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.grading.preparing import Judge
 from course_lib.teaching.grading.sandbox import contain
@@ -46,7 +47,7 @@ def write_solutions(
     _require_private(course, output)
     files.require_replaceable(output, ".html")
     with open_gradebook(course) as gradebook:
-        advice = _when_to_hand_out(gradebook, name)
+        advice = _when_to_hand_out(course, gradebook, name)
     try:
         worked = run_model_answers(course, problem_set, say)
     except CourseError as error:
@@ -130,7 +131,7 @@ def _page(course: Course, problem_set: ProblemSet, worked: dict[str, NotebookNod
     )
 
 
-def _when_to_hand_out(gradebook: Gradebook, name: str) -> str:
+def _when_to_hand_out(course: Course, gradebook: Gradebook, name: str) -> str:
     try:
         assignment = gradebook.find_assignment(name)
     except MissingEntry:
@@ -140,7 +141,7 @@ def _when_to_hand_out(gradebook: Gradebook, name: str) -> str:
     students = [each.student_id for each in assignment.submissions]
     students += terms.students_with_extensions(gradebook, name)
     deadlines = {student: terms.extended(gradebook, name, student, due) for student in students}
-    for each in read_accommodations(gradebook, name):
+    for each in read_accommodations(gradebook, ClassList(course, gradebook, name), name):
         deadlines[each.who] = max(each.deadline(gradebook, name, due), deadlines.get(each.who, due))
     now, last = times.now(), max([due, *deadlines.values()])
     if now < last:

@@ -9,6 +9,7 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.aliases import join_aliases
 from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.class_list import ClassList
 from course_lib.teaching.gradebook.lms_entries import excused
@@ -95,7 +96,7 @@ def export_term(
             remember_class(gradebook, listed := read_roster(roster))
             gradebook.db.commit()
             check_every_set(course, gradebook, listed)
-        people = people_with_partners(course, gradebook)
+        people = join_aliases(course, gradebook, people_with_partners(course, gradebook))
         _name_as_listed(people, ClassList(course, gradebook))
         people.sort(key=_order)
         for old, new in _renamed_sets(course, gradebook).items():

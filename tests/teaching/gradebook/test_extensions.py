@@ -7,11 +7,20 @@ import shutil
 
 import pytest
 from quiz import Quiz
+from support import zipped
 
+from course_lib.teaching.gradebook import accommodations, partners
+from course_lib.teaching.gradebook.aliases import join_aliases
+from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.doubtful_deadlines import DoubtfulDeadlines
+from course_lib.teaching.gradebook.extending import grant_extension
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
-from course_lib.teaching.gradebook.people import students_of
+from course_lib.teaching.gradebook.people import People, students_of
+from course_lib.teaching.gradebook.rosters import remember_class
+from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.gradebook.terms import extend, set_terms
+from course_lib.teaching.lms.vendors import read_roster
 from course_lib.teaching.times import read_zoned_time, show
 
 DUE = "2025-01-20 12:00 UTC"
@@ -80,3 +89,92 @@ def test_an_extension_outlasts_the_removal_of_the_set_from_nbgraders_tables(late
         gradebook.find_submission("quiz", "1").extension = None
         gradebook.db.commit()
     assert late.total() == 8.1
+
+
+@pytest.fixture
+def gradebook(late):
+    with open_gradebook(late.course) as opened:
+        yield opened
+
+
+CANVAS = "Student,ID,SIS Login ID"
+MOODLE = "Identifier,Full name,Email address,Grade"
+
+
+def learn(quiz, gradebook, *lines):
+    (quiz.root / "lms.csv").write_text("\n".join(lines))
+    remember_class(gradebook, read_roster(quiz.root / "lms.csv"))
+
+
+def in_set(quiz, gradebook):
+    return ClassList(quiz.course, gradebook, "quiz")
+
+
+def outcome(quiz, gradebook):
+    standing = Standings(quiz.course, gradebook, "quiz").of("1")
+    return standing.held or f"{standing.total:g}"
+
+
+@pytest.mark.parametrize(("who", "expected"), [("bob@x.edu", "their partner 2"), ("3", "8.1")])
+def test_being_absent_does_not_tell_someone_from_a_partner(late, gradebook, who, expected):
+    learn(late, gradebook, CANVAS, '"Lee, Ann",1,alee', '"Ray, Bob",2,bray')
+    accommodations.grant(gradebook, in_set(late, gradebook), who, 1)
+    partners.join(gradebook, in_set(late, gradebook), "", ["1", "2"])
+    accommodations.note_absent(gradebook, in_set(late, gradebook), "quiz", who)
+    assert expected in outcome(late, gradebook)
+
+
+def test_being_absent_does_not_tell_someone_from_a_student_with_no_work_yet(late, gradebook):
+    extend(gradebook, "quiz", "2", 1)
+    assert in_set(late, gradebook).others_than("bob@x.edu") == ["1"]
+
+
+def test_the_later_of_two_entries_counts_once_they_prove_to_be_one_students(late, gradebook):
+    accommodations.grant(gradebook, in_set(late, gradebook), "ann@x.edu", 5)
+    accommodations.grant(gradebook, in_set(late, gradebook), "Ann Lee", 0.01)
+    accommodations.note_absent(gradebook, in_set(late, gradebook), "quiz", "ann@x.edu")
+    learn(late, gradebook, CANVAS, '"Lee, Ann",1,ann@x.edu')
+    assert outcome(late, gradebook) == "8.1"
+
+
+def test_extensions_by_id_and_by_another_name_hold_the_mark(late, gradebook):
+    grant_extension(late.course, gradebook, "quiz", "ann@x.edu", 5)
+    grant_extension(late.course, gradebook, "quiz", "1", 0.01)
+    learn(late, gradebook, CANVAS, '"Lee, Ann",1,ann@x.edu')
+    assert "different extensions" in outcome(late, gradebook)
+    grant_extension(late.course, gradebook, "quiz", "1", 0.01)
+    assert outcome(late, gradebook) == "8.1"
+
+
+@pytest.mark.parametrize("header", [CANVAS, MOODLE])
+def test_another_sections_file_leaves_a_namesake_in_the_class(late, gradebook, header):
+    def section(*students):
+        row = "{1},{0},{2}" if header == CANVAS else "Participant {0},{1},{2},"
+        learn(late, gradebook, header, *(row.format(*each) for each in students))
+        return len(ClassList(late.course, gradebook).find("Bo Li"))
+
+    assert section((11, "Bo Li", "bo@x.edu"), (12, "Cy Fox", "cy@x.edu")) == 1
+    again = 11 if header == CANVAS else 31
+    assert section((again, "Bo Li", "new@x.edu"), (again + 1, "Cy Fox", "cy@x.edu")) == 1
+    assert section((21, "Bo Li", "li@x.edu"), (22, "Di Orr", "di@x.edu")) == 2
+
+
+def test_an_extension_with_no_work_may_be_for_a_folder_that_nothing_identifies(late):
+    (late.root / "solutions/first").mkdir()
+    shutil.copy(late.root / "solutions/quiz/quiz.ipynb", late.root / "solutions/first/first.ipynb")
+    zipped(late.root / "a.zip", {"raybob_2_5_first.ipynb": late.attempt()})
+    late.run("collect first a.zip")
+    (late.root / "submitted/bray/quiz").mkdir(parents=True)
+    with open_gradebook(late.course) as gradebook:
+        gradebook.add_assignment("first")
+        until = extend(gradebook, "quiz", "2", 3)
+        due = gradebook.find_assignment("quiz").duedate
+        own = OwnDeadlines(late.course, gradebook, "quiz")
+        doubtful = DoubtfulDeadlines(late.course, gradebook, "quiz", own)
+        assert [end for end, _ in doubtful.of("bray", due)] == [until]
+        assert not list(doubtful.of("1", due))
+        learn(late, gradebook, CANVAS, '"Ray, Bob",2,bray')
+        people = join_aliases(late.course, gradebook, list(People(late.course, gradebook)))
+    assert [each.students for each in people if "first" in each.students] == [
+        {"first": "2", "quiz": "bray"}
+    ]

@@ -11,7 +11,9 @@ format_1.zip is a simulated term that version 0.1.0 ran, with what it then expor
 In `unflagged` Canvas flagged nobody, and in `moodle` the time came from a worksheet.
 """
 
+import os
 import shutil
+from datetime import datetime, timedelta
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -19,9 +21,14 @@ import pytest
 from quiz import HALF_RIGHT, Quiz, cells
 from support import table, zipped
 
+from course_lib.teaching import files
 from course_lib.teaching.demo import markers
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.opening import FORMAT, open_gradebook
+from course_lib.teaching.gradebook.standing import Standings
+from course_lib.teaching.gradebook.terms import extend
+from course_lib.teaching.intake.handing_in import is_timed
+from course_lib.teaching.intake.receipts import last_receipt
 
 
 @pytest.fixture
@@ -129,3 +136,52 @@ def test_a_restored_gradebook_does_not_mark_answers_that_were_graded_since(old, 
     for step in ("submitted", "autograded"):
         shutil.copytree(marked_quiz / step, old.root / step, dirs_exist_ok=True)
     assert "new or has changed" in str(old.total("1"))
+
+
+def held(quiz, student):
+    with open_gradebook(quiz.course) as gradebook:
+        return Standings(quiz.course, gradebook, "quiz").of(student).held
+
+
+@pytest.mark.parametrize(
+    ("name", "hours_later", "is_held"),
+    [("quiz.zip", 0, True), ("a.pdf", 9, True), ("a.pdf", 0, False)],
+)
+def test_an_upload_that_it_passed_over_holds_only_a_mark_that_was_not_final(
+    old, name, hours_later, is_held
+):
+    content = b"%PDF"
+    if name.endswith(".zip"):
+        zipped(old.root / name, {"quiz.ipynb": old.attempt(HALF_RIGHT)})
+        content = (old.root / name).read_bytes()
+    for student in "15":
+        path = old.root / f"downloaded/quiz/{student}/{files.digest(content)[:12]}-{name}"
+        path.write_bytes(content)
+        os.utime(path, (0, path.stat().st_mtime + 3600 * hours_later))
+    assert not held(old, "1") and "upgrade" not in held(old, "4")
+    assert (name in held(old, "5")) == is_held
+
+
+def test_the_time_of_an_ungraded_notebook_that_was_replaced_by_hand_is_unknown(old):
+    work = old.attempt(HALF_RIGHT)
+    for student in "12":  # with no time, and with one
+        old.course.notebook("submitted", "quiz", student).write_bytes(work)
+    with open_gradebook(old.course) as gradebook:
+        for whose in ((gradebook, "quiz", student) for student in "12"):
+            assert not is_timed(*whose, last_receipt(*whose), {files.digest(work)})
+
+
+def test_a_new_extension_across_a_change_of_the_clocks_waits_for_the_zone(old):
+    due = datetime(2024, 11, 1, 3, 59)  # Toronto's clocks went back on the 3rd
+    with old.course.gradebook() as gradebook:
+        gradebook.find_assignment("quiz").duedate = due
+        gradebook.db.commit()
+    when = due + timedelta(days=3, minutes=30)
+    for student in ("1", "11"):
+        (old.root / f"submitted/{student}/quiz/timestamp.txt").write_text(f"{when} UTC")
+    with old.course.gradebook() as gradebook:
+        gradebook.find_submission("quiz", "11").extension = timedelta(days=3)
+        gradebook.db.commit()
+    with open_gradebook(old.course) as gradebook:
+        extend(gradebook, "quiz", "1", 3)
+    assert "clocks changed" in held(old, "1") and not held(old, "11")

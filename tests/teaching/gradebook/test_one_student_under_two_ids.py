@@ -4,10 +4,14 @@ Nobody writes an answer, so right code earns 4 and half-right code 1. A day late
 """
 
 import shutil
+from datetime import datetime
 
 import pytest
 from quiz import HALF_RIGHT, RIGHT, Quiz
 from support import table
+
+from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 
 ANN, BOB, CY = "Ann-Lee-11", "Bob-Ray-12", "13"
 SHEET = """\
@@ -71,7 +75,10 @@ def test_a_collected_folder_that_is_renamed_has_one_mark_and_keeps_its_extension
     term.run(f"extend quiz {BOB} --days 1")
     (term.root / "submitted" / BOB).rename(term.root / "submitted/bob")
     assert "filed under bob" in str(term.total(BOB))
-    assert "bob has until 2025-01-21 12:00" in term.run("extend quiz bob --days 0")
+    with open_gradebook(term.course) as gradebook:
+        deadline = OwnDeadlines(term.course, gradebook, "quiz").of("bob", datetime(2025, 1, 20, 12))
+    assert deadline == datetime(2025, 1, 21, 12)
+    assert "bob has until 2025-01-20 18:00" in term.run("extend quiz bob --days 0.25")
 
 
 def test_an_accommodation_follows_folders_that_are_named_by_participant_numbers(term):

@@ -8,11 +8,14 @@ import shutil
 
 import pytest
 from quiz import Quiz
-from support import table
+from support import table, zipped
 
 from course_lib.teaching.gradebook import partners
 from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.extending import grant_extension
+from course_lib.teaching.gradebook.missing_work import MissingWork
 from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.gradebook.people import Person
 from course_lib.teaching.gradebook.standing import Standings
 
 ANN, BOB = "Ann-Lee-11", "Bob-Ray-12"
@@ -166,3 +169,48 @@ def test_a_match_by_name_is_forgotten_once_the_name_proves_to_be_shared(quiz):
     quiz.run("export --all --output term.csv")
     assert [row["OrgDefinedId"] for row in table(quiz.root / "term.csv")] == ["", "802"]
     assert "could be any of" in quiz.run("accommodate 701 --days 2")
+
+
+def extend(quiz, who, days):
+    with open_gradebook(quiz.course) as gradebook:
+        grant_extension(quiz.course, gradebook, "quiz", who, days)
+
+
+def test_0_days_overrule_only_the_extensions_that_the_lms_has_shown(term):
+    rows = ROWS | {11: [SUBMITTED + EXTENDED, LATE]}
+    extend(term, ANN, 0)
+    collect(term, rows, day=26)
+    assert "was given 0 days" in outcome(term)
+    extend(term, ANN, 0)
+    assert outcome(term) == uploaded(term, rows)["Ann"] == "3.6"
+
+
+def test_an_extension_that_only_an_export_shows_after_0_days_can_be_declined(term):
+    extend(term, ANN, 0)
+    assert uploaded(term, {11: [SUBMITTED + EXTENDED, LATE]}) == {}
+    term.run(f"accept quiz {ANN}")
+    assert outcome(term) == "3.6"
+
+
+@pytest.mark.parametrize(("typed", "why"), [("Cy Foxe", "A partnership"), ("31", "more time")])
+def test_a_mistyped_partner_may_be_someone_who_has_only_an_extension(term, typed, why):
+    join(term, typed)
+    collect(term, ROWS | {13: ["No submission" + EXTENDED, "-"]}, day=26)
+    assert why in outcome(term)
+
+
+def test_a_partners_uncollected_work_stands_in_the_way_of_a_0(term, monkeypatch):
+    def why_not_zero():
+        with open_gradebook(term.course) as gradebook:
+            return MissingWork(term.course, gradebook, "quiz").why_not_zero(cy)
+
+    cy = Person({"first": "Cy-Fox-3"}, ["Cy Fox"], set())
+    (term.root / "solutions/first").mkdir()
+    shutil.copy(term.root / "solutions/quiz/quiz.ipynb", term.root / "solutions/first/first.ipynb")
+    zipped(term.root / "a.zip", {"Cy Fox_3_assignsubmission_file/first.ipynb": term.attempt()})
+    term.run("collect first a.zip")
+    monkeypatch.setitem(NAMES, 15, "Ed Poe")
+    uploaded(term, ROWS | {15: LATER})
+    assert not why_not_zero()
+    term.run("partners 'Cy Fox' 'Ed Poe'")
+    assert "work that was not collected" in why_not_zero()
