@@ -1,5 +1,6 @@
 """Giving a result to an author's `judge` or `view`, which may assume arrays, or else lists."""
 
+from collections import UserList
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -28,6 +29,23 @@ def in_any_form(function: Callable[..., Any], result: Any, *arguments: Any) -> A
             except _ASSUMED_ANOTHER_TYPE as error:
                 errors.append(error)
     raise next((error for error in errors if isinstance(error, MALFORMED)), errors[0])
+
+
+def verdict(judge: Callable[..., Any], result: Any, *arguments: Any) -> Any:
+    """The mistake that the judge finds, unless it only objects to the arrays that it was given."""
+    mistake = in_any_form(judge, result, *arguments)
+    if mistake and _differs(_with_arrays(result), result):
+        with suppress(*_ASSUMED_ANOTHER_TYPE):
+            if not judge(result, *arguments) and judge(_with_lookalikes(result), *arguments):
+                return None  # it asks for a list or a tuple by type, and the result is one
+    return mistake
+
+
+def _with_lookalikes(value: Any) -> Any:
+    """Sequences on which operators mean what they do on a list, but which are of another type."""
+    if isinstance(value, dict):
+        return {key: _with_lookalikes(item) for key, item in value.items()}
+    return UserList(map(_with_lookalikes, value)) if isinstance(value, list | tuple) else value
 
 
 def _with_arrays(value: Any) -> Any:

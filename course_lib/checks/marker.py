@@ -10,7 +10,7 @@ import numpy as np
 from course_lib.checks import answers, seeds
 from course_lib.checks.answers import Raised, Remote
 from course_lib.checks.compare import Tolerance, is_tuple_of
-from course_lib.checks.forms import MALFORMED, in_any_form
+from course_lib.checks.forms import MALFORMED, verdict
 from course_lib.checks.messages import right_and_wrong
 from course_lib.checks.plain_data import leaves
 from course_lib.checks.portable import is_portable
@@ -143,7 +143,7 @@ class Marker:
             if isinstance(got, Raised) or got is None:
                 return self._general(got, None)
             try:
-                mistake = in_any_form(judge, got, *arguments.values())
+                mistake = verdict(judge, got, *arguments.values())
             except MALFORMED:
                 return "", "The result does not have the form that the question asks for."
             if mistake:

@@ -29,6 +29,15 @@ def test_the_form_of_a_result_costs_and_earns_nothing(form, is_right):
     assert (marks(form([1, 1, 2]), judge), marks(form([1, 3, 5]), judge)) == (1, 0)
 
 
+@pytest.mark.parametrize("form", [list, tuple])
+def test_a_judge_may_insist_on_a_type(form):
+    def judge(got):
+        return None if isinstance(got, form) and sum(got) == 3 else "wrong"
+
+    results = form([1, 2]), form([1, 3]), np.array([1, 2])
+    assert [marks(result, judge) for result in results] == [1, 0, 0]
+
+
 def test_each_value_of_a_tuple_keeps_its_kind():
     def judge(got):
         return None if got[1][got[0]].sum() == 0.5 else "wrong"
