@@ -18,6 +18,7 @@ from course_lib.checks.results import PartResult
 
 Arguments = Mapping[str, Any]
 Function = Callable[..., Any]
+MakeCase = Callable[[np.random.Generator], Arguments]
 Mistake = tuple[str, str]  # a name, which may be empty, and a hint
 
 
@@ -25,14 +26,18 @@ Mistake = tuple[str, str]  # a name, which may be empty, and a hint
 class Part:
     kind: str
     marks: float
-    make_case: Callable[[np.random.Generator], Arguments]
+    makers: tuple[MakeCase, ...]
     cases: int
     judge: Function | None
 
     def inputs(self, function: str) -> list[Arguments]:
         """Those that carry the marks."""
         rng = seeds.generator(f"{function}/{self.kind}")
-        return [self.make_case(rng) for _ in range(self.cases)]
+        return [self.draw(rng, number) for number in range(self.cases)]
+
+    def draw(self, rng: np.random.Generator, number: int) -> Arguments:
+        """The makers take turns, so every course has cases of each."""
+        return self.makers[number % len(self.makers)](rng)
 
 
 def expected_of(reference: Function, arguments: Arguments) -> Any:

@@ -142,7 +142,7 @@ class Practice:
 
     def _draw(self, part: Part, seed: int) -> Arguments | None:
         with suppress(Exception):  # it may take its cases from a list, which has run out
-            arguments = part.make_case(np.random.default_rng(seed))
+            arguments = part.draw(np.random.default_rng(seed), seed)
             return None if arguments in self._marked else arguments
         return None
 

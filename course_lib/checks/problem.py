@@ -1,6 +1,6 @@
 """The test cell of one problem: visible examples, and hidden parts that carry the marks."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from course_lib.checks import definitions, packing
 from course_lib.checks.compare import Tolerance, is_tuple_of
 from course_lib.checks.examples import Example, VisibleCheck
-from course_lib.checks.marker import Arguments, Function, Marker, Part
+from course_lib.checks.marker import Arguments, Function, MakeCase, Marker, Part
 from course_lib.checks.results import CheckFailed, Marks, Report
 
 
@@ -82,18 +82,22 @@ class Problem:
         self,
         kind: str,
         marks: float,
-        make_case: Callable[[np.random.Generator], Arguments],
+        make_case: MakeCase | Sequence[MakeCase],
         cases: int = 25,
         judge: Function | None = None,
     ) -> None:
         """Add a hidden part, whose marks need the right result on every generated case.
 
+        `make_case` may be a list of functions, which take turns to make the cases.
         Where many results are right, ``judge(result, *arguments)`` stands in for the reference.
         It returns the name of a mistake, or None if the result has every required property.
         """
         if any(part.kind == kind for part in self._parts):
             raise ValueError(f"two parts are called {kind!r}")
-        self._parts.append(Part(kind, marks, make_case, cases, judge))
+        makers = (make_case,) if callable(make_case) else tuple(make_case)
+        if not makers or len(makers) > max(cases, 1):
+            raise ValueError(f"{kind!r} needs a function to make cases, and a case for each one")
+        self._parts.append(Part(kind, marks, makers, cases, judge))
 
     def result(self) -> Marks | None:
         """Run the checks. This must be the value of the cell's last line.

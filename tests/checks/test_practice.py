@@ -195,3 +195,12 @@ def test_rounding_keeps_what_a_question_may_have_promised():
     assert np.exp(short["log_p"]).sum(axis=1) == pytest.approx(1, abs=1e-12)
     assert short["far"].std() == pytest.approx(far.std(), rel=0.05)
     assert np.linalg.matrix_rank(short["singular"]) == 1
+
+
+def test_a_list_of_functions_take_turns_in_marking_and_in_practice():
+    makers = [lambda rng: dict(x=rng.uniform(1, 9)), lambda rng: dict(x=-rng.uniform(1, 9))]
+    failure, _, marked = search(lambda x: x, abs, makers, cases=4)
+    assert np.sign(marked).ravel().tolist() == [1, -1, 1, -1]
+    assert failure.arguments["x"] < 0
+    with pytest.raises(ValueError, match="a case for each one"):
+        search(abs, abs, makers, cases=1)

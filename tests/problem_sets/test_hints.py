@@ -5,7 +5,7 @@ from itertools import combinations
 import pytest
 from problem_cells import every_problem, run
 
-from course_lib.checks import Problem, answers, seeds
+from course_lib.checks import Problem, answers
 from course_lib.checks.answers import Raised
 from course_lib.checks.draws import RandomResult
 from course_lib.checks.examples import VisibleCheck
@@ -82,8 +82,7 @@ def test_no_two_mistakes_coincide_on_the_hidden_parts(built):
     cases = []
     for part in built._parts:
         if not part.judge:
-            rng = seeds.generator(f"{built._name}/{part.kind}")
-            cases += [part.make_case(rng) for _ in range(part.cases)]
+            cases += part.inputs(built._name)
     # Lazily, since most pairs differ on the first case.
     results = {mistake: Results(function, cases) for mistake, function in built._mistakes.items()}
     assert not cases or coinciding(built, results) == []
