@@ -201,6 +201,6 @@ def test_a_list_of_functions_take_turns_in_marking_and_in_practice():
     makers = [lambda rng: dict(x=rng.uniform(1, 9)), lambda rng: dict(x=-rng.uniform(1, 9))]
     failure, _, marked = search(lambda x: x, abs, makers, cases=4)
     assert np.sign(marked).ravel().tolist() == [1, -1, 1, -1]
-    assert failure.arguments["x"] < 0
+    assert "-" in failure.call
     with pytest.raises(ValueError, match="a case for each one"):
         search(abs, abs, makers, cases=1)
