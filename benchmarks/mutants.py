@@ -83,8 +83,9 @@ class HiddenCases:
         for part in test.parts_as_marked():
             with seeds.secret(self.secret):
                 inputs = part.inputs(test.name)
+            reference = None if part.judge else test.reference
             for arguments in inputs:
-                expected = None if part.judge else expected_of(test.reference, arguments)
+                expected = expected_of(reference, arguments) if reference else None
                 yield part, arguments, expected
 
 
