@@ -64,6 +64,8 @@ def _check_notebook(path: Path, say: Callable[[str], None], details: bool) -> bo
                 failed += 1
             say(message if details or notebooks.report(cell) else in_one_line(message))
         elif cell.cell_type == "code" and (error := notebooks.first_error(cell)):
+            if _is_hand_marked_blank(cell):
+                continue  # `unanswered` names it
             start = cell.source.strip().partition("\n")[0]
             say(f"! The cell that starts {start!r:.60} stopped:\n{indent(_describe(error), '  ')}")
     own_code = [
@@ -87,6 +89,11 @@ def _check_notebook(path: Path, say: Callable[[str], None], details: bool) -> bo
     if not any(map(notebooks.report, tests)):
         say("Hidden tests remain: the marks come from those, on other inputs.")
     return not failed
+
+
+def _is_hand_marked_blank(cell: NotebookNode) -> bool:
+    is_marked_by_hand = notebooks.is_answer(cell) and notebooks.is_graded(cell)
+    return is_marked_by_hand and as_released.is_untouched(cell)
 
 
 def _meant(path: Path) -> tuple[list[Path], list[str]]:
@@ -145,7 +152,7 @@ def unanswered(notebook: NotebookNode) -> Iterator[str]:
         elif is_written and not cell.source.strip():
             yield f"{answer} is empty."
         elif is_written and as_released.is_untouched(cell):
-            yield f"{answer} is as you were given it."
+            yield f"{answer} has not been started."
         above = cell.source
         if heading_of(cell) and not notebooks.is_answer(cell):
             heading, parts = heading_of(cell), 0

@@ -83,12 +83,15 @@ def test_a_students_own_check(right, run, tmp_path, monkeypatch):
     save(blank, folder / "ps1-corrected-2027-01-05-3f2a1b.ipynb")
     right.cells[4].source = f"{right.cells[3].source}\n{right.cells[4].source}"
     right.cells[3].source, right.cells[-1].source = blank.cells[3].source, " "
+    investigation = next(c for c in blank.cells if notebooks.grade_id(c) == "investigation")
+    right.cells = [investigation if c.id == investigation.id else c for c in right.cells]
     right.cells.insert(2, new_code_cell("import iniconfig"))
     save(right, folder / "ps1.ipynb")
     monkeypatch.chdir(tmp_path / "mine")
     printed = run("check ps1")
     for part in ("5 of 5", "Your answer to “Problem ", "grader may lack iniconfig"):
         assert part in printed
+    assert printed.count("has not been started") == 1 and "stopped" not in printed
 
     right.cells += [new_code_cell("1")] * 1000
     save(right, folder / "ps1.ipynb")
