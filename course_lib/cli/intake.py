@@ -68,19 +68,27 @@ def _collect(arguments: Arguments) -> int:
 def _accept(arguments: Arguments) -> int:
     """Let work in submitted/ stand, though it is a draft, is in doubt or lacks a notebook."""
     from course_lib.teaching.gradebook.opening import open_gradebook
-    from course_lib.teaching.intake.doubts import Doubts
+    from course_lib.teaching.intake.accepting import accept
     from course_lib.teaching.intake.students import find_student
 
     course, name = this_course(), arguments.set
     with open_gradebook(course) as gradebook:
         for student in [find_student(course, gradebook, name, who) for who in arguments.students]:
-            missing = Doubts(course, gradebook, name, student).accept()
-            if len(course.problem_set(name).stems) == 1:
+            acceptance = accept(course, gradebook, name, student)
+            if acceptance.remaining:
+                print(f"The mark of {student} for {name} is still held.")
+            elif len(course.problem_set(name).stems) == 1:
                 print(f"The notebook of {student} in submitted/ is the one to mark for {name}.")
             else:
                 print(f"The notebooks of {student} in submitted/ are those to mark for {name}.")
-            for stem in missing:
+            for reason in acceptance.covered:
+                print(f"  Accepted: {reason}")
+            for stem in acceptance.missing:
                 print(f"  {stem}.ipynb was not handed in, and counts 0.")
+            for reason in acceptance.remaining:
+                print(f"  Not accepted, since it had not been listed: {reason}")
+            if acceptance.remaining:
+                print("  Look into that. To accept it too, run this command again.")
     return 0
 
 
@@ -102,14 +110,17 @@ def _handed_in(arguments: Arguments) -> int:
     """Enter the time at which a student handed a set in."""
     from course_lib.teaching import times
     from course_lib.teaching.gradebook.opening import open_gradebook
-    from course_lib.teaching.intake.handing_in import enter_time
+    from course_lib.teaching.intake.handing_in import enter_time, remark_on_late_flag
     from course_lib.teaching.intake.students import find_student
 
     course, when = this_course(), times.read_zoned_time(arguments.time)
     with open_gradebook(course) as gradebook:
         student = find_student(course, gradebook, arguments.set, arguments.student)
         enter_time(course, gradebook, arguments.set, student, when)
+        remark = remark_on_late_flag(course, gradebook, arguments.set, student)
     print(f"{student} handed {arguments.set} in at {times.show(times.stored(when))}.")
+    if remark:
+        print(remark)
     return 0
 
 

@@ -4,12 +4,13 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
 from typing import Any, Self
 
 from nbformat import NotebookNode
 from nbgrader.api import Grade, Gradebook
 
-from course_lib.teaching import files, nbgrader_internals, notebooks
+from course_lib.teaching import files, nbgrader_internals, notebooks, times
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.marks import key_of
 from course_lib.teaching.gradebook.records import Kind
@@ -133,6 +134,16 @@ def write_grading(gradebook: Gradebook, name: str, student: str, grading: Gradin
         if not fields[rare]:
             del fields[rare]
     records.write(gradebook, Kind.GRADING, name, student, content=fields)
+    first = records.read(gradebook, Kind.FIRST_GRADED, name, student)
+    if not first or first["file"] != grading.file:
+        first = {"file": grading.file, "time": times.now().isoformat()}
+        records.write(gradebook, Kind.FIRST_GRADED, name, student, content=first)
+
+
+def was_graded_by(gradebook: Gradebook, name: str, student: str, when: datetime) -> bool:
+    """Whether the very notebooks that were last graded had been graded by then, in UTC."""
+    first = records.read(gradebook, Kind.FIRST_GRADED, name, student)
+    return bool(first and first["file"]) and datetime.fromisoformat(first["time"]) <= when
 
 
 def hold(gradebook: Gradebook, name: str, student: str, grade: Grade, given_on: Basis) -> None:

@@ -22,6 +22,7 @@ from course_lib.teaching.gradebook.joining import (
 from course_lib.teaching.gradebook.members import Member, as_folder, spellings
 from course_lib.teaching.gradebook.people import People, Person
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.intake.namesakes import came_apart
 from course_lib.teaching.intake.receipts import sender
 from course_lib.teaching.lms.upload import Upload
 from course_lib.teaching.lms.vendors import vendor_of
@@ -50,7 +51,7 @@ class ClassList:
             if stored := records.read(self._gradebook, Kind.CLASS_LIST, scope):
                 add_rows(members, scope, stored["lms"], stored["rows"], self._people)
         join_work_without_a_row(members)
-        join_work_of_two_assignments(members)
+        join_work_of_two_assignments(members, came_apart(self._gradebook, self._name))
         return members
 
     def find(self, wanted: str, *, for_this_set: bool = False) -> list[Member]:

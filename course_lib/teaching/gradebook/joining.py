@@ -95,18 +95,17 @@ def join_work_without_a_row(members: list[Member]) -> None:
                 other.namesakes.add(work.student)
 
 
-def join_work_of_two_assignments(members: list[Member]) -> None:
-    """One name under two numbers is two people in one assignment, but may be one in two."""
+def join_work_of_two_assignments(members: list[Member], apart: set[frozenset[str]]) -> None:
+    """One name under two numbers is two people in one assignment, but may be one in two.
+
+    Where downloads do not name their assignment, the pairs that came `apart` may be from two.
+    """
     by_name = defaultdict(list)
     for member in members:
-        if (
-            member.is_present
-            and member.upload
-            and vendor_of(member.upload).assignment(member.upload)
-        ):
+        if member.is_present and member.upload:
             by_name[search_key(member.upload.name)].append(member)
     for alike in by_name.values():
-        pairs = [pair for pair in combinations(alike, 2) if _may_be_two_attempts(*pair)]
+        pairs = [pair for pair in combinations(alike, 2) if _may_be_two_attempts(*pair, apart)]
         if pairs and len(alike) == 2:
             merge(members, alike).is_joined_by_name = True
             continue
@@ -115,9 +114,11 @@ def join_work_of_two_assignments(members: list[Member]) -> None:
             other.namesakes.add(one.student)
 
 
-def _may_be_two_attempts(one: Member, other: Member) -> bool:
+def _may_be_two_attempts(one: Member, other: Member, apart: set[frozenset[str]]) -> bool:
     uploads = filter(None, [one.upload, other.upload])
-    if len({vendor_of(upload).assignment(upload) for upload in uploads}) < 2:
+    assignments = {vendor_of(upload).assignment(upload) for upload in uploads} - {""}
+    came_apart = {one.student, other.student} in apart and not one.lists & other.lists
+    if len(assignments) < 2 and not came_apart:
         return False
     ours, theirs = one.person.known_ids, other.person.known_ids
     return not (ours and theirs and ours.isdisjoint(theirs))

@@ -12,7 +12,7 @@ from nbgrader.plugins import LateSubmissionPlugin
 from course_lib.teaching import nbgrader_internals, times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records, terms
-from course_lib.teaching.gradebook.basis import read_grading
+from course_lib.teaching.gradebook.basis import read_grading, was_graded_by
 from course_lib.teaching.gradebook.clock_changes import deadlines_by_zone
 from course_lib.teaching.gradebook.doubtful_deadlines import DoubtfulDeadlines
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
@@ -196,6 +196,9 @@ class Deadline:
         flagged = bool(receipt and receipt.upload.late)
         came_in_time = receipt and due and datetime.fromisoformat(receipt.collected) <= due
         if came_in_time and (due != submission.assignment.duedate or not flagged):
+            return 0.0, ""
+        whose = self._gradebook, self._name, submission.student_id
+        if due and not receipt and was_graded_by(*whose, due):
             return 0.0, ""
         matters = due and self._would_be_penalised(submission)
         if receipt and vendor and vendor.flags_late_work and not flagged:

@@ -8,6 +8,7 @@ from nbformat import NotebookNode
 from course_lib.teaching.gradebook.lateness import Lateness
 from course_lib.teaching.gradebook.marks import Mark
 from course_lib.teaching.gradebook.members import Member
+from course_lib.teaching.intake.doubts import not_handed_in
 from course_lib.teaching.intake.receipts import (
     Receipt,
     label,
@@ -73,8 +74,7 @@ class Standing:
     def incomplete(self) -> str:
         if not self.missing:
             return ""
-        names = ", ".join(f"{stem}.ipynb" for stem in self.missing)
-        return f"Not handed in: {names}. Collect it, or run `course accept` to count it as 0."
+        return f"{not_handed_in(self.missing)} Collect it, or run `course accept` to count it as 0."
 
     @property
     def awaited(self) -> list[str]:

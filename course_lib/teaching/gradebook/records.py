@@ -38,6 +38,8 @@ class Kind(StrEnum):
     LMS_ENTRIES = "lms entries"  # in its files of marks
     LMS_COLUMN = "lms column"  # the one that `export --into` last filled in
     MARKING_PAGES = "marking pages"
+    MISDIRECTED = "misdirected"  # work on it that came in another set's download
+    NAMESAKES = "namesakes"  # whether two numbers with one name came in one download
     # Of a set, and the LMS's id of someone who had handed nothing in
     EARLY_ROWS = "early rows"
     # Of a student and a set
@@ -57,6 +59,7 @@ class Kind(StrEnum):
     FORMER_DEADLINE = "former deadline"  # under which their mark was final in format 1
     UNWEIGHED = "unweighed"  # the uploads that format 1 passed over, and that may be the work
     GRADING = "grading"
+    FIRST_GRADED = "first graded"  # when the present notebooks were
     REMOVED_CELLS = "removed cells"
     SENT_TO_MARKERS = "sent to markers"
     MARKINGS = "markings"

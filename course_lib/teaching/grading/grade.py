@@ -9,6 +9,7 @@ from tqdm import tqdm
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.caching import cells_kept
+from course_lib.teaching.gradebook.listed_holds import note_listed
 from course_lib.teaching.gradebook.marks import Mark, total
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
@@ -92,7 +93,7 @@ def grade(
     with open_gradebook(course) as gradebook:
         settings = judge.settings(course, gradebook, say)
         grader = prepare(course, gradebook, name, settings)
-    graded = Graded()
+    graded, listed = Graded(), []
     if set(students) - set(
         course.students("autograded", name)
     ):  # otherwise no test may need to run
@@ -116,5 +117,7 @@ def grade(
                 except CourseError as error:
                     graded.add_problem(standings.on_own_work(student), str(error))
                 else:
-                    graded.add(standings.on_own_work(student), outcome)
+                    graded.add(standing := standings.on_own_work(student), outcome)
+                    listed.append(standing)
+            note_listed(course, gradebook, name, listed)
     return graded

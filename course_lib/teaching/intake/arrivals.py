@@ -1,5 +1,6 @@
 """Unpacking one file of a download, and finding out whether it is an attempt at the set."""
 
+import json
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
@@ -11,7 +12,15 @@ from course_lib.teaching import files, nbgrader_internals, notebooks
 from course_lib.teaching.gradebook.outlines import Outline
 from course_lib.teaching.grading.handed_in import cells_within_limits
 from course_lib.teaching.grading.rebuild import rebuild
-from course_lib.teaching.intake.contents import NOTEBOOK, folder_of, is_write_up, may_hold_work
+from course_lib.teaching.intake.contents import (
+    NOTEBOOK,
+    folder_of,
+    is_archive,
+    is_write_up,
+    may_hold_work,
+    modules_in,
+)
+from course_lib.teaching.intake.own_modules import imported_by, names_of_module
 from course_lib.teaching.lms.download import Entry, open_download
 from course_lib.teaching.lms.upload import Upload
 from course_lib.teaching.names import label_key
@@ -45,13 +54,25 @@ class Arrival:
     #: The file of the set that it is a changed version of, if it is.
     changed: str = ""
     is_unreadable_notebook: bool = False
+    #: Whether it is an archive that cannot be opened, or has several attempts at one notebook.
+    may_hold_attempts: bool = False
     is_empty_notebook: bool = False
+    #: The digests of the attempts in it, if it is a zip and none could be taken.
+    inside: list[str] = field(default_factory=list)
+    #: The digest of all its cells in their order. It depends on the set's, so `==` passes over it.
+    layout: str = field(default="", compare=False)
+    imports: list[str] = field(default_factory=list)  # the modules that the student's code loads
+    modules: list[str] = field(default_factory=list)  # those that it is, or has in it
 
     @classmethod
     def unread(cls, upload: Upload, entry: Entry, fault: str) -> "Arrival":
         identity = repr([upload.attachment, upload.file, entry.size]).encode(errors="replace")
         file = cls(upload, entry.dated, files.digest(identity), fault=fault)
-        return replace(file, is_unreadable_notebook=bool(NOTEBOOK.search(upload.file)))
+        return replace(
+            file,
+            is_unreadable_notebook=bool(NOTEBOOK.search(upload.file)),
+            may_hold_attempts=is_archive(upload.file),
+        )
 
 
 class Unpacker:
@@ -93,16 +114,20 @@ class Unpacker:
         stem: str | None = self._set.stems[0]
         if len(self._set.stems) > 1:
             stem = self._set.recogniser.stem_of(PurePosixPath(upload.file).name, content)
-        answers, added = _work_in(content, self._set.forms[stem]) if stem else (None, [])
+        attempt = _as_attempt(file, content, self._set.forms[stem]) if stem else file
         # A file of the notebook's own name is an attempt even if it is broken: grading will say so.
-        if stem and (answers is not None or is_named_for(stem, upload.file)):
-            return replace(file, answers=answers, added=added, stem=stem)
+        if stem and (attempt.answers is not None or is_named_for(stem, upload.file)):
+            return replace(attempt, stem=stem)
         is_as_given = digest in self._given.values()
+        changed = "" if is_as_given else self._given_as(upload.file)
+        is_own = not (is_as_given or changed)
         return replace(
             file,
+            may_hold_attempts=is_own and is_archive(upload.file),
+            modules=sorted(modules_in(replace(entry, path=upload.file))) if is_own else [],
             fault=f"it is not a notebook of {self._set.name}",
             is_data=is_as_given or has_data_ending,
-            changed="" if is_as_given else self._given_as(upload.file),
+            changed=changed,
             is_unreadable_notebook=bool(NOTEBOOK.search(upload.file)) and not _is_readable(content),
             is_empty_notebook=bool(NOTEBOOK.search(upload.file)) and _is_empty(content),
         )
@@ -122,20 +147,30 @@ class Unpacker:
         """The zip's one of each notebook, blanks aside, and any other work; or else the zip."""
         read: list[tuple[str, Arrival]] = []
         with suppress(CourseError), open_download(path) as entries:
-            inside = may_hold_work(entries, self._given.values())
-            inside = [entry for entry in inside if not entry.path.lower().endswith(_DATA)]
-            if sum(entry.size for entry in inside) > _MOST_MEGABYTES_IN_A_ZIP * _MEGABYTE:
+            wanted = may_hold_work(entries, self._given.values())
+            wanted = [entry for entry in wanted if not entry.path.lower().endswith(_DATA)]
+            if sum(entry.size for entry in wanted) > _MOST_MEGABYTES_IN_A_ZIP * _MEGABYTE:
                 return [replace(archive, fault="it is too large to unpack")]
-            for entry in inside:
+            for entry in wanted:
                 upload = replace(archive.upload, file=f"{archive.upload.file}/{entry.path}")
                 read.append((folder_of(entry), self._read(entry, upload)))
+            given = {name for path in self._given for name in names_of_module(path)}
+            archive = replace(
+                archive,
+                modules=sorted({name for entry in entries for name in modules_in(entry)} - given),
+                may_hold_attempts=any(
+                    f.may_hold_attempts or f.is_unreadable_notebook for _, f in read
+                ),
+            )
         # What lies elsewhere, such as the book's notebooks, is mostly of no concern.
         with_attempts = {folder for folder, file in read if not file.fault}
+        imported = {name for _, file in read for name in file.imports}
         found = {
             file.digest: replace(file, dated=archive.dated, container=archive)
             for folder, file in read
             if folder in with_attempts
             or file.is_unreadable_notebook
+            or imported.intersection(file.modules)
             or is_write_up(file.upload.file)
         }
         chosen = []
@@ -143,7 +178,9 @@ class Unpacker:
             versions = [file for file in found.values() if file.stem == stem and not file.fault]
             worked_in = [file for file in versions if file.answers != {}] or versions
             if len(worked_in) > 1:
-                return [replace(archive, fault=f"it holds {len(worked_in)} notebooks of {stem}")]
+                fault = f"it holds {len(worked_in)} notebooks of {stem}"
+                inside = sorted(file.digest for file in found.values() if not file.fault)
+                return [replace(archive, fault=fault, may_hold_attempts=True, inside=inside)]
             chosen += worked_in
         others = [file for file in found.values() if file.fault]
         return chosen + others if chosen else [archive]
@@ -165,12 +202,12 @@ def _is_empty(content: bytes) -> bool:
     return not any(cell.source.strip() or cell.get("attachments") for cell in cells)
 
 
-def _work_in(content: bytes, form: NotebookNode) -> tuple[dict[str, str] | None, list[str]]:
-    """The `answers` of an `Arrival`, and what was `added`."""
+def _as_attempt(file: Arrival, content: bytes, form: NotebookNode) -> Arrival:
+    """The `file` with the work that is in it, if it can be read as this notebook."""
     try:
         rebuilt = rebuild(notebooks.parse_notebook(content, "it"), form, quote_strays=False)
     except CourseError:
-        return None, []
+        return file
     texts = {
         cell.metadata.nbgrader.grade_id: cell.source.strip()
         for cell in filter(notebooks.is_answer, rebuilt.cells)
@@ -184,4 +221,12 @@ def _work_in(content: bytes, form: NotebookNode) -> tuple[dict[str, str] | None,
         texts["the tasks"] = "\n".join(theirs)
     added = {files.digest(text.strip().encode()) for text in theirs if text.strip()}
     added.update(each for cell in rebuilt.cells for each in cell.metadata.get("pictures", []))
-    return {cell: files.digest(text.encode()) for cell, text in texts.items()}, sorted(added)
+    layout = [(cell.source.strip(), cell.metadata.get("pictures", [])) for cell in rebuilt.cells]
+    written = [cell for cell in rebuilt.cells if cell.id not in ours or notebooks.is_answer(cell)]
+    return replace(
+        file,
+        answers={cell: files.digest(text.encode()) for cell, text in texts.items()},
+        added=sorted(added),
+        layout=files.digest(json.dumps([cell for cell in layout if any(cell)]).encode()),
+        imports=sorted(imported_by(written)),
+    )

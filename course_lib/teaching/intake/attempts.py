@@ -41,14 +41,14 @@ def doubt_about(chosen: Arrival, rival: Arrival, has_joined: bool) -> str:
         return "" if is_backup or _is_surely_later(chosen, rival) else f"{theirs!r} cannot be read."
     if only_there := [cell for cell in rival.answers if cell not in chosen.answers]:
         return f"{theirs!r} answers {', '.join(only_there)}, which {ours!r} leaves blank."
-    has_more = bool(rival.answers) and not set(rival.added) <= set(chosen.added)
-    if is_backup or (rival.answers.items() <= chosen.answers.items() and not has_more):
+    if is_backup or _adds_nothing(rival, chosen):
         return ""
+    other = "cells" if rival.answers == chosen.answers else "answers"
     if has_joined and not chosen.upload.attachment:
-        return f"{theirs!r} came later than {ours!r}, and has other answers."
+        return f"{theirs!r} came later than {ours!r}, and has other {other}."
     if _is_surely_later(chosen, rival):
         return ""
-    return f"{theirs!r} has other answers than {ours!r}, and either may be the later."
+    return f"{theirs!r} has other {other} than {ours!r}, and either may be the later."
 
 
 def doubt_about_earlier(chosen: Arrival, rival: Arrival, preferred: Arrival) -> str:
@@ -109,6 +109,15 @@ def earliest_time(new: str, old: str) -> str:
         return ""
     is_clearly_later = now - then > times.MOST_AHEAD_OF_UTC
     return (then - times.MOST_AHEAD_OF_UTC).isoformat() if is_clearly_later else ""
+
+
+def _adds_nothing(rival: Arrival, chosen: Arrival) -> bool:
+    """Whether it is blank, or has the same cells, or is the `chosen` one with fewer answers."""
+    if not rival.answers or not chosen.answers:
+        return not rival.answers
+    if rival.answers == chosen.answers:  # deleting or moving a cell may be a correction
+        return rival.layout == chosen.layout
+    return rival.answers.items() <= chosen.answers.items() and {*rival.added} <= {*chosen.added}
 
 
 def _is_surely_later(one: Arrival, other: Arrival) -> bool:

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
-from datetime import datetime, tzinfo
+from datetime import datetime, timedelta, tzinfo
+from itertools import permutations, product
 
 from nbgrader.api import Gradebook
 
@@ -10,9 +11,13 @@ from course_lib.teaching import times
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake import attempts
+from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.history import Download
 from course_lib.teaching.intake.receipts import Receipt
 from course_lib.teaching.intake.uploads import Doubt
+
+# Between the clocks of two zones
+_LEAST_SHIFT, _WIDEST_SHIFT = timedelta(minutes=15), times.MOST_AHEAD_OF_UTC + times.MOST_BEHIND_UTC
 
 
 @dataclass(frozen=True)
@@ -79,6 +84,44 @@ def time_of_work(gradebook: Gradebook, name: str, student: str, work: Receipt) -
     if not all(clock in known for clock in clocks):
         return None
     return max(datetime.fromisoformat(known[clock]) for clock in clocks)
+
+
+def moved_attempts(
+    read: dict[str, Reading], earlier: list[Arrival], later: list[Arrival]
+) -> Iterator[tuple[Arrival, Arrival]]:
+    """Each file of an `earlier` download that a `later` has only at another time, as `read`.
+
+    The two clocks differ as those of two zones do.
+    """
+    shown = {(file.digest, file.upload.clock) for file in later}
+    for old, new in product(earlier, later):
+        was, now = old.upload.clock, new.upload.clock
+        if old.digest != new.digest or (old.digest, was) in shown or not {was, now} <= read.keys():
+            continue
+        shift = abs(datetime.fromisoformat(now) - datetime.fromisoformat(was))
+        may_be_zones = shift <= _WIDEST_SHIFT and not shift % _LEAST_SHIFT
+        if may_be_zones and not _may_mean(was, read[was].zone) & _may_mean(now, read[now].zone):
+            yield old, new
+
+
+def describe_move(old: Arrival, new: Arrival) -> str:
+    was, now = (
+        f"{datetime.fromisoformat(file.upload.clock):%Y-%m-%d %H:%M}" for file in (old, new)
+    )
+    return f"{new.upload.file!r} is of {was} in one download and of {now} in another"
+
+
+def doubts_about_zones(
+    read: dict[str, Reading], downloads: list[Download], pieces: Collection[Receipt]
+) -> Iterator[Doubt]:
+    for one, other in permutations(downloads, 2):
+        if one.is_before(other) and any(one.find(piece) or other.find(piece) for piece in pieces):
+            for old, new in moved_attempts(read, one.files, other.files):
+                yield Doubt(
+                    f"moved {attempts.identity(old)} {attempts.identity(new)}",
+                    f"{describe_move(old, new)}, so a time zone may be wrong: collect that zip "
+                    "again with the right --time-zone.",
+                )
 
 
 def doubts_about_order(

@@ -1,5 +1,6 @@
 """From an LMS's bulk download to `submitted/`. Every file that arrives stays in `downloaded/`."""
 
+from contextlib import suppress
 from datetime import tzinfo
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,10 +18,12 @@ from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.rosters import remember_class_if_it_fits
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.collected import Collected
-from course_lib.teaching.intake.doubts import Doubts
+from course_lib.teaching.intake.doubts import Doubts, not_handed_in
 from course_lib.teaching.intake.handing_in import stamp_listed_time, time_handed_in
 from course_lib.teaching.intake.history import History, MayBeAGroup, download_key
 from course_lib.teaching.intake.late_flags import LateFlags, note_flags
+from course_lib.teaching.intake.misdirected import note_misdirected
+from course_lib.teaching.intake.namesakes import note_namesakes
 from course_lib.teaching.intake.placing import Placing
 from course_lib.teaching.intake.reading import Reader, students_with_work
 from course_lib.teaching.intake.receipts import Receipt, label, last_receipt
@@ -76,6 +79,7 @@ def collect(
             )
         collector = _Collector(course, gradebook, name, vendor, result)
         students = reader.unpack(course, gradebook, Path(scratch))
+        note_namesakes(course, gradebook, name, students)
         if vendor.flags_late_work:
             collector.weigh_late_flags(students, lms_has_due_date)
         if sheet:
@@ -113,6 +117,7 @@ class _Collector:
         self._set = course.problem_set(name)
         self._placed: dict[str, Receipt] = {}  # whose work is in this download
         self._concerned: dict[str, Upload] = {}  # whose history it has a bearing on
+        self._lacking: dict[str, str] = {}  # what was said of missing notebooks
 
     def weigh_late_flags(self, students: dict[str, list[Arrival]], is_confirmed: bool) -> None:
         gradebook, name = self._gradebook, self._name
@@ -149,9 +154,10 @@ class _Collector:
             self._result.new.append(student)
         elif any(not file.fault for file in arrivals):
             self._result.unchanged.append(student)
-        notes, receipt = placing.notes, placing.receipt
+        notes, receipt = placing.notes + note_misdirected(*where, arrivals), placing.receipt
         if receipt and (missing := self._missing(receipt)):
-            notes.append(f"Not handed in: {', '.join(missing)}.")
+            self._lacking[student] = not_handed_in(missing)
+            notes.append(self._lacking[student])
         if receipt:
             self._placed[student] = receipt
         self._result.notes += [(label(student, arrivals[0].upload), note) for note in notes]
@@ -172,12 +178,19 @@ class _Collector:
 
     def review(self) -> None:
         """Say what now follows from each student's whole history."""
-        for student, upload in sorted(self._concerned.items()):
+        present = self._course.students("submitted", self._name)
+        by_hand = [each for each in present if not last_receipt(self._gradebook, self._name, each)]
+        for student in sorted({*self._concerned, *by_hand}):
             where = self._course, self._gradebook, self._name, student
-            notes = list(follow_rows(*where))
-            if self._course.set_folder("submitted", self._name, student).is_dir():
-                doubts = Doubts(*where)
-                notes += [f"{reason} {doubts.advice}" for reason in doubts.reasons()]
+            upload = self._concerned.get(student)
+            notes = list(follow_rows(*where)) if upload else []
+            doubts = Doubts(*where)
+            if student in present:
+                with suppress(CourseError):  # grading will say what is wrong with the folder
+                    notes += [f"{reason} {doubts.advice}" for reason in doubts.reasons()]
+                    doubts.note_listed(" ".join([*notes, self._lacking.get(student, "")]))
+            else:  # each of their files has been listed as not placed
+                doubts.note_listed(" ".join(doubt.reason for doubt in doubts.open() if doubt.later))
             self._result.notes += [(label(student, upload), note) for note in notes]
 
     def ask_for_times(self) -> None:
@@ -190,7 +203,7 @@ class _Collector:
     def _missing(self, receipt: Receipt) -> list[str]:
         """The notebooks that carry marks, and that nothing was collected for."""
         return [
-            f"{stem}.ipynb"
+            stem
             for stem, form in self._set.forms.items()
             if receipt.pieces and stem not in receipt.pieces
             if any(map(notebooks.points, form.cells))

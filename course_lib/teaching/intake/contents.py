@@ -1,16 +1,20 @@
 """Which files may be work, of all that a student has zipped or left in their folder."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 from posixpath import dirname, join, normpath
 
+from nbformat import NotebookNode
+
 from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
+from course_lib.teaching.intake.own_modules import imported_by, names_of_module
 from course_lib.teaching.lms.download import Entry
 
 NOTEBOOK = re.compile(r"(?i)\.ipynb(\.json|\.txt)?$")
+_ARCHIVE = re.compile(r"(?i)\.(zipx?|7z|rar|tar|t[gbx]z|tar\.\w+|ipynb\.\w?\wz2?)$")
 _PICTURE = re.compile(r"(?i)\.(jpe?g|jfif|png|hei[cf]|avif|webp|gif|bmp|tiff?|svg)$")
 _DOCUMENT = re.compile(r"(?i)\.(pdf|docx?|odt|rtf|pages|pptx?|tex|md|txt|zip|7z|rar)$")
 #: What the bundle holds besides the sets, and what installing it adds.
@@ -38,8 +42,19 @@ def is_write_up(path: str) -> bool:
     return bool(is_of_that_kind and not NOTEBOOK.search(path) and not _OF_THE_BUNDLE.search(path))
 
 
+def is_archive(path: str) -> bool:
+    return bool(_ARCHIVE.search(path) and not _OF_THE_BUNDLE.search(path))
+
+
+def modules_in(entry: Entry) -> set[str]:
+    """The names by which it could be imported, unless it is the bundle's."""
+    is_theirs = not (entry.is_litter or entry.is_link or _OF_THE_BUNDLE.search(entry.path))
+    return names_of_module(entry.path) if is_theirs else set()
+
+
 def may_hold_work(entries: list[Entry], given: Collection[str]) -> list[Entry]:
-    """Notebooks, what lies at the top or beside one, and write-ups; but no plot that one saved.
+    """Notebooks, what they import, what lies at the top or beside one, and write-ups; but no plot
+    that one saved.
 
     `given` has the digests of the set's own files.
     """
@@ -47,6 +62,9 @@ def may_hold_work(entries: list[Entry], given: Collection[str]) -> list[Entry]:
     theirs = [e for e in entries if NOTEBOOK.search(e.path)]
     folders = {"", *map(folder_of, theirs)}
     found = [e for e in entries if folder_of(e) in folders or is_write_up(e.path)]
+    if modules := [entry for entry in _without(entries, found) if modules_in(entry)]:
+        imported = {name for _, cells in _cells_of(theirs) for name in imported_by(cells)}
+        found += [entry for entry in modules if modules_in(entry) & imported]
     if any(is_write_up(entry.path) for entry in found) and (saved := _saved_by(theirs)):
         found = [entry for entry in found if not _is_plot(entry, saved)]
     pictures = [e for e in found if folder_of(e) not in folders and _PICTURE.search(e.path)]
@@ -62,12 +80,17 @@ def _without(entries: list[Entry], others: list[Entry]) -> list[Entry]:
 def _saved_by(entries: list[Entry]) -> set[str]:
     """The paths at which these notebooks save plots; their folder, where the path is computed."""
     paths = set()
+    for entry, cells in _cells_of(entries):
+        code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
+        paths |= {normpath(join(folder_of(entry), name)) for name in _SAVING.findall(code)}
+    return paths
+
+
+def _cells_of(entries: list[Entry]) -> Iterator[tuple[Entry, list[NotebookNode]]]:
+    """Those of each of the student's own notebooks that can be read."""
     for entry in (each for each in entries if not _OF_THE_BUNDLE.search(each.path)):
         with suppress(CourseError):
-            cells = notebooks.parse_notebook(_content(entry), "it").cells
-            code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
-            paths |= {normpath(join(folder_of(entry), name)) for name in _SAVING.findall(code)}
-    return paths
+            yield entry, notebooks.parse_notebook(_content(entry), "it").cells
 
 
 def _is_plot(entry: Entry, saved: set[str]) -> bool:

@@ -3,17 +3,17 @@
 None is stored: they follow from the student's history, less what the instructor has accepted.
 """
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import datetime
 
 from nbgrader.api import Gradebook
 
-from course_lib.errors import CourseError
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import terms
-from course_lib.teaching.gradebook.outlines import keep_outline, kept_outline
+from course_lib.teaching.gradebook.outlines import kept_outline
 from course_lib.teaching.grading.questions import questions
 from course_lib.teaching.intake import attempts, clocks, handing_in
 from course_lib.teaching.intake.folders import kept_tags, tag
@@ -32,7 +32,6 @@ from course_lib.teaching.intake.receipts import (
     Receipt,
     last_download,
     latest_receipt,
-    write_receipt,
 )
 from course_lib.teaching.intake.restored import doubts_about_restored_work
 from course_lib.teaching.intake.rows import change_subject, state_subject
@@ -46,31 +45,36 @@ from course_lib.teaching.sets.problem_set import joint_digest
 _GROUP = "group"
 
 
+def not_handed_in(stems: Collection[str]) -> str:
+    return f"Not handed in: {', '.join(f'{stem}.ipynb' for stem in stems)}."
+
+
 class Doubts:
-    """Those about one student's work, as things stand when this is made."""
+    """Those about one student's work, as things stand when this is made.
+
+    `present` has the digests of the notebooks in `submitted/`, and `pieces` the receipts of those
+    that were collected, by stem. `work` names the uploads that those came in.
+    """
 
     def __init__(self, course: Course, gradebook: Gradebook, name: str, student: str) -> None:
         self._course, self._gradebook, self._whose = course, gradebook, (name, student)
         self._where = course, gradebook, name, student
         self._history = History(*self._where)
         self._set = course.set_if_present(name) or kept_outline(gradebook, name)
-        self._present = submitted_digests(course, name, student, self._set)
-        self._read_work()
-
-    def _read_work(self) -> None:
+        self.present = submitted_digests(course, name, student, self._set)
         self._receipt = receipt = latest_receipt(*self._where)
         self._rows = handing_in.worksheet_rows(*self._where)
-        self._pieces: dict[str, Receipt] = {}
+        self.pieces: dict[str, Receipt] = {}
         if receipt and self._set:
-            self._pieces = receipt.by_stem(self._set.stems, self._present)
+            self.pieces = receipt.by_stem(self._set.stems, self.present)
         pieces = (receipt.pieces.values() or [receipt]) if receipt else []
-        self._work = " ".join(sorted(map(attempts.identity, pieces)))
+        self.work = " ".join(sorted(map(attempts.identity, pieces)))
 
     def reasons(self, waived: Collection[str] = ()) -> list[str]:
         """Those of the open doubts that concern more than the `waived` cells."""
         reasons = {
             doubt.reason
-            for doubt in self._open()
+            for doubt in self.open()
             if not doubt.cells or any(cell not in waived for cell in doubt.cells)
         }
         return sorted(reasons)
@@ -98,7 +102,7 @@ class Doubts:
     @property
     def accepted_of_work(self) -> frozenset[str]:
         """The subjects of the doubts despite which the instructor let this work stand."""
-        ending = self._against_work("")
+        ending = self.against_work("")
         subjects = {each.removesuffix(ending) for each in self._accepted() if each.endswith(ending)}
         # A row with no time is known by its download, and `export` is given none.
         timeless = {
@@ -108,11 +112,26 @@ class Doubts:
         }
         return frozenset(subjects | timeless)
 
-    def note_shown(self, subjects: Collection[str]) -> None:
-        """`export` has listed these doubts, so `accept` may now cover them."""
-        for subject in subjects:
-            self._history.add(Shown(self._work, subject))
+    def note_listed(self, text: str) -> None:
+        """The instructor has been shown this text, so `accept` may now cover the doubts in it."""
+        listed = [doubt for doubt in self.open() if doubt.reason in text]
+        if lacking := " ".join(re.findall(r"Not handed in: (.*\.ipynb)", text)):
+            listed += [
+                doubt for stem, doubt in self.missing().items() if f"{stem}.ipynb" in lacking
+            ]
+        for doubt in listed:
+            self._history.add(Shown(self.work, self.topic(doubt)))
         self._gradebook.db.commit()
+
+    def note_shown(self, doubts: Collection[Doubt]) -> None:
+        """The same, for doubts from a worksheet that only `export` has read."""
+        for doubt in doubts:
+            self._history.add(Shown(self.work, doubt.subject, True, doubt.reason))
+        self._gradebook.db.commit()
+
+    def topic(self, doubt: Doubt) -> str:
+        """Its subject, without the work that it is against."""
+        return doubt.subject.removesuffix(self.against_work(""))
 
     @property
     def may_be_a_group(self) -> bool:
@@ -120,66 +139,33 @@ class Doubts:
 
     def does_without(self, stem: str, work: str) -> bool:
         """Whether the `work`, a joint digest, was accepted though it lacks the notebook `stem`."""
-        return self._lacks(stem, work) <= self._accepted()
+        return self.lacks(stem, work) <= self._accepted()
 
-    def _lacks(self, stem: str, work: str) -> set[str]:
+    def lacks(self, stem: str, work: str) -> set[str]:
         """Each question is named, since one that comes later may have been answered elsewhere."""
         form = self._set.forms.get(stem) if self._set else None
         asked = questions(form).values() if form else []
         return {f"{work} lacks {what}" for what in [stem, *asked]}
 
-    def accept(self) -> list[str]:
-        """Let the work in `submitted/` stand. Returns the notebooks that it lacks."""
-        name, student = self._whose
-        if not self._present:
-            raise CourseError(f"{student} has no notebook of {name} in submitted/")
-        stems, present = self._course.problem_set(name).stems, joint_digest(self._present)
-        missing = [stem for stem in stems if stem not in self._present]
-        lacks = {lack for stem in missing for lack in self._lacks(stem, present)} - self._accepted()
-        doubts, work_as_shown = self._open(), self._work
-        later = [doubt.later for doubt in doubts if doubt.later and doubt.later[0].found != present]
-        if later:
-            download, file = later[-1]
-            self._take_as_later(download.receipt(file), stems)
-        shown = {
-            self._against_work(each.subject)
-            for each in self._history.of(Shown)
-            if each.work == work_as_shown
+    def missing(self) -> dict[str, Doubt]:
+        """By stem, for each notebook that is not there, and has not been done without."""
+        stems = self._set.stems if self._set and self.present else []
+        return {
+            stem: Doubt(" ".join(sorted(self.lacks(stem, ""))), not_handed_in([stem]))
+            for stem in stems
+            if stem not in self.present and not self.does_without(stem, joint_digest(self.present))
         }
-        subjects = sorted({doubt.subject for doubt in self._open()} | lacks | shown)
-        keep_outline(self._gradebook, self._course.problem_set(name))
-        self._history.add(Accepted(times.now().isoformat(), self._work, subjects))
-        self._history.commit()
-        handing_in.stamp_listed_time(*self._where)
-        return missing
 
     def accept_the_folder(self) -> None:
         """Let the notebooks stand, whatever else lies in `submitted/`. The caller commits."""
         doubts = [*self._about_the_folder(), *self._about_misfiled_work()]
         if subjects := [doubt.subject for doubt in doubts]:
-            self._history.add(Accepted(times.now().isoformat(), self._work, subjects))
-
-    def _take_as_later(self, later: Receipt, stems: list[str]) -> None:
-        """Work that was taken by hand out of a later upload must not get the earlier one's time."""
-        as_collected = {
-            stem: piece
-            for stem, piece in self._pieces.items()
-            if piece.digest == self._present.get(stem)
-        }
-        if not (by_hand := [stem for stem in self._present if stem not in as_collected]):
-            return
-        if len(stems) > 1:
-            later = Receipt.joining(attempts.in_order(as_collected | dict.fromkeys(by_hand, later)))
-        write_receipt(*self._where, later)
-        handing_in.let_stand_in(*self._where, later)
-        if not handing_in.is_time_of_present_file(*self._where):
-            handing_in.forget_time(*self._where)
-        self._read_work()
+            self._history.add(Accepted(times.now().isoformat(), self.work, subjects))
 
     def _accepted(self) -> set[str]:
         return {subject for each in self._history.of(Accepted) for subject in each.subjects}
 
-    def _open(self) -> list[Doubt]:
+    def open(self) -> list[Doubt]:
         about_work = [*self._rows.doubts_about_state(), *self._about_a_time_of_unknown_origin()]
         about_work += [*self._about_uncollected_work(), *self._about_a_time_after_the_download()]
         about_work += self._about_rows_of_another_name()
@@ -187,9 +173,10 @@ class Doubts:
         if self._receipt:
             about_work += doubts_about_unweighed(*self._where[1:], self._receipt, downloads)
         if self._set:
-            about_work += doubts_about_uploads(downloads, self._pieces, self._set)
+            about_work += doubts_about_uploads(downloads, self.pieces, self._set)
             read = clocks.readings(self._gradebook, *self._whose)
-            about_work += clocks.doubts_about_order(read, downloads, self._pieces.values())
+            about_work += clocks.doubts_about_order(read, downloads, self.pieces.values())
+            about_work += clocks.doubts_about_zones(read, downloads, self.pieces.values())
         doubts = [
             *map(self._of_this_work, about_work),
             *self._about_groups(),
@@ -205,10 +192,10 @@ class Doubts:
 
     def _of_this_work(self, doubt: Doubt) -> Doubt:
         """Accepting it for one attempt does not accept it for the next."""
-        return replace(doubt, subject=self._against_work(doubt.subject))
+        return replace(doubt, subject=self.against_work(doubt.subject))
 
-    def _against_work(self, subject: str) -> str:
-        return f"{subject} against {self._work}"
+    def against_work(self, subject: str) -> str:
+        return f"{subject} against {self.work}"
 
     def _about_groups(self) -> Iterator[Doubt]:
         if not self._history.of(WorksheetRow):  # the worksheet of a group assignment is refused
@@ -216,11 +203,11 @@ class Doubts:
 
     def _about_work_by_hand(self) -> Iterator[Doubt]:
         for fact in self._history.of(PutInByHand):
-            if fact.digest in self._present.values():
+            if fact.digest in self.present.values():
                 continue
-            for stem, piece in self._pieces.items():
-                is_its_place = stem == fact.stem or fact.stem not in self._present
-                if is_its_place and self._present.get(stem) == piece.digest:
+            for stem, piece in self.pieces.items():
+                is_its_place = stem == fact.stem or fact.stem not in self.present
+                if is_its_place and self.present.get(stem) == piece.digest:
                     yield Doubt(
                         f"by hand {fact.digest}",
                         f"{piece.upload.file!r} replaced a notebook that was put in by hand, "
@@ -228,8 +215,8 @@ class Doubts:
                     )
 
     def _about_restored_work(self) -> Iterator[Doubt]:
-        collected = {piece.digest for piece in self._pieces.values()}
-        if by_hand := {stem: d for stem, d in self._present.items() if d not in collected}:
+        collected = {piece.digest for piece in self.pieces.values()}
+        if by_hand := {stem: d for stem, d in self.present.items() if d not in collected}:
             is_stamped = handing_in.is_time_from_timestamp(self._gradebook, *self._whose)
             is_stamped &= not collected
             yield from doubts_about_restored_work(
@@ -238,7 +225,10 @@ class Doubts:
 
     def _about_uncollected_work(self) -> Iterator[Doubt]:
         """The LMS may have something later than the notebook that was put in by hand."""
-        if self._receipt or self._history.of(Download):
+        if self._receipt:
+            return
+        if downloads := self._history.of(Download):
+            yield from self._rows.doubts_without_a_receipt(max(d.made_by for d in downloads))
             return
         for clock, when in unclaimed_changes(self._gradebook, *self._whose):
             since = handing_in.time_handed_in(*self._where)
@@ -267,7 +257,7 @@ class Doubts:
         receipt, entered = self._receipt, handing_in.entered_time(*self._where)
         if not (receipt and receipt.seen and entered):
             return
-        is_as_collected = set(self._present.values()) <= set(receipt.digests)
+        is_as_collected = set(self.present.values()) <= set(receipt.digests)
         if is_as_collected and datetime.fromisoformat(receipt.seen) < entered <= times.now():
             yield Doubt(
                 f"entered late {entered}",
@@ -281,14 +271,15 @@ class Doubts:
         name, student = self._whose
         folder = self._course.set_folder("submitted", name, student)
         downloaded = self._course.downloaded(name) / student
-        return doubts_about_folder(folder, self._present, self._set, downloaded)
+        return doubts_about_folder(folder, self.present, self._set, downloaded)
 
     def _about_misfiled_work(self) -> Iterator[Doubt]:
         name, student = self._whose
         names = [self._receipt.upload.name] if self._receipt else []
-        for stray in Misfiled(self._course, self._gradebook, name).of([student], names):
+        misfiled = Misfiled(self._course, self._gradebook, name)
+        for stray in misfiled.of([student], names, self.pieces):
             collected = kept_tags(self._course.downloaded(name) / student)
-            if stray.digest not in self._present.values() and tag(stray.digest) not in collected:
+            if stray.digest not in self.present.values() and tag(stray.digest) not in collected:
                 yield Doubt(
                     f"misfiled {stray.digest}",
                     f"{stray} may be later work on {name}: if so, move it to "

@@ -14,6 +14,11 @@ def tag(digest: str) -> str:
     return digest[:_TAG_LENGTH]
 
 
+def kept_name(filename: str, digest: str) -> str:
+    """That of a file in a student's folder of `downloaded/`."""
+    return f"{tag(digest)}-{names.file_name(filename)}"
+
+
 def kept_tags(downloaded: Path) -> set[str]:
     """Those of the files in a student's folder of `downloaded/`."""
     return {path.name.partition("-")[0] for path in downloaded.glob("*-*")}
@@ -37,7 +42,7 @@ class Folders:
         return tag(digest) in self._kept
 
     def keep(self, filename: str, digest: str, source: Path) -> Path:
-        path = self._downloaded / f"{tag(digest)}-{names.file_name(filename)}"
+        path = self._downloaded / kept_name(filename, digest)
         if not path.exists():
             files.write(path, source.read_bytes())
         return path

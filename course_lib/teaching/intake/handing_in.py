@@ -16,7 +16,7 @@ from course_lib.teaching.intake import clocks
 from course_lib.teaching.intake.history import History, PutInByHand, Stamped
 from course_lib.teaching.intake.receipts import Receipt, is_superseded, latest_receipt
 from course_lib.teaching.intake.rows import Rows
-from course_lib.teaching.intake.submitted import submitted_digest, submitted_digests
+from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.sets.problem_set import joint_digest
 
 
@@ -145,6 +145,19 @@ def note_work_by_hand(course: Course, gradebook: Gradebook, name: str, student: 
             history.add(PutInByHand(stem, digest))
 
 
+def remark_on_late_flag(course: Course, gradebook: Gradebook, name: str, student: str) -> str:
+    """What to say if the LMS flags the work as late, and the time that was entered is not."""
+    where = course, gradebook, name, student
+    receipt, when = latest_receipt(*where), entered_time(*where)
+    due = next((a.duedate for a in gradebook.assignments if a.name == name), None)
+    if not (receipt and receipt.upload.late and when and due and when <= due):
+        return ""
+    return (
+        f"That is not after the due date, {times.show(due)}, though {receipt.upload.lms} flags the "
+        "work as late. It now counts as on time: if that is a slip, enter the time again."
+    )
+
+
 def is_of_unknown_origin(gradebook: Gradebook, name: str, student: str) -> bool:
     """Format 1 did not say whether a time came from a worksheet or from the instructor."""
     record = records.read(gradebook, Kind.TIME, name, student)
@@ -182,11 +195,6 @@ def let_stand_in(
     """Take the files in `submitted/` for those of the `receipt`. The caller commits."""
     content = {receipt.digest: sorted(submitted_digests(course, name, student).values())}
     records.write(gradebook, Kind.STANDS_IN, name, student, content=content)
-
-
-def is_time_of_present_file(course: Course, gradebook: Gradebook, name: str, student: str) -> bool:
-    record = records.read(gradebook, Kind.TIME, name, student)
-    return bool(record) and record["file"] == submitted_digest(course, name, student)
 
 
 def is_time_from_timestamp(gradebook: Gradebook, name: str, student: str) -> bool:

@@ -116,10 +116,12 @@ class Accepted:
 
 @dataclass(frozen=True)
 class Shown:
-    """`export --into` has told the instructor of this doubt about the `work`."""
+    """A command has told the instructor of this doubt about the `work`."""
 
     work: str
     subject: str
+    is_of_exported_row: bool = False  # if so, the history has nothing else of it
+    reason: str = ""  # and this is what was said
 
 
 Fact = Download | WorksheetRow | MayBeAGroup | PutInByHand | Stamped | Accepted | Shown

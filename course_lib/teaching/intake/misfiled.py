@@ -1,7 +1,7 @@
-"""Work on a set that lies in `submitted/`, but not in `STUDENT/SET/`, where it would be graded."""
+"""Work on a set that lies elsewhere than in `submitted/STUDENT/SET/`, where it would be graded."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -16,6 +16,8 @@ from course_lib.teaching.gradebook.members import spellings
 from course_lib.teaching.gradebook.outlines import outline_of
 from course_lib.teaching.intake.arrivals import Arrival, Unpacker
 from course_lib.teaching.intake.contents import NOTEBOOK
+from course_lib.teaching.intake.misdirected import Misdirected, read_misdirected
+from course_lib.teaching.intake.receipts import Receipt
 from course_lib.teaching.intake.submitted import EXCHANGE_FILES
 from course_lib.teaching.lms.download import Entry, is_litter
 from course_lib.teaching.lms.upload import Upload
@@ -24,11 +26,11 @@ from course_lib.teaching.names import label_key, search_key
 
 @dataclass(frozen=True)
 class Stray:
-    path: str  # within submitted/
+    path: str  # within the course
     digest: str  # of the notebook, if that is in a zip
 
     def __str__(self) -> str:
-        return repr(f"submitted/{self.path}")
+        return repr(self.path)
 
 
 class Misfiled:
@@ -39,13 +41,27 @@ class Misfiled:
         self._root = course.folder("submitted")
         self._sets = {name, *course.sets(), *(each.name for each in gradebook.assignments)}
 
-    def of(self, ids: Collection[str], names: Collection[str] = ()) -> list[Stray]:
-        """What lies in a student's folders, or elsewhere under one of their ids or names."""
+    def of(
+        self,
+        ids: Collection[str],
+        names: Collection[str] = (),
+        pieces: Mapping[str, Receipt] | None = None,
+    ) -> list[Stray]:
+        """What lies in a student's folders, or elsewhere under one of their ids or names.
+
+        An upload does not count if it came before the `pieces` that were collected, by stem.
+        """
         keys = {*map(search_key, ids), *(key for name in names for key in spellings(name))}
         folders = set(ids).intersection(self._tops)
         paths = {path for student in folders for path in self._in_folder_of(student)}
         paths.update(path for path in self._loose if keys & self._phrases(path))
-        return self._strays(paths)
+        uploads = [
+            Stray(each.path, each.digest)
+            for each in self._misdirected
+            if each.student in ids or keys & spellings(each.upload.name)
+            if not each.is_before((pieces or {}).get(each.stem))
+        ]
+        return self._strays(paths) + list(dict.fromkeys(uploads))
 
     def ungraded(self) -> list[Stray]:
         """What lies anywhere but with a student who has work in the set's own folder."""
@@ -55,6 +71,10 @@ class Misfiled:
         """What lies in no student's folder, and under none of the `known` ids and names."""
         keys = {key for each in known for key in [search_key(each), *spellings(each)]}
         return self._strays([path for path in self._loose if not keys & self._phrases(path)])
+
+    @cached_property
+    def _misdirected(self) -> list[Misdirected]:
+        return read_misdirected(self._gradebook, self._name)
 
     @cached_property
     def _tops(self) -> list[str]:
@@ -107,7 +127,7 @@ class Misfiled:
                 entry = Entry(inner, path.stat().st_size, "", False, path.read_bytes)
                 theirs = unpacker.unpack(entry, Upload("", "", "", path.name))
                 work = (file for file in theirs if self._may_be_work(file, inner))
-                found += [Stray(inner, file.digest) for file in work]
+                found += [Stray(f"submitted/{inner}", file.digest) for file in work]
         return found
 
     def _may_be_work(self, file: Arrival, path: str) -> bool:

@@ -96,6 +96,17 @@ class Rows:
                 "new worksheet, or the later time will count.",
             )
 
+    def doubts_without_a_receipt(self, downloaded_by: datetime) -> Iterator[Doubt]:
+        """The same, if no upload was a notebook, and the work was put in by hand."""
+        if not self._rows:
+            return
+        row = max(self._rows, key=_age)
+        if row.state:
+            yield Doubt(state_subject(row.state, row.modified or row.dated), row.state)
+        if self._is_after(row, downloaded_by):
+            reason = "A worksheet has it as changed after the download; download it again."
+            yield Doubt(change_subject(row.modified), reason)
+
     def doubts_about_changes(self) -> Iterator[Doubt]:
         reason = "has it as changed after the download; download it again."
         for row in self._rows:

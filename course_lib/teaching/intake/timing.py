@@ -6,11 +6,13 @@ from datetime import tzinfo
 
 from nbgrader.api import Gradebook
 
+from course_lib.errors import CourseError
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.intake import clocks
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.handing_in import enter_clocks, stamp_listed_time
+from course_lib.teaching.intake.history import Download, History
 from course_lib.teaching.intake.receipts import label
 from course_lib.teaching.intake.zones import known_zone, remark_on_assuming, remember_zone
 
@@ -39,6 +41,7 @@ class Timing:
         zone = known_zone(self.gradebook, self.name)
         # An offset that was right for one download is wrong once the clocks have changed.
         if zone and times.is_of_a_place(zone):
+            self._require_unmoved(zone)
             remark = remark_on_assuming(zone)
             return [*self._read(untimed, zone, is_assumed=True), ("everyone", remark)]
         lms = next(iter(self.students.values()))[0].upload.lms
@@ -47,6 +50,20 @@ class Timing:
             "America/Toronto; until then, a mark is held if a late penalty could apply."
         )
         return [("everyone", remark)]
+
+    def _require_unmoved(self, zone: tzinfo) -> None:
+        """An account in another zone shows every attempt at another time, new ones included."""
+        assumed = clocks.Reading("", times.zone_name(zone), is_assumed=True)
+        for student, files in self.students.items():
+            read = {file.upload.clock: assumed for file in files}
+            read |= clocks.readings(self.gradebook, self.name, student)
+            for earlier in History(self.course, self.gradebook, self.name, student).of(Download):
+                for old, new in clocks.moved_attempts(read, earlier.files, files):
+                    raise CourseError(
+                        f"nothing was collected: {student}'s {clocks.describe_move(old, new)}, so "
+                        f"this one may not be in {zone}; give --time-zone, that of the account "
+                        "that made it"
+                    )
 
     def _shown(self) -> dict[str, set[str]]:
         return {who: {file.upload.clock for file in files} for who, files in self.students.items()}

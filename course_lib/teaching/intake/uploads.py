@@ -71,6 +71,13 @@ class Versions:
                 return compare(first.receipt(same), arrived, seen_before=was_there)
         return max(compare(each.receipt(same), arrived) for each, same in seen)
 
+    def came_with(self, file: Arrival) -> bool:
+        """Whether they may be of one submission, though the LMS numbers each file."""
+        if not (first := self.first) or not first.find(file):
+            return False
+        was_there = any(each.is_before(first) and each.find(file) for each in self._downloads)
+        return not was_there and file.upload.clock == self.piece.upload.clock
+
     def doubts(self, form: NotebookNode) -> Iterator[Doubt]:
         if len(self._downloads) > 1 or not self.file:  # or else the rivals below are all
             yield from self._doubts_of_order()
@@ -110,34 +117,54 @@ def doubts_about_uploads(
 ) -> Iterator[Doubt]:
     """Why the `pieces`, one for each stem that was collected, may not be all the work to mark."""
     work = {stem: Versions(downloads, piece) for stem, piece in pieces.items()}
-    blank: list[str] = []
+    blank: list[str] = []  # the written answers
+    lacks_code = False
     for stem, versions in work.items():
         form = problem_set.forms[stem]
         yield from versions.doubts(form)
         blank += [cell_key(problem_set.name, stem, c) for c in left_blank(versions.file, form)]
+        lacks_code |= any(cell.cell_type == "code" for cell in _unanswered(versions.file, form))
+    imported = {name for each in work.values() if each.file for name in each.file.imports}
     for download, file in _other_files(downloads, pieces):
         name, subject = repr(file.upload.file), attempts.identity(file)
-        orders = [versions.order_of(file) for versions in work.values()]
+        is_later = any(versions.order_of(file) > 0 for versions in work.values())
+        is_later |= len(work) < len(problem_set.stems)
+        came_with = any(each.order_of(file) == 0 or each.came_with(file) for each in work.values())
         # A changed copy of one of the set's files, sent along with a notebook, is no new work.
         is_companion = file.changed and any(not each.fault for each in download.files)
-        # A notebook that cannot be read may be the work, even if it came with the one that can.
-        least = 0 if file.is_unreadable_notebook else 1
-        is_incomplete = len(work) < len(problem_set.stems)
-        if not is_companion and (is_incomplete or max(orders) >= least):
-            when = "came with" if orders and max(orders) == 0 else "came later than"
-            reason = f"{name} {when} the notebook, and {file.fault}."
+        if is_later and not is_companion:
+            when = "came later than the notebook" if work else "was handed in"
+            reason = f"{name} {when}, and {file.fault}."
             yield Doubt(f"later {subject}", reason, later=(download, file))
-        elif blank and not file.is_empty_notebook:  # it gets 0 without anyone looking at it
+        elif came_with and not is_companion and file.is_unreadable_notebook:
+            yield Doubt(f"later {subject}", f"{name} came with the notebook, and {file.fault}.")
+        elif came_with and file.may_hold_attempts:
+            reason = f"{name} came with the notebook, and may hold another version of it."
+            yield Doubt(f"later {subject}", reason)
+        if modules := " and ".join(sorted(imported.intersection(file.modules))):
+            reason = (
+                f"The notebook imports the student's own {modules}, from {name}, but grading runs "
+                "only the notebook: to count that code, paste it in place of the import."
+            )
+            yield Doubt(f"module {subject}", reason)
+        elif lacks_code and (file.modules or file.may_hold_attempts):
+            yield Doubt(f"code {subject}", f"An answer in code is blank, and may be in {name}.")
+        if blank and not file.is_empty_notebook:  # it gets 0 without anyone looking at it
             reason = f"A written answer is blank, and may be in {name}."
             yield Doubt(f"beside {subject}", reason, cells=tuple(blank))
 
 
 def left_blank(file: Arrival | None, form: NotebookNode) -> list[str]:
+    """The ids of the blank answers that a marker would mark."""
+    cells = filter(notebooks.is_graded, _unanswered(file, form))
+    return [notebooks.grade_id(cell) or "" for cell in cells]
+
+
+def _unanswered(file: Arrival | None, form: NotebookNode) -> list[NotebookNode]:
     if not file or file.answers is None:
         return []
     cells = filter(notebooks.is_answer, form.cells)
-    written = [notebooks.grade_id(cell) or "" for cell in cells if notebooks.is_graded(cell)]
-    return [cell for cell in written if cell not in file.answers]
+    return [cell for cell in cells if notebooks.grade_id(cell) not in file.answers]
 
 
 def _other_files(

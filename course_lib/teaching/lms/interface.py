@@ -60,6 +60,10 @@ class Vendor(Layout):
         """The id of the assignment that it was handed in to, or "" if the download has none."""
         return ""
 
+    def may_renumber(self, upload: Upload) -> bool:
+        """Whether another assignment would show this sender's name, with another id and no sign."""
+        return False
+
     def may_be_groups(self, names: set[str]) -> set[str]:
         """Which of the names in a download may be those of groups, with ids that are no one's."""
         return set()

@@ -166,6 +166,9 @@ class Moodle(Vendor):
                 return f"{found.string!r} is a group's work, and {_NO_GROUPS}"
         return None
 
+    def may_renumber(self, upload: Upload) -> bool:
+        return not _ANONYMOUS.match(upload.name)
+
     def may_be_groups(self, names: set[str]) -> set[str]:
         """An assignment has only groups or only people, so if most names are odd, all are."""
         odd = {name for name in names if _UNLIKE_A_PERSON.search(name)}

@@ -83,10 +83,10 @@ def note_shown(
 ) -> None:
     """`course accept` covers only the doubts that the instructor has been told of."""
     for student, doubts in shown:
-        if subjects := [doubt.subject for doubt in doubts if doubt.subject]:
-            Doubts(course, gradebook, name, student.author).note_shown(subjects)
+        if doubts := [doubt for doubt in doubts if doubt.subject]:
+            Doubts(course, gradebook, name, student.author).note_shown(doubts)
             if student.gives_the_time:
-                Doubts(course, gradebook, name, student.student).note_shown(subjects)
+                Doubts(course, gradebook, name, student.student).note_shown(doubts)
 
 
 def _rows(gradebook: Gradebook, roster: Roster, students: list[Standing]) -> dict[str, Listed]:

@@ -9,6 +9,7 @@ from shlex import quote
 from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.listed_holds import note_listed
 from course_lib.teaching.gradebook.lms_entries import remember_entries, remember_other_sets
 from course_lib.teaching.gradebook.marks import Waiver
 from course_lib.teaching.gradebook.one_standing import Standing
@@ -103,6 +104,7 @@ def fill_in(
     files.write(output, plain_csv(roster.for_import(place, marks)).encode())
     with open_gradebook(course) as gradebook:
         note_shown(course, gradebook, name, ((each, against[each.author]) for each in shown))
+        note_listed(course, gradebook, name, shown)
     _note_who_is_who(course, name, roster, rows, people)
     return result
 

@@ -286,6 +286,7 @@ def test_an_extension_in_the_repeated_hour_holds_a_late_mark_until_it_is_entered
     options = "--worksheet sheet.csv --time-zone America/Toronto"
     moodle(term, {"Bob Ray_12": term.attempt(HALF_RIGHT)}, options, day=26)
     term.run(f"handed-in quiz {BOB} '2025-11-02 06:00 UTC'")  # between the two times
+    assert "after this work was downloaded" in term.total(BOB)
     term.run(f"accept quiz {BOB}")  # the zip is dated before that
     assert "not one clear time" in term.total(BOB)
     term.run(f"extend quiz {BOB} --until '2025-11-02 01:30 -05:00'")

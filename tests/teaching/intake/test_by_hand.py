@@ -5,6 +5,7 @@ from quiz import HALF_RIGHT, RIGHT
 from support import table
 
 from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.intake.accepting import accept
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.handing_in import copy_time, note_work_by_hand
 
@@ -140,5 +141,5 @@ def test_an_attempt_that_comes_back_after_a_later_one_is_in_doubt(quiz, attempts
             put(quiz, {"quiz.ipynb": work[code]} | stamp)
             copy_time(*where), note_work_by_hand(*where)  # as grading does
         assert ("An earlier attempt" in " ".join(Doubts(*where).reasons())) == is_held
-        Doubts(*where).accept()
+        accept(*where), accept(*where)  # the first lists it
         assert not Doubts(*where).reasons()

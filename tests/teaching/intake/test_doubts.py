@@ -67,13 +67,13 @@ def test_any_other_later_upload_holds_the_mark_until_it_is_accepted(marked, monk
     assert marked.total() == 1 + 5
 
 
-def test_work_taken_by_hand_from_a_later_upload_is_as_late_as_that(marked):
+def test_work_taken_by_hand_from_a_later_upload_needs_its_own_time(marked):
     marked.run(TERMS)
     marked.run("handed-in quiz 1 '2025-01-20 11:00 UTC'")
     marked.collect({"ann_LATE_1_2_quiz.rar": b"Rar!"})
     marked.course.notebook("submitted", "quiz", "1").write_bytes(marked.attempt(HALF_RIGHT))
     marked.run("accept quiz 1"), marked.run("grade quiz")
-    assert "says LATE, but not when" in marked.total()
+    assert "is not the one that was timed" in marked.total()
 
 
 def test_in_moodle_a_file_is_later_if_its_download_is(quiz):

@@ -185,7 +185,7 @@ def test_a_notebook_that_was_put_in_by_hand_and_graded_is_not_lost_unnoticed(mar
         shutil.rmtree(marked.root / "submitted")
         marked.hand_in(1)
     assert "put in by hand" in doubts(marked)
-    marked.run("accept quiz 1")
+    marked.run("grade quiz"), marked.run("accept quiz 1")
     assert doubts(marked) == ""
 
 

@@ -2,9 +2,11 @@
 
 import shutil
 
+import nbformat
 import pytest
-from quiz import HALF_RIGHT, cells
-from support import table
+from nbformat.v4 import new_markdown_cell, new_notebook
+from quiz import HALF_RIGHT, SOLUTION, cells, labelled
+from support import table, zipped
 
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.intake.doubts import Doubts
@@ -47,7 +49,7 @@ def test_an_earlier_attempt_does_not_stand_until_it_is_accepted(term):
     put(term, "1/quiz.pdf", b"%PDF")
     found = {reason.split("'")[1].removeprefix("submitted/") for reason in reasons()}
     assert found == {*places, "1/quiz.pdf"}
-    term.run("accept quiz 1")
+    term.total(), term.run("accept quiz 1")
     assert term.total() == 9
 
 
@@ -66,3 +68,24 @@ def test_it_does_not_count_as_nothing(term):
     put(term, "unknown.ipynb", term.attempt(HALF_RIGHT))
     found, said = marks()
     assert found["di"] == "" and "'submitted/unknown.ipynb': move it" in said
+
+
+def test_work_that_was_uploaded_to_another_sets_assignment(term):
+    def collect_next(uploads):
+        others = {f"s_{n}_{n}0_next.ipynb": theirs for n in (7, 8, 9)}
+        zipped(term.root / "next.zip", uploads | others)
+        return term.run("collect next next.zip")
+
+    # The set `next` must not take a notebook of `quiz` for its own.
+    lab = [labelled(new_markdown_cell(SOLUTION.format("Thus.")), "lab", solution=True, points=5)]
+    nbformat.write(new_notebook(cells=lab), term.course.notebook("source", "next"))
+    theirs = term.course.notebook("source", "next").read_bytes()
+    term.run("release quiz --due '2025-01-10 12:00 UTC' --late-penalty 0")
+    work = term.attempt(HALF_RIGHT)
+    said = collect_next({"ann_1_0_quiz.ipynb": work, "bo_2_3_next.ipynb": work})
+    assert "is work on quiz" in said and term.total() == 9  # hers is the earlier
+    collect_next({"ann_1_5_quiz.ipynb": work})
+    assert "'downloaded/next/1/" in term.total()
+    said = term.run("export --all --missing-as-zero --output term.csv")
+    marks = {row["student"]: row["quiz"] for row in table(term.root / "term.csv")}
+    assert (marks["2"], marks["7"]) == ("", "0") and "'downloaded/next/2/" in said

@@ -1,0 +1,18 @@
+"""Noting which holds a command has listed, since `course accept` covers only those."""
+
+from collections.abc import Iterable
+
+from nbgrader.api import Gradebook
+
+from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.one_standing import Standing
+from course_lib.teaching.intake.doubts import Doubts
+
+
+def note_listed(
+    course: Course, gradebook: Gradebook, name: str, students: Iterable[Standing]
+) -> None:
+    for standing in students:
+        if text := f"{standing.disputed} {standing.incomplete}".strip():
+            for student in {standing.author, standing.student}:
+                Doubts(course, gradebook, name, student).note_listed(text)
