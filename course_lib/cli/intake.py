@@ -86,7 +86,7 @@ def _accept(arguments: Arguments) -> int:
             for stem in acceptance.missing:
                 print(f"  {stem}.ipynb was not handed in, and counts 0.")
             for reason in acceptance.remaining:
-                print(f"  Not accepted, since it had not been listed: {reason}")
+                print(f"  Not accepted yet, as it arose after collecting and grading: {reason}")
             if acceptance.remaining:
                 print("  Look into that. To accept it too, run this command again.")
     return 0

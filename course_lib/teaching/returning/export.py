@@ -10,7 +10,6 @@ from nbgrader.plugins import ExportPlugin
 from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook.listed_holds import note_listed
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.problems import COLUMNS_AFTER, COLUMNS_BEFORE, columns
@@ -77,8 +76,6 @@ def export(course: Course, name: str, output: Path) -> Exported:
         else:
             exported.count(student)
     files.write(output, new_csv(rows).encode("utf-8", errors="replace"))
-    with open_gradebook(course) as gradebook:
-        note_listed(course, gradebook, name, students)
     return exported
 
 

@@ -12,7 +12,6 @@ from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.aliases import join_aliases
 from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.class_list import ClassList
-from course_lib.teaching.gradebook.listed_holds import note_listed
 from course_lib.teaching.gradebook.lms_entries import excused
 from course_lib.teaching.gradebook.missing_work import MissingWork
 from course_lib.teaching.gradebook.one_standing import Standing
@@ -174,7 +173,6 @@ def _read_set(
             found[student] = replace(
                 found[student], disputed=f"{why} The work has {figure(total)}."
             )
-    note_listed(course, gradebook, name, found.values())
     return found, maximum(gradebook, name)
 
 

@@ -67,9 +67,12 @@ def test_what_nothing_has_listed_is_listed_and_still_holds(quiz):
 
 
 @pytest.mark.parametrize("command", ["export quiz", "export --all"])
-def test_an_export_lists_a_doubt_for_it(marked, command):
+def test_an_export_shows_a_doubt_and_stores_nothing(marked, command):
     (marked.root / "submitted/1/final.ipynb").write_bytes(marked.attempt(HALF_RIGHT))
+    stored = (marked.root / "gradebook.db").read_bytes()
     assert "final.ipynb" in marked.run(f"{command} --output marks.csv")
+    assert (marked.root / "gradebook.db").read_bytes() == stored
+    assert "final.ipynb" in marked.run("accept quiz 1")
     assert "Not accepted" not in marked.run("accept quiz 1")
 
 

@@ -49,7 +49,7 @@ def test_an_earlier_attempt_does_not_stand_until_it_is_accepted(term):
     put(term, "1/quiz.pdf", b"%PDF")
     found = {reason.split("'")[1].removeprefix("submitted/") for reason in reasons()}
     assert found == {*places, "1/quiz.pdf"}
-    term.total(), term.run("accept quiz 1")
+    term.run("grade quiz"), term.run("accept quiz 1")
     assert term.total() == 9
 
 
