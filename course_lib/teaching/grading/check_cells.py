@@ -1,8 +1,11 @@
 """Separating the code that a student typed in a test cell from the test."""
 
 import ast
+from collections.abc import Callable
 
 from course_lib.teaching.grading.statements import lines_of, statements
+
+_DECLARATIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
 
 
 def split(source: str, test: str | None) -> tuple[str, str]:
@@ -26,6 +29,23 @@ def above_and_below(source: str, test: str | None) -> tuple[str, str]:
         "\n".join(lines[i] for i in sorted(typed) if i < last),
         "\n".join(lines[i] for i in sorted(typed) if i > last),
     )
+
+
+def without_the_test(source: str, test: str) -> str:
+    """A cell into which `test` was merged, less the statements that would then run twice."""
+    ours = [node for node in statements(test) if not isinstance(node, _DECLARATIONS)]
+    known = set(map(ast.dump, ours))
+    return _without(source, lambda node: ast.dump(node) in known or _shows_a_call(node, ours))
+
+
+def declarations(source: str) -> str:
+    """The cell's imports, functions and classes."""
+    return _without(source, lambda node: not isinstance(node, _DECLARATIONS))
+
+
+def _without(source: str, is_dropped: Callable[[ast.stmt], bool]) -> str:
+    dropped = {line for node in filter(is_dropped, statements(source)) for line in lines_of(node)}
+    return "\n".join(text for i, text in enumerate(source.split("\n")) if i not in dropped)
 
 
 def _typed(source: str, test: str | None) -> set[int]:
@@ -53,6 +73,8 @@ def _other_statements(source: str, test: str | None) -> set[int]:
         return set()
     known = set(map(ast.dump, ours + statements("from course_lib.checks import Problem")))
     functions = {node.name for node in ours if isinstance(node, ast.FunctionDef)}
+    kept = set(map(ast.dump, theirs))
+    replaced = [node for node in ours if ast.dump(node) not in kept]
     typed: set[int] = set()
     for node in theirs:
         match node:
@@ -62,9 +84,22 @@ def _other_statements(source: str, test: str | None) -> set[int]:
                 continue
             case ast.Assert() | ast.Expr(ast.Constant()):
                 continue
-        if ast.dump(node) not in known:
+        if ast.dump(node) not in known and not _shows_a_call(node, replaced):
             typed.update(lines_of(node))
     return typed
+
+
+def _shows_a_call(node: ast.stmt, ours: list[ast.stmt]) -> bool:
+    """Whether it only prints or displays the result of a call that one of `ours` makes."""
+    match node:
+        case ast.Expr(ast.Call(ast.Name("print" | "display"))):
+            return bool(_calls([node]) & _calls(ours))
+    return False
+
+
+def _calls(code: list[ast.stmt]) -> set[str]:
+    nodes = (node for statement in code for node in ast.walk(statement))
+    return {ast.dump(node) for node in nodes if isinstance(node, ast.Call)}
 
 
 def _uses_problem(node: ast.stmt) -> bool:

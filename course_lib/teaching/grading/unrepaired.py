@@ -2,6 +2,9 @@
 
 To put an untidy notebook in order, `rebuild` has to guess what the student meant. If a test gives
 the notebook more just as they left it, the guess may be wrong, and the mark is held.
+
+Our plain test runs in place of theirs. What they made of its lines may then act a second time, so
+the notebook is tried without those too.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +15,7 @@ from nbformat.v4 import new_code_cell
 
 from course_lib.errors import CourseError
 from course_lib.teaching import nbgrader_internals, notebooks
-from course_lib.teaching.grading import as_released
+from course_lib.teaching.grading import as_released, check_cells
 from course_lib.teaching.grading.handed_in import HandedIn, cells_within_limits
 from course_lib.teaching.grading.judge import role_of
 from course_lib.teaching.grading.matching import Matching, same_text
@@ -23,18 +26,28 @@ from course_lib.teaching.grading.their_edition import Edition
 def attach(
     rebuilt: NotebookNode, submitted: NotebookNode, form: NotebookNode, editions: Sequence[Edition]
 ) -> None:
-    """Keep the unrepaired code in the metadata of `rebuilt`, for `compare`, if the two differ."""
+    """Keep the unrepaired code in the metadata of `rebuilt`, for `compare`, where it differs."""
     cells = [_unlabelled_if_pasted(cell, editions) for cell in cells_within_limits(submitted)]
-    unrepaired = list(_code(cells, form))
-    repaired = [cell for cell in rebuilt.cells if cell.cell_type == "code"]
-    if _as_run(unrepaired) != _as_run(repaired):
+    handed_in = HandedIn.of(Matching(form, cells))
+    matching = Matching(form, handed_in.cells)
+    versions = [[cell for cell in rebuilt.cells if cell.cell_type == "code"]]
+    for whole in (True, False):
+        version = list(_code(handed_in, matching, whole=whole))
+        if _as_run(version) not in map(_as_run, versions):
+            versions.append(version)
+    if unrepaired := versions[1:]:
         rebuilt.metadata.course.unrepaired = from_dict(unrepaired)
 
 
 def compare(graded: NotebookNode, run: Callable[[NotebookNode], None]) -> None:
     """Give each test that would have earned more that mark, as its `metadata.unrepaired`."""
-    if not (cells := graded.metadata.get("course", {}).pop("unrepaired", [])):
-        return
+    for cells in graded.metadata.get("course", {}).pop("unrepaired", []):
+        _compare_with(cells, graded, run)
+
+
+def _compare_with(
+    cells: list[NotebookNode], graded: NotebookNode, run: Callable[[NotebookNode], None]
+) -> None:
     tests = filter(notebooks.is_test, graded.cells)
     failed = {notebooks.grade_id(t): t for t in tests if _score(t) < notebooks.points(t)}
     if not failed:
@@ -64,25 +77,30 @@ def _unlabelled_if_pasted(cell: NotebookNode, editions: Sequence[Edition]) -> No
     return new_code_cell(cell.source)
 
 
-def _code(cells: list[NotebookNode], form: NotebookNode) -> Iterator[NotebookNode]:
+def _code(handed_in: HandedIn, matching: Matching, *, whole: bool) -> Iterator[NotebookNode]:
     """The student's code cells in their order, with our whole test for each copy of a test.
 
-    A test that they lack is tried twice: just below its answer, and at the end.
+    A test that they lack is tried twice: just below its answer, and at the end. Unless
+    `whole`, what may be their version of a plain test's statements is left out.
     """
-    handed_in = HandedIn.of(Matching(form, cells))
-    matching = Matching(form, handed_in.cells)
     lacking = _tests_lacking(matching)
+    merged = [] if whole else [t for tests in lacking.values() for t in tests if _is_plain(t)]
     for i, (cell, role) in enumerate(zip(matching.theirs, matching.roles)):
         if cell.cell_type != "code" or i + 1 in handed_in.typed_in_tests:
             continue
         ours = matching.ours[role] if role else None
         if ours and notebooks.is_test(ours):
             above, below = handed_in.typed_in_tests.get(i, ("", ""))
+            if not whole and _is_plain(ours):
+                above, below = map(check_cells.declarations, (above, below))
             yield from (new_code_cell(above), ours, new_code_cell(below))
         elif ours and notebooks.is_given(ours) and _is_unchanged(cell, ours):
             yield ours
         else:
-            yield new_code_cell(cell.source)
+            source = cell.source
+            for test in merged:
+                source = check_cells.without_the_test(source, notebooks.visible(test.source))
+            yield new_code_cell(source)
         yield from lacking.get(role, [])
     for tests in lacking.values():
         yield from tests
@@ -99,6 +117,10 @@ def _tests_lacking(matching: Matching) -> dict[str | None, list[NotebookNode]]:
         elif notebooks.is_test(cell) and name not in present:
             lacking.setdefault(answer, []).append(cell)
     return lacking
+
+
+def _is_plain(test: NotebookNode) -> bool:
+    return not notebooks.tested_function(test)
 
 
 def _is_unchanged(theirs: NotebookNode, ours: NotebookNode) -> bool:

@@ -9,12 +9,15 @@ from contextlib import suppress
 import pytest
 from nbformat import from_dict
 from nbformat.v4 import new_code_cell as code
+from nbformat.v4 import new_notebook
 from nbgrader.utils import compute_checksum
 from own_sets import Homework, answer, plain_test, text
 from quiz import HALF_RIGHT, RIGHT, SOLUTION, labelled
+from running import marks, runner
 
 from course_lib.teaching import notebooks
-from course_lib.teaching.grading import as_released
+from course_lib.teaching.grading import as_released, unrepaired
+from course_lib.teaching.grading.rebuild import blank_form, rebuild
 
 CELLS = [
     labelled(code("import math\nxs = [4, 16]"), "set_up"),
@@ -98,6 +101,29 @@ def test_given_code_that_was_pasted_from_another_notebook_gives_no_final_zero(qu
     quiz.collect({"ann_1_1_quiz.ipynb": json.dumps(notebook).encode()})
     quiz.run("grade quiz")
     assert "but 4 just as it was handed in" in quiz.total()
+
+
+@pytest.mark.parametrize(
+    ("line", "is_merged", "mark", "held_at"),
+    [
+        ("print(add(xs))", False, 4, None),
+        ("shown = add(xs)", False, 0, 4),
+        ("add(xs)", True, 0, 4),
+        ("print(add(xs))", True, 0, 4),
+    ],
+)
+def test_a_line_of_a_test_that_acts_twice_gives_no_final_zero(line, is_merged, mark, held_at):
+    test = plain_test("test", "add(xs)\nassert xs == [1]", 4)
+    cells = [labelled(code("xs = []"), "set_up"), answer("add", SOLUTION.format("pass")), test]
+    work = from_dict(form := blank_form(new_notebook(cells=cells)))
+    work.cells[1].source = "def add(xs):\n    xs.append(1)"
+    work.cells[2].source = test.source.replace("add(xs)", line)
+    if is_merged:
+        work.cells[1].source += "\n" + work.cells.pop().source
+    unrepaired.attach(rebuilt := rebuild(work, form), work, form, [])
+    runner().run(rebuilt)
+    unrepaired.compare(rebuilt, runner().run)
+    assert (marks(rebuilt), rebuilt.cells[-1].metadata.get("unrepaired")) == ([mark], held_at)
 
 
 def edit(cells, rng):
