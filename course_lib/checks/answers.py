@@ -14,6 +14,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from course_lib.checks import exceptions
 from course_lib.checks.plain_data import DESCRIPTIONS, plain
 from course_lib.checks.reference import uses_reference
 
@@ -56,11 +57,21 @@ class Raised:
     cause: str = ""
     #: The function, the line's number and its text, for each step through the notebook's code.
     frames: tuple[tuple[str, int, str], ...] = ()
+    #: The full names of the exception's classes, which may hold a hidden input.
+    ancestors: tuple[str, ...] = ()
 
     @classmethod
     def named(cls, kind: str, detail: str) -> Self:
         """A name of the student's own could carry a hidden input, so it is not kept."""
         return cls(kind if kind in _STANDARD_ERRORS else "Exception", detail)
+
+    @property
+    def message(self) -> str:
+        """The detail, without the line at which it was raised."""
+        if not self.frames:
+            return self.detail
+        name, _, line = self.frames[-1]
+        return self.detail.removesuffix(f"\n  in {name}: {line}")
 
     @property
     def mistake(self) -> tuple[str, str]:
@@ -102,14 +113,22 @@ class Remote(ABC):
         `pickles` is a list in which these same calls are kept, ready to send, for other students.
         """
 
+    @abstractmethod
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         """For a test cell that also calls the function itself."""
-        if self.obstacle:
-            raise NameError(self.obstacle[1])
-        if isinstance(result := self.attempt([(list(arguments), options)])[0], Raised):
-            kind = getattr(builtins, result.kind, RuntimeError)
-            raise (kind if issubclass(kind, Exception) else RuntimeError)(result.detail)
-        return result
+
+
+class RemoteNamespace(dict[str, Any], ABC):
+    """A test cell's globals, where the student's are in another process."""
+
+    @abstractmethod
+    def answer(self, name: str) -> Any:
+        """What the student has under that name, or else a `Remote` with an obstacle."""
+
+
+def find(name: str, namespace: Mapping[str, Any]) -> Any:
+    """The student's answer, for `obstacle` and `call`."""
+    return namespace.answer(name) if isinstance(namespace, RemoteNamespace) else namespace.get(name)
 
 
 def obstacle(name: str, function: Any) -> tuple[str, str] | None:
@@ -189,4 +208,4 @@ def describe(error: BaseException, home: Mapping[str, Any] | None) -> Raised:
     where = "".join(f"\n  in {name}: {line}" for name, _, line in lines[-1:] if line)
     kind = next(k.__name__ for k in type(error).__mro__ if k.__name__ in _STANDARD_ERRORS)
     absent = (error.name,) if isinstance(error, ModuleNotFoundError) and error.name else ()
-    return Raised(kind, f"{error!s:.2000}{where}", absent, frames=lines)
+    return Raised(kind, f"{error!s:.2000}{where}", absent, "", lines, exceptions.ancestors(error))

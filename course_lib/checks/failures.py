@@ -172,8 +172,4 @@ def traceback_of(raised: Raised) -> str:
         f"    {line}"
         for name, number, line in raised.frames
     ]
-    message = raised.detail
-    if raised.frames:
-        name, _, line = raised.frames[-1]
-        message = message.removesuffix(f"\n  in {name}: {line}")
-    return "\n".join([*dict.fromkeys(steps), f"{raised.kind}: {message}".removesuffix(": ")])
+    return "\n".join([*dict.fromkeys(steps), f"{raised.kind}: {raised.message}".removesuffix(": ")])

@@ -79,12 +79,13 @@ class _Packer(cloudpickle.Pickler):
         return super().reducer_override(item)
 
     def _check_names(self, function: FunctionType) -> None:
+        defined = function.__globals__.keys()  # without the student's
         for step in _imports_and_globals(function.__code__):
             name = step.argval
             if step.opname == "IMPORT_NAME":
                 if is_reference(name):
                     self._refuse(f"imports {name}, which answers must not reach")
-            elif name not in function.__globals__ and not hasattr(builtins, name):
+            elif name not in defined and not hasattr(builtins, name):
                 self._refuse(f"uses {name}, which the test does not define")
 
     def _refuse(self, fault: str) -> NoReturn:

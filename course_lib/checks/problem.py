@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from course_lib.checks import definitions, packing
+from course_lib.checks import answers, definitions, packing
 from course_lib.checks.compare import Tolerance, is_tuple_of
 from course_lib.checks.examples import Example, VisibleCheck
 from course_lib.checks.marker import Arguments, Function, MakeCase, Marker, Part
@@ -45,7 +45,7 @@ class Problem:
         if isinstance(returns, str) or len(set(returns)) != len(returns) or len(returns) == 1:
             raise ValueError("returns must give a different name to each of two or more values")
         self._name, self._returns = name, tuple(returns)
-        self._answer: Any = namespace.get(name)
+        self._answer: Any = answers.find(name, namespace)
         self._reread, self._hints = reread, hints or {}
         self._tolerance = Tolerance(relative, absolute)
         self._examples: list[Example] = []

@@ -2,9 +2,9 @@
 
 import ast
 import builtins
+import codeop
 import io
 import os
-import re
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
@@ -12,16 +12,18 @@ from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
 from functools import lru_cache
 from types import CodeType
-from typing import Any
+from typing import Any, NoReturn
 
 from nbformat import NotebookNode
 
-from course_lib.checks import Problem, answers
+from course_lib.checks import Problem, answers, exceptions
 from course_lib.checks.answers import Raised
 from course_lib.checks.results import CheckFailed, Marks, awarding
 from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading.causes import Causes
+from course_lib.teaching.grading.sandbox import magics
+from course_lib.teaching.grading.sandbox.arguments import Arguments
 from course_lib.teaching.grading.sandbox.session import Ran, Session
 from course_lib.teaching.grading.sandbox.watch import Interrupted
 
@@ -43,11 +45,11 @@ class Memos:
         return self.kept.setdefault(name, {})
 
 
-class Namespace(dict[str, Any]):
+class Namespace(answers.RemoteNamespace):
     """A test cell's globals. A name that it lacks is looked up in the student's process."""
 
     def __init__(self, session: Session, causes: Causes) -> None:
-        super().__init__(__name__="tests", Problem=Problem)
+        super().__init__(__name__=exceptions.GRADERS_MODULE, Problem=Problem)
         self.memos = Memos({})  # of the cell that is running
         #: The last file that a read-only cell wanted, and did not find.
         self.lacked: FileNotFoundError | None = None
@@ -55,20 +57,46 @@ class Namespace(dict[str, Any]):
         self.is_personal = False
         #: The last exception that came of such a call.
         self.students_error: Exception | None = None
+        #: The names that our code has looked for, and that the student's has not made.
+        self.undefined: set[str] = set()
+        #: The arguments that such calls have changed.
+        self.changed: list[Arguments] = []
         self._session, self._causes = session, causes
 
     def __missing__(self, name: str) -> Any:
-        if name.startswith("__"):  # Python itself looks for some, such as `__lazy_modules__`
-            raise KeyError(name)
         if hasattr(builtins, name):  # a student's own `abs` must not judge them
             raise KeyError(name)
-        self.is_personal = True
-        return self._fetch(name)
+        return self._students(name)
+
+    def __contains__(self, name: object) -> bool:
+        try:
+            self[str(name)]
+        except KeyError:
+            return False
+        return True
 
     def get(self, name: str, default: Any = None) -> Any:
-        return self._fetch(name)
+        try:
+            return self._students(name)
+        except KeyError:
+            return super().get(name, default)
 
-    def _fetch(self, name: str) -> Any:
+    def undo_changes(self) -> None:
+        """A test may look at what an answer did to its arguments, but no reference rests on it."""
+        while self.changed:
+            self.changed.pop().undo()
+
+    def _students(self, name: str) -> Any:
+        if name.startswith("__"):  # Python itself looks for some, such as `__lazy_modules__`
+            raise KeyError(name)
+        self.is_personal = True
+        found = self.answer(name)
+        if isinstance(found, _Answer) and not found.exists:
+            self.undefined.add(name)
+            raise KeyError(name)
+        return found
+
+    def answer(self, name: str) -> Any:
         found = self._session.look_up(name)
         if "value" in found:
             self.is_personal = True
@@ -78,8 +106,8 @@ class Namespace(dict[str, Any]):
             answer.obstacle = answers.USES_REFERENCE
         elif "uses_reference" not in found:
             cause = found.get("raised") or self._causes.behind_name(name)
-            is_there = cause and cause.kind == "NotPlainData"  # but it is no function
-            answer.obstacle = answers.undefined(name, None if is_there else cause)
+            answer.exists = "raised" in found and found["raised"].kind not in answers.STOPPED
+            answer.obstacle = answers.undefined(name, None if answer.exists else cause)
         return answer
 
 
@@ -88,17 +116,31 @@ class _Answer(answers.Remote):
         self.obstacle, self._namespace = None, namespace
         self._name, self._session, self._causes = name, session, causes
         self._stops: list[Raised] = []
+        self.exists = True  # though it may be neither a function nor plain data
 
     def take_memo(self) -> dict[Any, Any]:
+        self._namespace.undo_changes()  # its cases are about to be made
         return self._namespace.memos.take(self._name)
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         self._namespace.is_personal = True
-        try:
-            return super().__call__(*arguments, **options)
-        except Exception as error:
-            self._namespace.students_error = error
-            raise
+        if self.obstacle:
+            self._fail(NameError(self.obstacle[1]))
+        if len(self._stops) >= _MOST_STOPS:
+            self._fail(RuntimeError(self._stops[-1].detail))
+        call = list(arguments), options
+        result = self._with_cause(self._session.call(self._name, call, lent := Arguments(call)))
+        if lent.were_changed:
+            self._namespace.changed.append(lent)
+        if isinstance(result, Raised):
+            # It is not the function that refuses a result, so no `except TypeError` is met.
+            ancestors = () if result.kind == "NotPlainData" else result.ancestors
+            self._fail(exceptions.rebuilt(result.message, ancestors, self._namespace))
+        return result
+
+    def _fail(self, error: Exception) -> NoReturn:
+        self._namespace.students_error = error
+        raise error
 
     def begin(self) -> None:
         self._session.restart_clock()
@@ -123,8 +165,8 @@ def run_test(cell: NotebookNode, namespace: Namespace) -> Ran:
     name = notebooks.grade_id(cell) or "a check"
     printed, raised, value = io.StringIO(), None, None
     try:
-        with redirect_stdout(printed), awarding() as awarded:
-            value = _evaluate(cell.source, namespace)
+        with redirect_stdout(printed), _no_windows(), awarding() as awarded:
+            value = _evaluate(compiled(cell.source), namespace)
     except CourseError:
         raise
     except Exception as error:
@@ -160,30 +202,38 @@ def _is_own_fault(test: NotebookNode, error: Exception, namespace: Namespace) ->
         return False
     if not namespace.is_personal:
         return True
+    match error:
+        case NameError(name=str(name)) | KeyError(args=[str(name)]) if name in namespace.undefined:
+            return namespace.lacked is not None
     return bool(notebooks.tested_function(test)) and not isinstance(error, AssertionError)
 
 
 def run_set_up(source: str, namespace: Namespace) -> None:
-    """Run the instructor's code for the names that it makes. If it fails, a test will say so."""
-    try:
-        with redirect_stdout(io.StringIO()):
-            _evaluate(source, namespace)
-    except CourseError:
-        raise
-    except FileNotFoundError as error:
-        namespace.lacked = error
-    except Exception:
-        return
+    """Run the instructor's code for the names that it makes. If it fails, a test will say so.
+
+    As in the sandbox, it goes on after an error, such as that of a call to a blank answer.
+    """
+    with redirect_stdout(io.StringIO()), _no_windows():
+        for statement in _each_statement(source):
+            try:
+                _evaluate([statement], namespace)
+            except CourseError:
+                raise
+            except FileNotFoundError as error:
+                namespace.lacked = error
+            except Exception:
+                continue
 
 
-def _evaluate(source: str, namespace: Namespace) -> Any:
-    statements, last_line = _compiled(source)
+def _evaluate(code: Sequence[CodeType], namespace: Namespace) -> Any:
+    """The value of the last piece."""
     try:
-        with warnings.catch_warnings(action="ignore"), _no_windows():
-            exec(statements, namespace)
-            return eval(last_line, namespace)
+        with warnings.catch_warnings(action="ignore"):
+            return [eval(piece, namespace) for piece in code][-1]
     except MemoryError as error:  # the student's own would have ended their process instead
         raise Interrupted("the grader itself ran out of memory") from error
+    finally:
+        namespace.undo_changes()
 
 
 @contextmanager
@@ -199,10 +249,29 @@ def _no_windows() -> Iterator[None]:
 
 
 @lru_cache(maxsize=256)
-def _compiled(source: str) -> tuple[CodeType, CodeType]:
+def compiled(source: str) -> tuple[CodeType, CodeType]:
     """A cell's statements, and the expression whose value a notebook would show."""
-    body = ast.parse(re.sub(r"(?m)^[%!].*", "", source)).body
-    shown = ast.parse("None", mode="eval")
+    body, shown = _parsed(source), ast.parse("None", mode="eval")
     if body and isinstance(last := body[-1], ast.Expr):
         body, shown = body[:-1], ast.Expression(last.value)
     return compile(ast.Module(body, []), "<test>", "exec"), compile(shown, "<test>", "eval")
+
+
+@lru_cache(maxsize=256)
+def _each_statement(source: str) -> list[CodeType]:
+    compiler = codeop.Compile()  # it remembers `from __future__`
+    try:
+        modules: list[Any] = [ast.Module([statement], []) for statement in _parsed(source)]
+        return [compiler(module, "<test>", "exec") for module in modules]
+    except SyntaxError:
+        return []
+
+
+def _parsed(source: str) -> list[ast.stmt]:
+    """The code in a magic such as `%time` stays, as in the sandbox. Other magics are left out."""
+    body = magics.parse(source)[0].body
+    return [node for node in body if not _is_magic(node)]
+
+
+def _is_magic(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Expr) and ast.unparse(node).startswith("get_ipython()")

@@ -11,7 +11,7 @@ from course_lib.checks.answers import STOPPED, Raised
 from course_lib.checks.failures import Examiner, Failure, traceback_of
 from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
-from course_lib.teaching.grading import in_grader, problem_cells
+from course_lib.teaching.grading import in_grader
 from course_lib.teaching.grading.causes import Causes
 from course_lib.teaching.grading.judge import role_of
 from course_lib.teaching.grading.sandbox import magics
@@ -78,7 +78,7 @@ class _Inspection:
 
     def _problem(self, test: NotebookNode) -> Inspected:
         found = Inspected()
-        with self._tests.in_folder():
+        with self._tests.sharing(test, self._session, hidden=True), self._tests.in_folder():
             try:
                 problem = define(test, self._namespace)[-1]
             except CourseError as error:
@@ -88,8 +88,6 @@ class _Inspection:
                 for part in problem.parts_as_marked():
                     found.failures[part.kind] = examiner.on_marked_inputs(part)
                     found.cases[part.kind] = part.cases
-        if self._tests.has_plain_ones:
-            self._run("\n".join(problem_cells.imports_of(test.source)), Role.GIVEN)
         return found
 
     def _plain_test(self, source: str) -> list[Error]:

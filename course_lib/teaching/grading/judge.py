@@ -1,26 +1,29 @@
 """Running a notebook: its `Problem` tests in this process, and all other code in the sandbox."""
 
+import random
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from nbformat import NotebookNode, from_dict
 
 from course_lib.checks import seeds
 from course_lib.checks.answers import Raised
 from course_lib.errors import CourseError
-from course_lib.teaching import notebooks
-from course_lib.teaching.grading import as_released, in_grader, problem_cells
+from course_lib.teaching import nbgrader_internals, notebooks
+from course_lib.teaching.grading import as_released, in_grader, problem_cells, shared_code
 from course_lib.teaching.grading.causes import Causes
 from course_lib.teaching.grading.forking import in_a_fork
+from course_lib.teaching.grading.given_variables import GivenVariables
 from course_lib.teaching.grading.outputs import Outputs
 from course_lib.teaching.grading.sandbox.materials import Materials
 from course_lib.teaching.grading.sandbox.process import Launcher, Limits
 from course_lib.teaching.grading.sandbox.session import Ran, Session
 from course_lib.teaching.grading.sandbox.watch import Interrupted
-from course_lib.teaching.grading.sandbox.wire import Role
+from course_lib.teaching.grading.sandbox.wire import Role, Variables
 from course_lib.teaching.grading.set_folder import SetFolder
 from course_lib.teaching.grading.traces import may_leave_traces
 
@@ -62,8 +65,9 @@ class Runner:
         """Have the sandbox start to load what such a notebook will import."""
         sources = [source for _, source in materials.modules()] if materials else []
         for cell in notebook.cells:
-            stays_here = notebooks.tested_function(cell) and "in_sandbox" not in cell.source
-            if cell.cell_type == "code" and not stays_here:
+            if notebooks.tested_function(cell) and "in_sandbox" not in cell.source:
+                sources += problem_cells.imports_of(cell.source)
+            elif cell.cell_type == "code":
                 sources.append(cell.source)
         self.launcher.expect("\n".join(sources))
 
@@ -79,33 +83,48 @@ class Runner:
         Tests that use `Problem` run in this process, unless `trust_tests` is off. Then they run
         like other tests, beside the student's code, which could forge their results.
 
+        A `Problem` that fails while the set's variables differ between the two processes is tried
+        in a second run, in which the sandbox is given the grader's before every cell.
+
         If the machine keeps failing the code, this raises `CourseError`: there is no mark.
         """
         self.expect(notebook, materials)
-        attempt = partial(self._attempt, notebook, materials, trust_tests)
+        result = self._result(notebook, materials, trust_tests, restores=False)
+        if result.in_doubt:
+            again = self._result(notebook, materials, trust_tests, restores=True)
+            result.take_better(again, _code_cells(notebook))
+        result.fill_in(notebook)
+
+    def _result(
+        self,
+        notebook: NotebookNode,
+        materials: Materials | None,
+        trust_tests: bool,
+        *,
+        restores: bool,
+    ) -> "_Result":
+        attempt = partial(self._attempt, notebook, materials, trust_tests, restores)
         needs_a_fork = trust_tests and _may_leave_traces(notebook, materials)
         for _ in range(_TRIES):
             try:
-                result = in_a_fork(attempt) if needs_a_fork else attempt()
+                return in_a_fork(attempt) if needs_a_fork else attempt()
             except Interrupted as interruption:
                 why = interruption
-            else:
-                result.fill_in(notebook)
-                return
         raise CourseError(
             f"{why}. That is no fault of the notebook, which was tried {_TRIES} times; "
             "put it right, and run the command again"
         ) from why
 
     def _attempt(
-        self, notebook: NotebookNode, materials: Materials | None, trust_tests: bool
+        self, notebook: NotebookNode, materials: Materials | None, trust_tests: bool, restores: bool
     ) -> "_Result":
         with (
             closing(Session(self.launcher, materials)) as session,
             closing(SetFolder(materials)) as folder,
             seeds.secret(self._secret),
         ):
-            result = _Run(notebook, session, folder, materials, self._memos, trust_tests).finish()
+            run = _Run(notebook, session, folder, materials, self._memos, trust_tests)
+            result = run.finish(restores=restores)
         if digests := folder.opened.digests():
             self._memos.clear()  # so that the next notebook reads those files too
             result.stamps["outside_files"] = digests
@@ -119,6 +138,17 @@ class _Result:
     outputs: list[list[NotebookNode]]  # of each code cell
     notes: list[str]  # on what went wrong
     stamps: dict[str, Any]  # for `metadata.course`
+    in_doubt: list[int]  # the places of tests that failed, and may have had other data
+
+    def take_better(self, other: "_Result", cells: list[NotebookNode]) -> None:
+        for place in self.in_doubt:
+            test, outputs = cells[place], other.outputs[place]
+            if _score(test, outputs) > _score(test, self.outputs[place]):
+                self.outputs[place] = outputs
+                self.notes.append(
+                    f"The notebook alters variables that the set gives, so the test "
+                    f"{notebooks.grade_id(test)!r} was run with them put back."
+                )
 
     def fill_in(self, notebook: NotebookNode) -> None:
         for cell, outputs in zip(_code_cells(notebook), self.outputs, strict=True):
@@ -144,7 +174,7 @@ class _Run:
         self._session, self._memos, self._trust_tests = session, memos, trust_tests
         self._causes, self._outputs = Causes(), Outputs()
         self._namespace = in_grader.Namespace(session, self._causes)
-        self._in_folder = folder.entered
+        self._in_folder, self._given = folder.entered, GivenVariables(self._namespace)
 
         # Tests and given cells come from the set's own notebook, so no student has a say in this.
         ours = [cell for cell in self._cells if role_of(cell) is not Role.STUDENT]
@@ -154,13 +184,18 @@ class _Run:
         # The tests that are yet to run in this process.
         self._in_grader = {cell for cell, used in tests.items() if used and trust_tests}
         self._places = {id(cell): place for place, cell in enumerate(ours)}
+        self._shared = shared_code.of_each(sources)
         self._has_plain_tests = not all(tests.values())
         self._edition = sources, materials and materials.stamp()
 
-    def finish(self) -> _Result:
-        """Run every cell."""
-        for cell in self._cells:
-            ran = self._run_here(cell) if id(cell) in self._in_grader else self._run_there(cell)
+    def finish(self, *, restores: bool) -> _Result:
+        """Run every cell. If it `restores`, each begins with our values of the set's variables."""
+        in_doubt = []
+        for place, cell in enumerate(self._cells):
+            if restores and self._in_grader:
+                self._restore()
+            is_here = id(cell) in self._in_grader
+            ran = self._run_here(cell) if is_here else self._run_there(cell)
             if self._session.interruption:  # a test may have caught it
                 raise self._session.interruption
             cell.outputs = from_dict(self._outputs.of(ran))
@@ -168,20 +203,35 @@ class _Run:
                 self._causes.ran(cell.source, ran.raised, is_students=_is_students(cell))
             elif _failed(cell, ran):
                 self._causes.test_failed()
+            if is_here and not restores and self._is_in_doubt(cell, ran):
+                in_doubt.append(place)
         stamps = {"lacks_a_package": True} if self._causes.lacks_a_package else {}
-        return _Result([cell.outputs for cell in self._cells], self._causes.notes(), stamps)
+        outputs = [cell.outputs for cell in self._cells]
+        return _Result(outputs, self._causes.notes(), stamps, in_doubt)
+
+    def _is_in_doubt(self, test: NotebookNode, ran: Ran) -> bool:
+        is_partial = bool(ran.value) and not notebooks.report(test)  # its last line is a number
+        if not (is_partial or _failed(test, ran)):
+            return False
+        with self._in_folder():
+            return self._given.may_differ(self._session, in_grader.compiled(test.source))
+
+    def _restore(self) -> None:
+        with self._in_folder():
+            generators = random.getstate(), np.random.get_state()  # noqa: NPY002
+            variables = Variables(self._given.copies(), generators)
+        self._session.assign(variables)
 
     def _run_here(self, test: NotebookNode) -> Ran:
         self._in_grader.remove(id(test))
         # Cases are shared between students only while no student's work has had a part in them.
         key, namespace = (self._edition, self._places[id(test)]), self._namespace
         namespace.memos = in_grader.Memos({} if namespace.is_personal else self._memos.pop(key, {}))
-        with self._in_folder():
+        shared, plain = self._shared[self._places[id(test)]], self._has_plain_tests
+        with shared.around(self._session, has_plain_tests=plain, hidden=True), self._in_folder():
             ran = in_grader.run_test(test, namespace)
         if not namespace.is_personal:
             self._memos[key] = namespace.memos.kept
-        if self._has_plain_tests and (imports := problem_cells.imports_of(test.source)):
-            self._session.run("\n".join(imports), Role.GIVEN)
         return ran
 
     def _run_there(self, cell: NotebookNode) -> Ran:
@@ -192,7 +242,7 @@ class _Run:
         )
         if role is not Role.STUDENT and self._in_grader:  # they may need what it makes
             set_up = [cell.source] if role is Role.GIVEN else problem_cells.imports_of(cell.source)
-            with self._in_folder():
+            with self._in_folder(), self._given.being_made():
                 for source in set_up:
                     in_grader.run_set_up(source, self._namespace)
         if role is Role.TEST and self._trust_tests:
@@ -204,6 +254,10 @@ class _Run:
 
 def _code_cells(notebook: NotebookNode) -> list[NotebookNode]:
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def _score(test: NotebookNode, outputs: list[NotebookNode]) -> float:
+    return nbgrader_internals.score(NotebookNode(test, outputs=outputs)) or 0
 
 
 def _may_leave_traces(notebook: NotebookNode, materials: Materials | None) -> bool:

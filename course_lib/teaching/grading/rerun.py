@@ -15,7 +15,6 @@ from course_lib.checks.answers import Raised
 from course_lib.checks.failures import traceback_of
 from course_lib.checks.marker import Arguments, Mistake
 from course_lib.teaching import nbgrader_internals, notebooks
-from course_lib.teaching.grading import problem_cells
 from course_lib.teaching.grading.judge import role_of
 from course_lib.teaching.grading.outputs import Outputs
 from course_lib.teaching.grading.practices import practices_of
@@ -71,9 +70,8 @@ class _Rerun:
         if practice is None:
             raised = self._run(visible, Role.TEST).raised
             return {"error": traceback_of(raised) if raised else ""}
-        if self._practices.tests.has_plain_ones:
-            self._run("\n".join(problem_cells.imports_of(visible)), Role.GIVEN)
-        with self._practices.tests.in_folder():
+        tests = self._practices.tests
+        with tests.sharing(test, self._session, hidden=False), tests.in_folder():
             found = practice.failures(partial(self._call, practice.name), _failed_parts(test))
         return {"failures": {kind: asdict(failure) for kind, failure in found.items()}}
 

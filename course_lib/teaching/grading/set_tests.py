@@ -1,13 +1,16 @@
 """The test cells of one of a set's notebooks, for code that runs them without marking."""
 
+from contextlib import AbstractContextManager
+
 from nbformat import NotebookNode
 
 from course_lib.checks import definitions
 from course_lib.checks.definitions import Definition
 from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
-from course_lib.teaching.grading import in_grader, problem_cells
+from course_lib.teaching.grading import in_grader, problem_cells, shared_code
 from course_lib.teaching.grading.judge import role_of
+from course_lib.teaching.grading.sandbox.session import Session
 from course_lib.teaching.grading.sandbox.wire import Role
 from course_lib.teaching.grading.set_folder import SetFolder
 from course_lib.teaching.grading.submission import Grader, materials
@@ -30,6 +33,14 @@ class SetTests:
             if notebooks.is_test(cell)
         }
         self.has_plain_ones = not all(self._uses_problem.values())
+        self._shared = dict(zip(map(notebooks.grade_id, self.cells), shared_code.of_each(sources)))
+
+    def sharing(
+        self, test: NotebookNode, session: Session, *, hidden: bool
+    ) -> AbstractContextManager[None]:
+        """Around a `Problem`: have the sandbox define what its cell does."""
+        shared = self._shared[notebooks.grade_id(test)]
+        return shared.around(session, has_plain_tests=self.has_plain_ones, hidden=hidden)
 
     def uses_problem(self, cell: NotebookNode) -> bool:
         return self._uses_problem.get(notebooks.grade_id(cell), False)

@@ -5,6 +5,8 @@ import os
 import shutil
 import signal
 import sys
+import threading
+import time
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -17,9 +19,10 @@ from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading.forking import in_a_fork
 from course_lib.teaching.grading.judge import Runner, Settings
+from course_lib.teaching.grading.sandbox import callbacks
 from course_lib.teaching.grading.sandbox.process import Launcher, Limits
 from course_lib.teaching.grading.sandbox.session import Ran, Session
-from course_lib.teaching.grading.sandbox.watch import Interrupted
+from course_lib.teaching.grading.sandbox.watch import Interrupted, Stopped
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="signals and limits differ")
 ANSWER = "import os\ndef answer(during):\n    during(os.getpid())\n    return 7"
@@ -69,6 +72,35 @@ def test_so_is_one_whose_server_is_killed(runner, monkeypatch):
 
     assert error_of_test(runner, monkeypatch, during) is None
     assert len(set(servers)) == 2
+
+
+def test_time_for_which_a_process_is_suspended_is_not_the_students():
+    with closing(Session(Launcher(ROOT, Limits(seconds=1), contained=CONTAINED))) as session:
+        process = psutil.Process(int(session.run("import os, time; print(os.getpid())").printed))
+        process.suspend()
+        (resuming := threading.Timer(0.75, process.resume)).start()
+        assert session.run("time.sleep(0.75)").raised is None
+        resuming.join()
+
+
+def test_nor_is_time_for_which_the_grader_is(runner, monkeypatch):
+    clock, calls = time.monotonic, []
+    monkeypatch.setattr(time, "monotonic", lambda: clock() + 200 * (len(calls) > 150))
+    answer = "def answer(during):\n    for _ in range(200): during(0)\n    return 7"
+    assert error_of_test(runner, monkeypatch, calls.append, answer) is None
+    assert len(calls) == 200
+
+
+@pytest.mark.parametrize(("worked", "ending"), [(0.1, Stopped), (10, Interrupted)])
+def test_calls_back_that_are_slow_on_a_busy_machine_cost_nothing(monkeypatch, worked, ending):
+    guest = SimpleNamespace(clock=0, refund=id, send=id)
+    counted = callbacks.Callbacks(now := time.thread_time())
+    for _ in range(100):
+        counted.answer(guest, {})
+    guest.clock = 121
+    monkeypatch.setattr(time, "thread_time", lambda: now + worked)
+    with pytest.raises(ending):
+        counted.answer(guest, {})
 
 
 def test_the_killing_of_a_fork_of_the_grader_is_no_fault_of_the_notebook():

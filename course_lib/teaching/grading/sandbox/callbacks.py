@@ -1,5 +1,6 @@
 """The functions among a test's arguments, which stay in the grader unless they are marked."""
 
+import inspect
 import pickle
 import time
 from collections.abc import Callable
@@ -7,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from course_lib.checks import portable
-from course_lib.checks.answers import Call, describe
+from course_lib.checks import exceptions, portable
+from course_lib.checks.answers import Call
 from course_lib.teaching.grading.sandbox import wire
 from course_lib.teaching.grading.sandbox.watch import GuestProcess, Interrupted, Stopped
 
@@ -18,6 +19,7 @@ _MOST_NUMBERS = 500_000  # in the arguments of one call
 _MOST_CALLS = 250_000
 _FEW_CALLS = 100  # so few may take any time
 _MOST_PROCESSOR_SECONDS, _MOST_CLOCK_SECONDS = 20, 120
+_IDLE_SHARE = 0.01  # of the clock's time; if the grader worked for less, the loop was asleep
 _MOST_SECONDS_ON_A_NOTEBOOK = 900  # of the grader's processor
 # A message costs the two sides about the same, and only the grader's measure can be believed.
 _GUESTS_COST_PER_OWN = 1.1
@@ -39,16 +41,17 @@ class Callbacks:
         return pickle.dumps(wire.substitute(call, self._for_guest), _PICKLE_PROTOCOL)
 
     def restart_count(self) -> None:
-        self._calls = 0
+        self._calls, self._started_by_clock = 0, 0.0
         self._started = self._last_returned = time.thread_time()
-        self._started_by_clock = time.monotonic()
 
     def answer(self, guest: GuestProcess, request: dict[str, Any]) -> None:
         """Make the call that `guest` asks for, and give it back the time that asking took."""
         self._calls += 1
         now = time.thread_time()
-        if self._calls > _FEW_CALLS and self._is_endless(now):
-            raise Stopped("callbacks")
+        if self._calls <= _FEW_CALLS:
+            self._started_by_clock = guest.clock
+        else:
+            self._check_limits(now, guest.clock - self._started_by_clock)
         guest.refund(_GUESTS_COST_PER_OWN * (now - self._last_returned))
         outcome = self._outcome(request)
         self._last_returned = time.thread_time()
@@ -62,18 +65,24 @@ class Callbacks:
                 self._packed[given] = wire.Packed(portable.pack(given))
             return self._packed[given]
         self.functions.append(given)
-        return wire.Callback(len(self.functions) - 1, getattr(given, "__name__", "function"))
+        name = getattr(given, "__name__", "function")
+        return wire.Callback(len(self.functions) - 1, name, _parameters(given))
 
-    def _is_endless(self, now: float) -> bool:
-        return (
+    def _check_limits(self, now: float, elapsed: float) -> None:
+        worked = now - self._started
+        if (
             self._calls > _MOST_CALLS
-            or now - self._started > _MOST_PROCESSOR_SECONDS
+            or worked > _MOST_PROCESSOR_SECONDS
             or now - self._begun > _MOST_SECONDS_ON_A_NOTEBOOK
-            or time.monotonic() - self._started_by_clock > _MOST_CLOCK_SECONDS
-        )
+        ):
+            raise Stopped("callbacks")
+        if elapsed > _MOST_CLOCK_SECONDS:
+            if worked < _IDLE_SHARE * elapsed:
+                raise Stopped("callbacks")
+            raise Interrupted("this machine was too busy to answer its code's calls in time")
 
     def _outcome(self, request: dict[str, Any]) -> tuple[str, Any]:
-        """The name of an exception and its text; or "" and the value."""
+        """A tag and the value; or "raised", and an exception's text and ancestors."""
         try:
             arguments, options = request["arguments"], request["options"]
             if wire.bulk([arguments, options]) > _MOST_NUMBERS:
@@ -83,9 +92,21 @@ class Callbacks:
         except MemoryError as error:
             raise Interrupted("the grader itself ran out of memory") from error
         except Exception as error:
-            return describe(error, None).kind, str(error)
+            return "raised", (str(error), exceptions.ancestors(error))
         # NumPy's own pickle of a number takes longer than the rest of the round trip.
         return ("float64", float(value)) if type(value) is np.float64 else ("", value)
+
+
+def _parameters(function: Callable[..., Any]) -> str | None:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return None
+    bare = [
+        inspect.Parameter(p.name, p.kind, default=p.empty if p.default is p.empty else ...)
+        for p in parameters
+    ]
+    return str(inspect.Signature(bare))[1:-1]
 
 
 def _as_scalar(value: Any) -> Any:

@@ -1,21 +1,24 @@
 """The student's process: it runs cells, and calls functions, as the grader asks."""
 
-import builtins
+import inspect
 import pickle
+import random
 import sys
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
-from functools import partial
+from functools import cache, partial
 from threading import Lock
 from typing import IO, Any
 
 import numpy as np
 
-from course_lib.checks import answers, seeds
+from course_lib.checks import answers, exceptions, seeds
 from course_lib.checks.plain_data import NotPlainData
 from course_lib.checks.reference import uses_reference
-from course_lib.teaching.grading.sandbox import magics, surroundings, wire
+from course_lib.teaching.grading.sandbox import copies, magics, surroundings, wire
+from course_lib.teaching.grading.sandbox.arguments import Arguments
 from course_lib.teaching.grading.sandbox.cells import Kernel, new_main_module
 from course_lib.teaching.grading.sandbox.figures import Figures
 from course_lib.teaching.grading.sandbox.withheld import Reference
@@ -34,6 +37,8 @@ class Guest:
         self._kernel = Kernel(
             self._namespace, self._streams, self._figures, reference, self._announce
         )
+        self._followed: Arguments | None = None  # of the last `call`
+        self._result: Any = None
         seeds.reset_global_generators()
 
     def serve(self) -> None:
@@ -42,7 +47,13 @@ class Guest:
             getattr(self, request)(*arguments)
 
     def run(self, cell: wire.Cell) -> None:
-        self._reply(partial(self._kernel.run, cell), quiet=magics.is_captured(cell.source))
+        if cell.variables:
+            self._reply(partial(self._assign, cell.variables))
+        else:
+            self._reply(partial(self._kernel.run, cell), quiet=magics.is_captured(cell.source))
+
+    def digests(self, names: list[str]) -> None:
+        self._reply(lambda: {"value": {n: copies.digest(self._copy_of(n)) for n in names}})
 
     def look_up(self, name: str) -> None:
         def found() -> dict[str, Any]:
@@ -59,6 +70,28 @@ class Guest:
             if answers.ends_the_part(self._reply(partial(self._call, name, call), quiet=True)):
                 break
         self._figures.close_all()
+
+    def call(self, name: str, call: bytes) -> None:
+        """Make one call, and be ready to tell its `changes`."""
+        self._reply(partial(self._call, name, call, follow=True), quiet=True)
+        self._figures.close_all()
+
+    def changes(self) -> None:
+        followed, result = self._followed, self._result
+        self._followed = self._result = None
+        self._reply(lambda: {"value": followed.changes(result) if followed else ([], None)})
+
+    def _assign(self, variables: wire.Variables) -> dict[str, Any]:
+        for name, copy in variables.pickles.items():
+            if self._copy_of(name) != copy:
+                with suppress(Exception):  # its class may be in a module that only tests have
+                    self._namespace[name] = pickle.loads(copy)
+        random.setstate(variables.generators[0])
+        np.random.set_state(variables.generators[1])  # noqa: NPY002
+        return {}
+
+    def _copy_of(self, name: str) -> bytes | None:
+        return copies.pickled(self._namespace[name]) if name in self._namespace else None
 
     def _reply(self, action: Callable[[], Any], *, quiet: bool = False) -> answers.Raised | None:
         """Send what comes of `action`, and return the exception if that is one."""
@@ -81,16 +114,19 @@ class Guest:
     def _announce(self, place: int) -> None:
         wire.send(self._outbox, wire.encode({"statement": place}))
 
-    def _call(self, name: str, call: bytes) -> dict[str, Any]:
+    def _call(self, name: str, call: bytes, *, follow: bool = False) -> dict[str, Any]:
         arguments, options = wire.substitute(pickle.loads(call), self._unpack)
+        self._followed = Arguments((arguments, options)) if follow else None
         # As in a kernel's check, warnings cost nothing even if a cell has made them errors.
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            return {"value": self._namespace[name](*arguments, **options)}
+            result = self._namespace[name](*arguments, **options)
+        self._result = result if follow else None
+        return {"value": result}
 
     def _unpack(self, given: Any) -> Any:
         if isinstance(given, wire.Callback):
             function = partial(self._call_back, given.number)
-            vars(function).update(__name__=given.name)
+            vars(function).update(_signature(given.parameters), __name__=given.name)
             return function
         return pickle.loads(given.pickled) if isinstance(given, wire.Packed) else given
 
@@ -102,10 +138,9 @@ class Guest:
         kind, value = self._ask(_within_limit(message, "the argument"))
         if kind == "float64":
             return np.float64(value)
-        if kind == "LinAlgError":
-            raise np.linalg.LinAlgError(value)
-        if kind:
-            raise getattr(builtins, kind, ValueError)(value)
+        if kind == "raised":
+            text, ancestors = value
+            raise exceptions.rebuilt(text, ancestors, self._namespace)
         return value
 
     def _fetch_module(self, name: str) -> bytes | None:
@@ -118,6 +153,15 @@ class Guest:
 
     def _receive(self) -> Any:
         return pickle.loads(wire.receive(self._inbox, sys.maxsize))  # the grader is trusted
+
+
+@cache
+def _signature(parameters: str | None) -> dict[str, Any]:
+    """The attributes by which code such as `curve_fit` learns what a function takes."""
+    if parameters is None:
+        return {}
+    stub = eval(f"lambda {parameters}: None")
+    return {"__signature__": inspect.signature(stub), "__code__": stub.__code__}
 
 
 def _within_limit(payload: bytes, what: str) -> bytes:

@@ -14,7 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from course_lib.checks.answers import MOST_FRAMES, STOPPED, Call, Raised, ends_the_part
+from course_lib.errors import CourseError
 from course_lib.teaching.grading.sandbox import wire
+from course_lib.teaching.grading.sandbox.arguments import Arguments
 from course_lib.teaching.grading.sandbox.callbacks import Callbacks
 from course_lib.teaching.grading.sandbox.guarded import guarded_code
 from course_lib.teaching.grading.sandbox.materials import Materials
@@ -86,10 +88,40 @@ class Session:
             reply.get("plots_left_out") is True,
         )
 
+    def assign(self, variables: wire.Variables) -> None:
+        cell = Cell("", variables=variables)
+        self._ask("run", cell, self._limits.seconds)
+        self._history.append((cell, self._limits.seconds))
+
+    def digests(self, names: list[str]) -> Any:
+        """The `copies.digest` of each of these variables, as the student's process says."""
+        self.restart_clock()
+        return self._ask("digests", names).get("value")
+
     def look_up(self, name: str) -> dict[str, Any]:
         """The "value" of a name; or if it is a function, "uses_reference"; or neither."""
         self.restart_clock()
         return self._ask("look_up", name)
+
+    def call(self, name: str, call: Call, arguments: Arguments) -> Any:
+        """The result or a `Raised`. What the function does to its `arguments` is done here too."""
+        self._callbacks = Callbacks(self._begun)
+        with np.errstate(all="ignore"):
+            reply = self._ask("call", name, self._callbacks.pickled(call))
+        self._callbacks = Callbacks(self._begun)
+        result = reply.get("raised") or reply.get("value")
+        if not self._guest or not arguments.can_change:
+            return result
+        reply = self._ask("changes")
+        if not self._guest:
+            return reply["raised"]
+        try:
+            return arguments.apply(reply["value"], result)
+        except Exception as error:
+            raise CourseError(
+                f"the function {name} changed an argument in a way that cannot be carried back to "
+                "the test, such as to another size or to over 8 MB; call it from a plain test"
+            ) from error
 
     def call_each(
         self, name: str, calls: Sequence[Call], pickles: list[bytes] | None = None
@@ -220,7 +252,7 @@ class Session:
             code = None if cell.role is Role.STUDENT else guarded_code(message["module"])
             guest.send(pickle.dumps(code))
         else:  # a function that an earlier test passed in, and that the code has kept
-            guest.send(pickle.dumps(("RuntimeError", "the test that passed it in is over")))
+            guest.send(pickle.dumps(("raised", ("the test that passed it in is over", ()))))
 
     def _checked(self, guest: GuestProcess, reply: dict[str, Any]) -> dict[str, Any]:
         if wire.bulk(reply.get("value")) > wire.MAX_REPLY_BYTES:
@@ -248,13 +280,12 @@ def _batch(calls: list[bytes]) -> list[bytes]:
 
 def _raised(fields: dict[str, Any]) -> Raised:
     raised = Raised.named(str(fields.get("kind")), _text(fields.get("detail")))
-    raised = replace(raised, frames=_frames(fields.get("frames")))
-    absent = fields.get("absent")
-    return (
-        replace(raised, absent=tuple(map(_text, absent[:20])))
-        if isinstance(absent, tuple)
-        else raised
-    )
+    absent, ancestors = _texts(fields.get("absent")), _texts(fields.get("ancestors"))
+    return replace(raised, absent=absent, frames=_frames(fields.get("frames")), ancestors=ancestors)
+
+
+def _texts(sent: Any) -> tuple[str, ...]:
+    return tuple(map(_text, sent[:20])) if isinstance(sent, tuple) else ()
 
 
 def _frames(sent: Any) -> tuple[tuple[str, int, str], ...]:

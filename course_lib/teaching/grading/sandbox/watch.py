@@ -16,6 +16,8 @@ _TICK = 0.1
 # On Linux such a process is waiting for its turn. Other systems may call a sleeper running.
 _TICK_SAID_TO_BE_RUNNING = 0.0 if psutil.LINUX else _TICK / 20
 _MOST_THREADS = 64
+_SUSPENDED = (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
+_WAS_SUSPENDED = "the process for its code was suspended from outside"
 
 
 class Stopped(Exception):
@@ -35,6 +37,8 @@ class GuestProcess:
         self._ended_by: Stopped | Interrupted | None = None  # if we killed it
         self._messages, self._waiting = 0, False
         self._processor = self._asleep = self._refunded = self._deadline = 0.0
+        #: Seconds by a clock that stands still while this process or the grader is suspended.
+        self.clock = 0.0
         try:
             self.scratch = Scratch(self._limits.disk_mb * MEGABYTE, materials, launcher.jail)
             self._stack.callback(self.scratch.remove)
@@ -115,24 +119,25 @@ class GuestProcess:
                 process.kill()
 
     def _watch(self) -> None:
-        before = None
+        before, suspended = None, 0.0
         while not self._done.wait(_TICK):
             with suppress(psutil.Error, OSError):
+                if (status := self._process.status()) in _SUSPENDED:
+                    if (suspended := suspended + _TICK) > self._limits.seconds:
+                        self._end(Interrupted(_WAS_SUSPENDED))
+                    continue
+                self.clock, suspended = self.clock + _TICK, 0.0
                 used = self.seconds_used
                 now = self._messages, self._processor
                 if self._waiting and now == before:
-                    asleep = self._process.status() not in ("running", "disk-sleep")
+                    asleep = status not in ("running", "disk-sleep")
                     self._asleep += _TICK if asleep else _TICK_SAID_TO_BE_RUNNING
                 before = now
                 if why := "time" if used > self._deadline else self._excess():
-                    self._end(why)
+                    self._end(Stopped(why))
 
-    def _end(self, why: str) -> None:
-        if self._ended_by is None:
-            if self._process.status() == psutil.STATUS_STOPPED:
-                self._ended_by = Interrupted("the process for its code was suspended from outside")
-            else:
-                self._ended_by = Stopped(why)
+    def _end(self, why: Stopped | Interrupted) -> None:
+        self._ended_by = self._ended_by or why
         self._kill()
 
     def _excess(self) -> str | None:

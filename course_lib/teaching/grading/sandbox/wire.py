@@ -50,6 +50,8 @@ class Cell:
     helpers: tuple[str, ...] = ()
     #: Whether it stops at its first error, as in a kernel, or goes on with its next statement.
     stops_at_error: bool = False
+    #: If it has these, it sets them and does no more.
+    variables: "Variables | None" = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,17 @@ class Callback:
 
     number: int
     name: str
+    #: As they are written in a `def`, if they are known. A default may be secret, so each is `...`.
+    parameters: str | None
+
+
+@dataclass(frozen=True)
+class Variables:
+    """The grader's values, for the sandbox to take."""
+
+    pickles: Mapping[str, bytes]
+    #: The states of `random` and of `np.random`.
+    generators: tuple[Any, Any]
 
 
 @dataclass(frozen=True)

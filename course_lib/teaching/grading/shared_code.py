@@ -1,0 +1,80 @@
+"""What a `Problem` cell defines for the whole notebook, and so must define in the sandbox too."""
+
+import ast
+import builtins
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+from nbformat import NotebookNode
+
+from course_lib.teaching import notebooks, packed_checks
+from course_lib.teaching.grading import problem_cells
+from course_lib.teaching.grading.sandbox.session import Session
+from course_lib.teaching.grading.sandbox.wire import Role
+from course_lib.teaching.grading.statements import names_provided, statements
+
+_BUILT_IN = {*dir(builtins)} - {"globals", "locals", "vars"}
+
+
+class SharedCode(NamedTuple):
+    """To run in the sandbox, around the test. Only `hidden_imports` is unknown to students."""
+
+    before: str
+    after: str
+    hidden_imports: str
+
+    @contextmanager
+    def around(self, session: Session, *, has_plain_tests: bool, hidden: bool) -> Iterator[None]:
+        """Only a plain test has any use for the library's mathematics in the sandbox."""
+        role = Role.GIVEN if has_plain_tests else Role.STUDENT
+        if self.before:
+            session.run(self.before, role)
+        yield
+        if after := f"{self.after}\n{self.hidden_imports if hidden else ''}".strip():
+            session.run(after, role)
+
+
+@lru_cache(maxsize=32)
+def of_each(cells: tuple[str, ...]) -> list[SharedCode]:
+    """`cells` are the set's tests and read-only cells, in order."""
+    known, found = set(_BUILT_IN), []
+    for source in cells:
+        visible = statements(_unpacked(notebooks.visible(source)))
+        tested = notebooks.tested_function(NotebookNode(cell_type="code", source=source))
+        parts: tuple[list[str], list[str]] = [], []
+        has_begun = False  # to use the student's work
+        for node in visible:
+            if is_shared := _is_shared(node, known, tested):
+                parts[has_begun].append(ast.unparse(node))
+                known |= names_provided(node) - {"Problem"}
+            has_begun |= not is_shared and not isinstance(node, ast.FunctionDef)
+        seen = set(map(ast.unparse, visible))
+        hidden = [line for line in problem_cells.imports_of(source) if line not in seen]
+        found.append(SharedCode(*map("\n".join, (*parts, hidden))))
+    return found
+
+
+def _unpacked(source: str) -> str:
+    with suppress(OSError, ValueError):  # the check will say that it has been changed
+        if packed_checks.is_packed(source):
+            return packed_checks.unpacked(source).rstrip().removesuffix('")')
+    return source
+
+
+def _is_shared(node: ast.stmt, known: set[str], tested: str | None) -> bool:
+    """An import, a definition, or an assignment that rests on nothing of the student's."""
+    if tested in names_provided(node):
+        return False
+    if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        return "Problem" not in _names(node, ast.Load)
+    if isinstance(node, ast.Assign | ast.AnnAssign):
+        local = {each.arg for each in ast.walk(node) if isinstance(each, ast.arg)}
+        local.update(_names(node.value or node, ast.Store))
+        return set(_names(node, ast.Load)) <= known | local
+    return isinstance(node, ast.Import | ast.ImportFrom)
+
+
+def _names(code: ast.AST, use: type[ast.expr_context]) -> Iterator[str]:
+    return (n.id for n in ast.walk(code) if isinstance(n, ast.Name) and isinstance(n.ctx, use))
