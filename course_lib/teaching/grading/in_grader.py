@@ -5,6 +5,7 @@ import builtins
 import codeop
 import io
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
@@ -48,7 +49,10 @@ class Memos:
 class Namespace(answers.RemoteNamespace):
     """A test cell's globals. A name that it lacks is looked up in the student's process."""
 
-    def __init__(self, session: Session, causes: Causes) -> None:
+    def __init__(
+        self, session: Session, causes: Causes, cells: Sequence[NotebookNode] = ()
+    ) -> None:
+        """`cells` are the notebook's, which show what names a student was asked to define."""
         super().__init__(__name__=exceptions.GRADERS_MODULE, Problem=Problem)
         self.memos = Memos({})  # of the cell that is running
         #: The last file that a read-only cell wanted, and did not find.
@@ -61,7 +65,7 @@ class Namespace(answers.RemoteNamespace):
         self.undefined: set[str] = set()
         #: The arguments that such calls have changed.
         self.changed: list[Arguments] = []
-        self._session, self._causes = session, causes
+        self._session, self._causes, self._cells = session, causes, cells
 
     def __missing__(self, name: str) -> Any:
         if hasattr(builtins, name):  # a student's own `abs` must not judge them
@@ -80,6 +84,11 @@ class Namespace(answers.RemoteNamespace):
             return self._students(name)
         except KeyError:
             return super().get(name, default)
+
+    def is_asked_for(self, name: str) -> bool:
+        """Whether students see this name. One that only a hidden test has is a slip in that."""
+        word = re.compile(rf"\b{re.escape(name)}\b")
+        return any(word.search(notebooks.visible(cell.source)) for cell in self._cells)
 
     def undo_changes(self) -> None:
         """A test may look at what an answer did to its arguments, but no reference rests on it."""
@@ -204,7 +213,7 @@ def _is_own_fault(test: NotebookNode, error: Exception, namespace: Namespace) ->
         return True
     match error:
         case NameError(name=str(name)) | KeyError(args=[str(name)]) if name in namespace.undefined:
-            return namespace.lacked is not None
+            return namespace.lacked is not None or not namespace.is_asked_for(name)
     return bool(notebooks.tested_function(test)) and not isinstance(error, AssertionError)
 
 

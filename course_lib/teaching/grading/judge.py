@@ -173,7 +173,7 @@ class _Run:
         self._cells = _code_cells(notebook)
         self._session, self._memos, self._trust_tests = session, memos, trust_tests
         self._causes, self._outputs = Causes(), Outputs()
-        self._namespace = in_grader.Namespace(session, self._causes)
+        self._namespace = in_grader.Namespace(session, self._causes, notebook.cells)
         self._in_folder, self._given = folder.entered, GivenVariables(self._namespace)
 
         # Tests and given cells come from the set's own notebook, so no student has a say in this.

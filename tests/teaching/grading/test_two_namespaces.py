@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from running import given, marks, problem, run
 
+from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
 from course_lib.teaching.packed_checks import packed
 
@@ -139,6 +140,12 @@ def test_a_function_that_is_called_back_has_its_parameters_but_keeps_its_default
 def test_an_undefined_variable_is_not_there(line):
     check([0], *calling("", f"assert {line}"))
     check([2], *calling("def x(): pass", f"assert {line}"))
+
+
+def test_a_misspelt_name_in_a_hidden_test_costs_no_marks():
+    hidden = "### BEGIN HIDDEN TESTS\nif f(1) == 1: tolerence\n### END HIDDEN TESTS\n"
+    with pytest.raises(CourseError, match="itself failed.*tolerence"):
+        run(SET_UP, *calling("", hidden))
 
 
 @pytest.mark.parametrize(
