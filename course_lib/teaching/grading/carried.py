@@ -18,7 +18,7 @@ def is_notice(cell: NotebookNode) -> bool:
 
 
 def is_left_over(cell: NotebookNode) -> bool:
-    """Whether it is the student's code for a problem that the notebook no longer has."""
+    """Whether it is the student's work on a problem that the notebook no longer has."""
     return bool(cell.get("metadata", {}).get("left_over"))
 
 

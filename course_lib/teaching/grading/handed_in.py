@@ -9,6 +9,7 @@ from course_lib.teaching import notebooks
 from course_lib.teaching.grading import as_released, check_cells, pictures
 from course_lib.teaching.grading.carried import is_left_over
 from course_lib.teaching.grading.matching import Matching, same_text
+from course_lib.teaching.grading.questions import is_heading
 from course_lib.teaching.packed_checks import is_packed, packed
 
 MAX_CELLS, MAX_CHARACTERS = 1000, 2_000_000
@@ -63,6 +64,7 @@ class HandedIn:
     def _add_unmatched(self, cell: NotebookNode) -> None:
         if as_released.has_checksum(cell) or is_left_over(cell):
             self.retired.add(len(self.cells))
+            cell = NotebookNode(cell, ends_a_problem=is_left_over(cell) or is_heading(cell))
             if notebooks.is_answer(cell) and not as_released.is_untouched(cell):
                 self.notes.append(
                     f"The set no longer has the answer {notebooks.grade_id(cell)!r:.60}."

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Iterator
 
 from nbformat import NotebookNode
 
@@ -21,7 +22,8 @@ def show_in_blanks(draft: Draft) -> None:
     for name, blank in matching.ours.items():
         if not is_marked_by_hand(blank) or name in draft.texts or not _was_asked(draft, name):
             continue
-        strays = [i for i in all_strays if blank.cell_type == "code" or _has_words(draft, i)]
+        candidates = sorted({*all_strays, *_in_removed_cells_below(draft, name)})
+        strays = [i for i in candidates if blank.cell_type == "code" or _has_words(draft, i)]
         if not strays:
             continue
         quoted = "\n\n".join(pictures.without_data(matching.addition(i)) for i in strays)
@@ -48,6 +50,17 @@ def _strays(draft: Draft) -> list[int]:
         if not is_answer and (cell.cell_type != "code" or i > last_test):
             strays.append(i)
     return strays
+
+
+def _in_removed_cells_below(draft: Draft, answer: str) -> Iterator[int]:
+    """What they wrote in cells of its problem that the set no longer has, as after a merger."""
+    matching = draft.matching
+    last = max(matching.versions(answer), default=len(matching.theirs))
+    for i in range(last + 1, len(matching.theirs)):
+        if matching.roles[i] or matching.theirs[i].get("ends_a_problem"):
+            break
+        if i in draft.retired and matching.addition(i):
+            yield i
 
 
 def _has_words(draft: Draft, i: int) -> bool:

@@ -69,11 +69,12 @@ def carry(
             below[above] += work.below.get(name, [])
         else:
             own = [work.remarks.get(name), work.answers.get(name), *work.below.get(name, [])]
+            in_problem = _place_in_problem(work.sections.get(name, []), above, order)
             for cell in filter(None, own):
-                if cell.cell_type == "code":  # another answer may call it, or share its names
+                if cell.cell_type != "code" and in_problem is not None:
+                    below[in_problem].append(cell)
+                else:  # another answer may call it, or a marker may need it
                     below[above].append(_left_over(cell))
-                else:
-                    aside.append((unmarked[above], cell))
         aside += [(unmarked[above], cell) for cell in set_aside.get(name, [])]
     for place, cell in aside:
         below[place].append(cell)
@@ -97,6 +98,13 @@ def _students_order(work: Work, ours: Cells) -> list[str]:
         if name not in order:
             order.insert(order.index(above) + 1, name)
     return order[1:]
+
+
+def _place_in_problem(section: list[str], above: str, order: list[str]) -> str | None:
+    """The cell below which to put prose whose own is removed, or None if its whole section is."""
+    if not (left := [name for name in order if name in section]):
+        return None
+    return above if above in left else [TOP, *order][order.index(left[0])]
 
 
 def _past_new_tests(above: str, work: Work, order: list[str], ours: Cells) -> str:

@@ -14,6 +14,7 @@ from course_lib.teaching import notebooks
 from course_lib.teaching.grading import check_cells
 from course_lib.teaching.grading.carried import is_notice
 from course_lib.teaching.grading.matching import Matching, same_text
+from course_lib.teaching.grading.questions import is_heading
 from course_lib.teaching.handing_out.editions import Cells, name_of
 from course_lib.teaching.packed_checks import is_packed
 
@@ -34,6 +35,8 @@ class Work:
     remarks: Cells = field(default_factory=dict)
     #: The names of its edition's tests.
     tests: set[str] = field(default_factory=set)
+    #: For each cell of its edition, the names of all that are under the same heading.
+    sections: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, notebook: NotebookNode, blank: Cells, new: Cells) -> Self:
@@ -44,6 +47,11 @@ class Work:
         roles = _roles(notebook.cells, blank)
         main = {name: _main_version(name, blank[name], notebook.cells, roles) for name in blank}
         work, above = cls(tests={name for name in blank if notebooks.is_test(blank[name])}), TOP
+        section: list[str] = []
+        for each, cell in blank.items():
+            section = [] if is_heading(cell) else section
+            section.append(each)
+            work.sections[each] = section
         for position, (cell, name) in enumerate(zip(notebook.cells, roles)):
             if name is None:
                 work.below[above].append(cell)
