@@ -55,7 +55,9 @@ def doubt_about_earlier(chosen: Arrival, rival: Arrival, preferred: Arrival) -> 
     """The same for a `rival` in an earlier download, in which another file was `preferred`."""
     if chosen.answers is None or _is_checkpoint(rival):
         return ""
-    answered = chosen.answers | (preferred.answers or {})
+    # One that has no answer in common with it may be another part of the work.
+    is_replaced = chosen.answers.keys() & (preferred.answers or {}).keys()
+    answered = chosen.answers | (preferred.answers or {}) if is_replaced else chosen.answers
     if only_there := [cell for cell in rival.answers or {} if cell not in answered]:
         theirs, ours = rival.upload.file, chosen.upload.file
         return f"{theirs!r} answers {', '.join(only_there)}, which {ours!r} leaves blank."

@@ -124,6 +124,7 @@ def doubts_about_uploads(
         yield from versions.doubts(form)
         blank += [cell_key(problem_set.name, stem, c) for c in left_blank(versions.file, form)]
         lacks_code |= any(cell.cell_type == "code" for cell in _unanswered(versions.file, form))
+    yield from _doubts_about_merged(downloads, work, problem_set)
     imported = {name for each in work.values() if each.file for name in each.file.imports}
     for download, file in _other_files(downloads, pieces):
         name, subject = repr(file.upload.file), attempts.identity(file)
@@ -152,6 +153,29 @@ def doubts_about_uploads(
         if blank and not file.is_empty_notebook:  # it gets 0 without anyone looking at it
             reason = f"A written answer is blank, and may be in {name}."
             yield Doubt(f"beside {subject}", reason, cells=tuple(blank))
+
+
+def _doubts_about_merged(
+    downloads: list[Download], work: dict[str, Versions], problem_set: ProblemSet | Outline
+) -> Iterator[Doubt]:
+    """A notebook that the set no longer has may hold what another now leaves blank."""
+    present = {versions.notebook for versions in work.values()}
+    blanks = (c for stem in work for c in _unanswered(work[stem].file, problem_set.forms[stem]))
+    blank = {notebooks.grade_id(cell) for cell in blanks}
+    removed = {
+        attempts.identity(file): file
+        for download in downloads
+        for file in download.files
+        if not file.fault and file.stem not in problem_set.stems
+        if download.notebooks[file.stem] not in present
+    }
+    for subject, file in removed.items():
+        if only_there := [cell for cell in file.answers or {} if cell in blank]:
+            reason = (
+                f"{file.upload.file!r}, which the set no longer has, answers "
+                f"{', '.join(only_there)}, which the graded work leaves blank."
+            )
+            yield Doubt(f"merged {subject}", reason)
 
 
 def left_blank(file: Arrival | None, form: NotebookNode) -> list[str]:
