@@ -41,6 +41,8 @@ def _grade(arguments: Arguments) -> int:
     print_doubts(this_course(), arguments.set)
     if graded.awaits_a_marker:
         print(f"\nNext, mark the written answers: course mark {arguments.set}")
+    elif graded.in_doubt:
+        print("\nNext, settle the marks that are held, as the notes above say.")
     else:
         print(f"\nNext, write the feedback: course feedback {arguments.set}")
     return 1 if graded.problems else 0

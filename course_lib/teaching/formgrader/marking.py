@@ -17,7 +17,7 @@ from course_lib.teaching import files, notebooks
 from course_lib.teaching.formgrader.courses import course_of
 from course_lib.teaching.formgrader.refusals import Form, check_before_saving
 from course_lib.teaching.gradebook.basis import read_grading
-from course_lib.teaching.gradebook.confirming import Corrections
+from course_lib.teaching.gradebook.corrections import Corrections
 from course_lib.teaching.gradebook.marks import key_of
 
 #: The mark and the extra credit that each open page has stored, by its id and the grade's.

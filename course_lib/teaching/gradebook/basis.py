@@ -15,6 +15,7 @@ from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.marks import key_of
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.grading import moved, pictures
+from course_lib.teaching.grading.carried import is_notice
 from course_lib.teaching.grading.questions import answer_span
 from course_lib.teaching.sets.problem_set import cell_key
 
@@ -113,6 +114,15 @@ class Grading:
         if outdated and outdated.still_is(grade):
             return outdated.basis
         return self.cells.get(key_of(grade))
+
+    def answer_to(self, cell: str, grade: Grade) -> Basis:
+        """If the set has moved a marked cell, and it has no new answer, the old one stands."""
+        now, outdated = self.cells[cell], self.outdated.get(cell)
+        then = outdated.basis if outdated and outdated.still_is(grade) else None
+        is_unanswered = not now.asked and not now.is_test and now.automatic == 0
+        if then and is_unanswered and then.file in self.files - {now.file}:
+            return replace(then, points=now.points, question=now.question)
+        return now
 
 
 def is_marked_by_hand(grade: Grade) -> bool:
@@ -219,7 +229,7 @@ def _is_unmarked_work(cell: NotebookNode) -> bool:
     """Whether the student wrote in it, and it has no marks of its own."""
     if notebooks.is_answer(cell):
         return not notebooks.is_marked(cell) and not nbgrader_internals.is_as_released(cell)
-    return notebooks.is_own(cell) and bool(cell.source.strip())
+    return notebooks.is_own(cell) and bool(cell.source.strip()) and not is_notice(cell)
 
 
 def _has_failed(cell: NotebookNode) -> bool:
@@ -237,7 +247,7 @@ def _how_far(cell: NotebookNode) -> list[object]:
 
 
 def _is_students(cell: NotebookNode) -> bool:
-    return notebooks.is_answer(cell) or not notebooks.grade_id(cell)
+    return notebooks.is_answer(cell) or not (notebooks.grade_id(cell) or is_notice(cell))
 
 
 def _content(cell: NotebookNode) -> tuple[list[str], list[str]]:

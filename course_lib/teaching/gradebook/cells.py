@@ -12,7 +12,6 @@ from course_lib.teaching import nbgrader_internals
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import (
-    Outdated,
     is_marked_by_hand,
     read_grading,
     write_grading,
@@ -21,8 +20,8 @@ from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import key_of
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.gradebook.removed_marks import put_by, taken_back
-from course_lib.teaching.gradebook.renaming import rename, renamed
+from course_lib.teaching.gradebook.removed_marks import put_by, read_removed, taken_back
+from course_lib.teaching.gradebook.renaming import OF_MARKERS, rename, renamed
 from course_lib.teaching.nbgrader_internals import Resources
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key, split_key
 
@@ -98,14 +97,15 @@ def _remove_rows(gradebook: Gradebook, submitted: SubmittedNotebook, cells: list
     """What a marker entered is put by, in case the cell comes back."""
     whose = _whose(submitted)
     grading = read_grading(gradebook, *whose)
-    kept = records.read(gradebook, Kind.REMOVED_CELLS, *whose) or {"marks": {}, "comments": {}}
+    kept = read_removed(gradebook, *whose)
+    kept["cells"] |= {cell_key(whose[0], submitted.name, cell.name): True for cell in cells}
     in_dispute = disputed_cells(gradebook, *whose)
     for grade in [grade for grade in submitted.grades if grade.cell in cells]:
         if is_marked_by_hand(grade):
             # With no basis it will be held, as it must be if markers disagree on it.
             is_sure = key_of(grade) not in in_dispute
             basis = grading.basis_of(grade) if grading and is_sure else None
-            kept["marks"][key_of(grade)] = put_by(Outdated.of(grade, basis), grading)
+            kept["marks"][key_of(grade)] = put_by(grade, basis, grading)
         gradebook.db.delete(grade)
     for comment in [comment for comment in submitted.comments if comment.cell in cells]:
         if comment.manual_comment:
@@ -114,25 +114,36 @@ def _remove_rows(gradebook: Gradebook, submitted: SubmittedNotebook, cells: list
     records.write(gradebook, Kind.REMOVED_CELLS, *whose, content=kept)
 
 
-def _take(kept: dict[str, Any], key: str) -> Any:
-    """What was put by for this cell, or for the only one of its grade id in another notebook."""
-    namesakes = [other for other in kept if split_key("", other)[1] == split_key("", key)[1]]
-    return kept.pop(namesakes[0] if len(namesakes) == 1 else key, None)
+def _former_key(key: str, removed: dict[str, Any]) -> str:
+    """That of the only removed cell with its grade id, in whichever notebook; or else its own."""
+    namesakes = [other for other in removed if split_key("", other)[1] == split_key("", key)[1]]
+    return namesakes[0] if len(namesakes) == 1 else key
+
+
+def _move_records(gradebook: Gradebook, whose: tuple[str, str], former: str, key: str) -> None:
+    for kind in OF_MARKERS:
+        if former in (by_key := records.read(gradebook, kind, *whose) or {}):
+            by_key[key] = by_key.pop(former)
+            records.write(gradebook, kind, *whose, content=by_key)
 
 
 def _add_rows(gradebook: Gradebook, submitted: SubmittedNotebook, cells: list[Any]) -> None:
     whose = _whose(submitted)
-    kept, restored = records.read(gradebook, Kind.REMOVED_CELLS, *whose), {}
+    kept, restored = read_removed(gradebook, *whose), {}
+    removed = dict(kept["cells"])
     for cell in cells:
         keys = dict(cell_id=cell.id, notebook_id=submitted.id)
         key = cell_key(submitted.assignment.name, submitted.name, cell.name)
+        former = _former_key(key, removed)
+        if kept["cells"].pop(former, None) and former != key:
+            _move_records(gradebook, whose, former, key)
         if isinstance(cell, nbgrader_internals.CELLS_WITH_A_GRADE):
             gradebook.db.add(grade := Grade(**keys))
-            if fields := _take(kept["marks"], key):
-                restored[key] = taken_back(key, fields, kept["marks"])
+            if fields := kept["marks"].pop(former, None):
+                restored[key] = taken_back(former, fields, kept["marks"])
                 grade.manual_score, grade.extra_credit = restored[key].entered
         if isinstance(cell, nbgrader_internals.CELLS_WITH_A_COMMENT):
-            gradebook.db.add(Comment(manual_comment=_take(kept["comments"], key), **keys))
+            gradebook.db.add(Comment(manual_comment=kept["comments"].pop(former, None), **keys))
     records.write(gradebook, Kind.REMOVED_CELLS, *whose, content=kept)
     # The next grading will find out whether the marks still fit the answers.
     if restored and (grading := read_grading(gradebook, *whose)):

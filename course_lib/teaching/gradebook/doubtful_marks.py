@@ -6,12 +6,16 @@ from shlex import quote
 
 from nbgrader.api import Grade, Gradebook
 
+from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.basis import Grading
-from course_lib.teaching.gradebook.confirming import Corrections
+from course_lib.teaching.gradebook.corrections import Corrections
+from course_lib.teaching.gradebook.lost_marks import Lost, unsettled
 from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import Mark, Waiver, grades_of
 from course_lib.teaching.gradebook.outlines import Outline
-from course_lib.teaching.gradebook.removed_marks import RemovedMarks
+from course_lib.teaching.gradebook.refiled_marks import RefiledMarks
+from course_lib.teaching.gradebook.refused_marks import refused_marks
+from course_lib.teaching.gradebook.removed_marks import removed_marks
 from course_lib.teaching.gradebook.reweighing import Reweighed
 from course_lib.teaching.gradebook.waivers import changed_since_waived, read_waivers, waived
 from course_lib.teaching.sets.problem_set import ProblemSet
@@ -22,6 +26,7 @@ class DoubtfulMarks:
 
     def __init__(
         self,
+        course: Course,
         gradebook: Gradebook,
         name: str,
         problem_set: ProblemSet | None,
@@ -31,6 +36,7 @@ class DoubtfulMarks:
         self._waivers = read_waivers(gradebook, name)
         self._changed_waivers = changed_since_waived(gradebook, outline) if outline else set()
         self._corrections = Corrections(gradebook, name, problem_set)
+        self._refiled = RefiledMarks(course, gradebook, name)
         self._reweighed = Reweighed(gradebook, name, outline)
 
     def as_they_count(
@@ -57,24 +63,25 @@ class DoubtfulMarks:
             marks[cell] = waived(marks[cell], waiver, extra_credit)
             if waiver == Waiver.DROPPED or not extra_credit:
                 doubts.pop(cell, None)
-        if grading:
-            doubts |= self._about_removed_marks(student, grades, grading)
+        for lost in self.lost(student, grades, grading) if grading else []:
+            doubts[lost.cell] = f"{doubts.get(lost.cell, '')} {self.about(student, lost)}".strip()
         for cell in doubts.keys() & marks.keys():
             marks[cell] = replace(marks[cell], score=None)
         return marks, doubts
 
-    def _about_removed_marks(
-        self, student: str, grades: dict[str, Grade], grading: Grading
-    ) -> dict[str, str]:
-        """Under a waiver only extra credit can be lost, and only with full marks."""
-        doubts, removed = {}, RemovedMarks(self._gradebook, self._name, student)
-        for cell in grades:
-            lost = removed.lost_to(cell, grades, grading)
-            if waiver := self._waivers.get(cell):
-                lost = [each for each in lost if each.extra_credit and waiver != Waiver.DROPPED]
-            if lost:
-                doubts[cell] = removed.doubt(cell, lost)
-        return doubts
+    def lost(self, student: str, grades: dict[str, Grade], grading: Grading) -> list[Lost]:
+        """What a person entered that does not count, and that nobody has looked at since."""
+        whose = self._gradebook, self._name, student
+        lost = [
+            *removed_marks(*whose, grades, grading),
+            *self._refiled.of(student, grades, grading),
+        ]
+        lost = unsettled(*whose, lost) + refused_marks(*whose, grades)
+        return [each for each in lost if each.is_exception or each.cell not in self._waivers]
+
+    def about(self, student: str, lost: Lost) -> str:
+        command = f"course confirm {self._name} {quote(lost.cell)} {quote(student)}"
+        return f"{lost.what}. {lost.advice} run `{command}`."
 
     def _doubts(self, student: str, grading: Grading | None) -> dict[str, str]:
         """The marks that a marker must look at again, and why."""
@@ -97,9 +104,11 @@ class DoubtfulMarks:
                     f"run `course mark {self._name}`."
                 )
             elif grading and (change := _change_of_answer(cell, grade, grading)):
+                is_test = grading.cells[cell].is_test
+                on_a_page = "" if is_test else f"mark it with `course mark {self._name}`, or "
                 doubts[cell] = (
-                    f"The answer {cell!r} {change}; mark it with `course mark {self._name}`, "
-                    "or in formgrader change the mark, or Resolve it."
+                    f"The answer {cell!r} {change}; {on_a_page}"
+                    "in formgrader change the mark, or Resolve it."
                 )
             elif grading and (why := self._corrections.doubt(student, cell, grade, grading)):
                 doubts[cell] = why
@@ -112,13 +121,9 @@ class DoubtfulMarks:
 
 
 def _change_of_answer(cell: str, grade: Grade, grading: Grading) -> str:
-    outdated, now = grading.outdated.get(cell), grading.cells[cell]
+    outdated = grading.outdated.get(cell)
     if not outdated or not outdated.still_is(grade):
         return ""
     if not (then := outdated.basis):
         return "may have changed since it was marked"
-    # If the set has moved the cell, and it has no new answer, that in the old notebook stands.
-    is_unanswered = not now.asked and not now.is_test and now.automatic == 0
-    if is_unanswered and then.file in grading.files - {now.file}:
-        now = replace(then, points=now.points)
-    return then.change_to(now)
+    return then.change_to(grading.answer_to(cell, grade))

@@ -30,6 +30,7 @@ class Assessment:
     #: correction from an older file and from a second opinion, without trusting any clock.
     history: list[str]
     question: str = ""  # the `Basis.question` of the page that it was given on
+    settled_by: str = ""  # the digest of a later rubric, if the mark was chosen under that
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,8 @@ class Marking:
 
     def is_current(self, grade: Grade, grading: Grading) -> bool:
         """Whether neither the answer nor, in formgrader, the mark has changed since."""
-        now = grading.cells.get(key_of(grade))
-        if now is None or self.basis.change_to(now):
+        key = key_of(grade)
+        if key not in grading.cells or self.basis.change_to(grading.answer_to(key, grade)):
             return False
         return self.score == valid_score(grade, grading)
 
@@ -74,7 +75,12 @@ class Marking:
         given = Assessment(FORMGRADER, score, "", None, "", [version], basis.question)
         for earlier in self.assessments:
             if earlier.ticked and earlier.score == self.score == score:
-                given = replace(given, ticked=earlier.ticked, rubric=earlier.rubric)
+                given = replace(
+                    given,
+                    ticked=earlier.ticked,
+                    rubric=earlier.rubric,
+                    settled_by=earlier.settled_by,
+                )
         return replace(self, basis=basis, assessments=[given], score=score)
 
 
@@ -88,9 +94,12 @@ class Ticks:
 
 def valid_score(grade: Grade, grading: Grading) -> float | None:
     """The manual mark, unless it is out of range or was given to another answer."""
-    outdated = grading.outdated.get(key_of(grade))
-    if grade.manual_score is None or (outdated and outdated.still_is(grade)):
+    if grade.manual_score is None:
         return None
+    if (outdated := grading.outdated.get(key := key_of(grade))) and outdated.still_is(grade):
+        then = outdated.basis
+        if not (then and key in grading.cells and then.is_still(grading.answer_to(key, grade))):
+            return None
     return grade.manual_score if 0 <= grade.manual_score <= grade.max_score else None
 
 

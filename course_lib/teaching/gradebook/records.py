@@ -61,6 +61,8 @@ class Kind(StrEnum):
     GRADING = "grading"
     FIRST_GRADED = "first graded"  # when the present notebooks were
     REMOVED_CELLS = "removed cells"
+    REFUSED_MARKS = "refused marks"
+    SETTLED = "settled"  # the marks that do not count, and that a person has looked at
     SENT_TO_MARKERS = "sent to markers"
     MARKINGS = "markings"
     FLAGS = "flags"

@@ -1,107 +1,95 @@
-"""What a marker entered for a cell that the set no longer has, and the cells that take its place.
+"""What a marker entered for a cell that the set has since removed or split."""
 
-Those are held until someone enters it there, or gives it up for that student.
-"""
-
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
-from shlex import quote
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, replace
+from secrets import token_hex
 from typing import Any
 
 from nbgrader.api import Grade, Gradebook
 
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import Basis, Grading, Outdated
+from course_lib.teaching.gradebook.lost_marks import Lost, entered
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.sets.problem_set import split_key
+
+_ADVICE = "Enter in formgrader whatever should still count, and then"
 
 
-@dataclass(frozen=True)
-class Lost:
-    """What of a removed cell's marks no longer counts."""
-
-    cell: str
-    score: float | None
-    extra_credit: float | None
-
-    def __str__(self) -> str:
-        parts = [] if self.score is None else [f"{self.score:g}"]
-        parts += [f"extra credit of {self.extra_credit:g}"] if self.extra_credit else []
-        return f"{self.cell!r} was marked by hand with {' and '.join(parts)}"
+def read_removed(gradebook: Gradebook, name: str, student: str) -> dict[str, dict[str, Any]]:
+    """The removed `cells`, their `marks` and `comments`, and the `split` ones, by `cell_key`."""
+    stored = records.read(gradebook, Kind.REMOVED_CELLS, name, student) or {}
+    return {part: stored.get(part, {}) for part in ("cells", "marks", "comments", "split")}
 
 
-class RemovedMarks:
-    """One student's, on the set `name`."""
-
-    def __init__(self, gradebook: Gradebook, name: str, student: str) -> None:
-        self._gradebook, self._whose = gradebook, (name, student)
-        self._kept = records.read(gradebook, Kind.REMOVED_CELLS, name, student) or {"marks": {}}
-
-    def lost_to(self, cell: str, grades: Mapping[str, Grade], grading: Grading) -> list[Lost]:
-        """What would go unnoticed if the mark of `cell` were final."""
-        found = []
-        for key, fields in self._kept["marks"].items():
-            heirs = [each for each in grades if _takes_place_of(each, key, fields, grading)]
-            if cell not in heirs or fields.get("given_up"):
-                continue
-            score, extra_credit = fields["entered"]
-            if grades[cell].manual_score is not None or grades[cell].auto_score is None:
-                score = None  # a marker has given the new mark, or will
-            elif any(grades[each].manual_score is not None for each in heirs):
-                then = Outdated.from_fields(fields).basis
-                if not (then and _are_for_one_answer(then, grading.cells[cell])):
-                    score = None  # it has been entered, and this cell is another problem's
-            if any(grades[each].extra_credit for each in heirs):
-                extra_credit = None
-            if score is not None or extra_credit:
-                found.append(Lost(key, score, extra_credit))
-        return found
-
-    def doubt(self, cell: str, lost: list[Lost]) -> str:
-        name, student = self._whose
-        return (
-            f"{'; '.join(map(str, lost))}, and the set now has {cell!r} in its place. Enter that "
-            f"in formgrader, or to give it up run `course confirm {name} {quote(cell)} "
-            f"{quote(student)}`."
+def removed_marks(
+    gradebook: Gradebook, name: str, student: str, grades: Mapping[str, Grade], grading: Grading
+) -> Iterator[Lost]:
+    """Every override and extra credit; and any other mark, if a blank may have taken its place."""
+    kept = read_removed(gradebook, name, student)
+    present = {key: basis for key, basis in grading.cells.items() if key in grades}
+    for key, fields in kept["marks"].items():
+        what = f"{key!r} was marked by hand with {entered(*fields['entered'])}"
+        if fields["is_exception"]:
+            yield Lost(fields["id"], key, f"{what}, and the set no longer has it", _ADVICE, True)
+            continue
+        for cell in _grown(present, fields["beside"]):
+            now = present[cell]
+            if not now.is_test and now.automatic is not None and grades[cell].manual_score is None:
+                blank = f"{what}, and {cell!r}, which is blank, may have taken its place"
+                advice = f"Mark it with `course mark {name}`, or to count it as 0"
+                yield Lost(f"{fields['id']} {grades[cell].id}", cell, blank, advice)
+    for key, fields in kept["split"].items():
+        what = (
+            f"{key!r} was marked by hand with {fields['score']:g} out of {fields['points']:g}, and "
+            f"part of it may now be in {' or '.join(map(repr, fields['into']))}"
         )
-
-    def give_up(self, lost: list[Lost]) -> None:
-        """The caller commits."""
-        for each in lost:
-            self._kept["marks"][each.cell]["given_up"] = True
-        records.write(self._gradebook, Kind.REMOVED_CELLS, *self._whose, content=self._kept)
+        yield Lost(fields["id"], key, what, _ADVICE, True)
 
 
-def put_by(mark: Outdated, grading: Grading | None) -> dict[str, Any]:
-    """What to store of a mark whose cell is removed. The grade ids tell which cells come later."""
-    beside = [split_key("", key)[1] for key in grading.cells] if grading else []
-    return asdict(mark) | {"beside": beside}
+def note_splits(
+    gradebook: Gradebook,
+    name: str,
+    student: str,
+    grades: Mapping[str, Grade],
+    earlier: Grading,
+    cells: Mapping[str, Basis],
+) -> None:
+    """Overridden cells that change while another of their kind grows. The caller commits."""
+    grown = _grown(cells, _points(earlier))
+    for key, then in earlier.cells.items():
+        if key not in cells or grades[key].manual_score is None or then.automatic is None:
+            continue
+        now = cells[key]
+        into = [cell for cell in grown if cell != key and cells[cell].is_test == now.is_test]
+        if into and (now.points < then.points or now.automatic != then.automatic):
+            kept = read_removed(gradebook, name, student)
+            score = grades[key].manual_score
+            kept["split"][key] = dict(id=token_hex(6), score=score, points=then.points, into=into)
+            records.write(gradebook, Kind.REMOVED_CELLS, name, student, content=kept)
+
+
+def put_by(grade: Grade, basis: Basis | None, grading: Grading | None) -> dict[str, Any]:
+    """What to store of a mark whose cell is removed."""
+    is_exception = grade.auto_score is not None or bool(grade.extra_credit)
+    beside = _points(grading) if grading else {}
+    more = dict(id=token_hex(6), is_exception=is_exception, beside=beside)
+    return asdict(Outdated.of(grade, basis)) | more
 
 
 def taken_back(key: str, fields: dict[str, Any], others: Mapping[str, Any]) -> Outdated:
-    """The mark of a cell that returns. It is held if the answer had another in the meantime."""
+    """The mark of a cell that returns. It is held if one that stood in for it had another."""
     mark = Outdated.from_fields(fields)
-    for other in others.values():
-        later = Outdated.from_fields(other)
-        if split_key("", key)[1] in other["beside"] or later.entered == mark.entered:
-            continue
-        if mark.basis and later.basis and _are_for_one_answer(mark.basis, later.basis):
-            return replace(mark, basis=None)
+    if any(
+        key not in each["beside"] and each["entered"] != mark.entered for each in others.values()
+    ):
+        return replace(mark, basis=None)
     return mark
 
 
-def _takes_place_of(cell: str, removed: str, fields: dict[str, Any], grading: Grading) -> bool:
-    """Any new cell of its kind may, since question and answer can change along with the id."""
-    then, now = Outdated.from_fields(fields).basis, grading.cells.get(cell)
-    stem, grade_id = split_key("", cell)
-    if now and grade_id not in fields["beside"]:
-        return not then or then.is_test == now.is_test
-    return bool(
-        then and now and stem == split_key("", removed)[0] and _are_for_one_answer(then, now)
-    )
+def _points(grading: Grading) -> dict[str, float]:
+    return {key: basis.points for key, basis in grading.cells.items()}
 
 
-def _are_for_one_answer(one: Basis, other: Basis) -> bool:
-    if one.is_test and other.is_test and one.context == other.context:  # the same code is above
-        return True
-    return (one.question, one.is_test) == (other.question, other.is_test)
+def _grown(cells: Mapping[str, Basis], points: Mapping[str, float]) -> list[str]:
+    """Those that are new, or have more than these points."""
+    return [key for key, basis in cells.items() if basis.points > points.get(key, 0)]

@@ -13,6 +13,9 @@ from course_lib.teaching.gradebook.basis import read_grading, write_grading
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.sets.problem_set import cell_key, split_key
 
+#: The records of marking pages, each by `cell_key`.
+OF_MARKERS = Kind.SENT_TO_MARKERS, Kind.MARKINGS, Kind.REFUSED_MARKS
+
 
 def renamed(
     assignment: Assignment, forms: Mapping[str, NotebookNode]
@@ -53,9 +56,11 @@ def rename(gradebook: Gradebook, stored: Notebook, stem: str) -> None:
             cells, outdated = rekeyed(grading.cells), rekeyed(grading.outdated)
             write_grading(gradebook, *whose, replace(grading, cells=cells, outdated=outdated))
         if kept := records.read(gradebook, Kind.REMOVED_CELLS, *whose):
+            for mark in kept["marks"].values():
+                mark["beside"] = rekeyed(mark["beside"])
             content = {kind: rekeyed(by_key) for kind, by_key in kept.items()}
             records.write(gradebook, Kind.REMOVED_CELLS, *whose, content=content)
-        for kind in (Kind.SENT_TO_MARKERS, Kind.MARKINGS, Kind.CONFIRMED):
+        for kind in (*OF_MARKERS, Kind.CONFIRMED):
             if by_key := records.read(gradebook, kind, *whose):
                 records.write(gradebook, kind, *whose, content=rekeyed(by_key))
     if waivers := records.read(gradebook, Kind.WAIVERS, name):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 
 from nbgrader.api import Gradebook
 
@@ -61,8 +62,9 @@ def rival(given: Assessment, now: Weights, sent: RubricsSent) -> Assessment | No
     """What the ticks earn `now`, with the marker's adjustment, if that is another mark."""
     if given.score is None or not given.ticked or not now:
         return None
-    if then := sent.get(given.rubric):
-        change = _earned(given.ticked, then, now) - _earned(given.ticked, then, then)
+    if last := sent.get(given.settled_by or given.rubric):
+        then = sent.get(given.rubric, last)
+        change = _earned(given.ticked, then, now) - _earned(given.ticked, then, last)
     else:  # the gradebook is older than the page, so only the ticks' positions are known
         change = _earned(given.ticked, now, now) - given.score
     if not round(change, 6):
@@ -78,24 +80,35 @@ def rival(given: Assessment, now: Weights, sent: RubricsSent) -> Assessment | No
 def with_unseen_ticks(
     new: Assessment, earlier: Iterable[Assessment], sent: RubricsSent
 ) -> Assessment:
-    """A page shows no ticks of another rubric. A mark that is kept there still rests on them."""
+    """A page shows no ticks of another rubric. Their mark, old or reweighed, rests on them."""
     if new.ticked is None:
-        for old in earlier:
-            is_kept = old.ticked and old.score == new.score and old.rubric != new.rubric
-            if is_kept and not rival(old, sent.get(new.rubric, []), sent):
-                return replace(new, ticked=old.ticked, rubric=old.rubric)
+        for old in (each for each in earlier if each.ticked and each.rubric != new.rubric):
+            reweighed = rival(old, sent.get(new.rubric, []), sent) or old
+            if new.score in (old.score, reweighed.score):
+                return replace(new, ticked=old.ticked, rubric=old.rubric, settled_by=new.rubric)
     return new
 
 
 def _earned(ticked: Sequence[int], then: Weights, now: Weights) -> float:
-    """An item is known by its text. Those that are gone were reworded, split, merged or removed."""
-    new, gone, earned = list(now), [], 0.0
+    """An item is known by its text. One that is gone earns only what now stands in its place."""
+    new, earned = dict(enumerate(now)), 0.0
+    gone: list[list[bool]] = [[]]  # whether each was ticked, for each gap between items that stay
     for place, (text, _) in enumerate(then):
-        if same := next((item for item in new if item[0] == text), None):
-            new.remove(same)
-            earned += same[1] if place in ticked else 0
+        same = next((at for at, item in new.items() if item[0] == text), None)
+        if same is None:
+            gone[-1].append(place in ticked)
         else:
-            gone.append(place in ticked)
-    if len(gone) == len(new):
-        return earned + sum(marks for is_met, (_, marks) in zip(gone, new) if is_met)
-    return earned + (sum(marks for _, marks in new) if gone and all(gone) else 0)
+            earned += new.pop(same)[1] * (place in ticked)
+            gone.append([])
+    come: list[list[float]] = [[]]
+    for at in range(len(now)):
+        if at in new:
+            come[-1].append(new[at][1])
+        else:
+            come.append([])
+    for met, marks in zip(gone, come, strict=True):
+        if len(met) == len(marks):  # reworded
+            earned += sum(compress(marks, met))
+        elif met and all(met):  # split or merged
+            earned += sum(marks)
+    return earned

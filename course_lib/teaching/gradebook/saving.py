@@ -20,6 +20,7 @@ from course_lib.teaching.gradebook.basis import (
 from course_lib.teaching.gradebook.lateness import Deadline
 from course_lib.teaching.gradebook.limits import present_limits, present_packages
 from course_lib.teaching.gradebook.marks import comments_of, grades_of
+from course_lib.teaching.gradebook.removed_marks import note_splits
 from course_lib.teaching.grading.outcome import Outcome
 from course_lib.teaching.intake.handing_in import copy_time, note_work_by_hand
 from course_lib.teaching.intake.receipts import last_receipt, sender
@@ -57,6 +58,8 @@ class Saver:
                 remove_feedback(course.set_folder("feedback", name, each))
         receipt = last_receipt(gradebook, name, student)
         submission = self._submission(student)
+        if earlier:
+            note_splits(gradebook, name, student, grades_of(submission), earlier, outcome.cells)
         cells, outdated = _enter_marks(submission, outcome, earlier)
         for key, comment in comments_of(submission).items():
             comment.auto_comment = None if outcome.answered.get(key, True) else "No response."

@@ -51,7 +51,7 @@ class Standings:
         self._set = course.set_if_present(name)
         outline = outline_of(gradebook, name, self._set)
         self._freshness = Freshness(course, gradebook, name, self._set, outline)
-        self._doubtful = DoubtfulMarks(gradebook, name, self._set, outline)
+        self._doubtful = DoubtfulMarks(course, gradebook, name, self._set, outline)
         self._teams, self._shared = self._deadline.own.teams, SharedWork(course, gradebook, name)
 
     def __iter__(self) -> Iterator[Standing]:

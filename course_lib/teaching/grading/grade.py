@@ -29,6 +29,7 @@ class Graded:
     notes: dict[str, list[str]] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
+    in_doubt: set[str] = field(default_factory=set)  # those with a mark that does not count
 
     def add(self, standing: Standing, outcome: Outcome) -> None:
         if standing.ungraded:  # the notebook was replaced while it ran
@@ -43,6 +44,8 @@ class Graded:
         self.labels[standing.student] = standing.label
         self.marks[standing.student] = list(standing.marks.values())
         self.notes[standing.student] = notes
+        if standing.doubts:
+            self.in_doubt.add(standing.student)
 
     def add_problem(self, standing: Standing, why: str) -> None:
         self.labels[standing.student] = standing.label
@@ -52,15 +55,17 @@ class Graded:
 
     @property
     def awaits_a_marker(self) -> bool:
-        return any(mark.score is None for marks in self.marks.values() for mark in marks)
+        return any(map(_awaits_a_marker, self.marks.values()))
 
     def __str__(self) -> str:
         rows = [("student", "automatic", "written", "total")] + [
             (
                 self.labels[student],
-                total([mark for mark in marks if not mark.by_hand]),
+                _automatic([mark for mark in marks if not mark.by_hand]),
                 total([mark for mark in marks if mark.by_hand]),
-                total(marks),
+                "held"
+                if student in self.in_doubt and not _awaits_a_marker(marks)
+                else total(marks),
             )
             for student, marks in self.marks.items()
         ]
@@ -73,6 +78,14 @@ class Graded:
             + listing("Graded, with something to know", notes)
             + listing("Not graded, for you to review", problems)
         )
+
+
+def _awaits_a_marker(marks: list[Mark]) -> bool:
+    return any(mark.by_hand and mark.score is None for mark in marks)
+
+
+def _automatic(marks: list[Mark]) -> str:
+    return "held" if any(mark.score is None for mark in marks) else total(marks)
 
 
 def grade(

@@ -466,10 +466,8 @@ def test_an_override_does_not_vanish_with_the_grade_id_of_its_test(marked):
     source[1].source += " Mind the sign."
     marked.write(source), marked.run("grade quiz")
     assert "'size_test' was marked by hand" in str(marked.total())
-    marked.mark(2, "size_check")
+    marked.mark(2, "size_check"), marked.run("confirm quiz size_test 1")
     assert marked.total() == 2 + 5
-    marked.mark(None, "size_check"), marked.run("confirm quiz size_check 1")
-    assert marked.total() == 4 + 5
 
 
 @pytest.mark.parametrize("has_the_draft", [False, True])
@@ -583,6 +581,22 @@ def test_a_problem_that_moves_to_a_new_notebook_is_no_final_zero(quiz):
         {"ann_1_1_hw.ipynb": mine.read_bytes(), "ann_1_2_more.ipynb": more}, "--lms-has-due-date"
     )
     hw.run("grade hw")
+    assert "Still held" in hw.run("confirm hw")
     assert "may be in their hw.ipynb" in str(hw.total())
-    hw.run("confirm hw")
+    hw.run("confirm hw more/count 1")
     assert hw.total() == 2
+
+
+@pytest.mark.parametrize("is_collected_first", [False, True])
+def test_answers_in_a_notebook_that_was_merged_into_another_are_noticed(quiz, is_collected_first):
+    stays, moves = problem("double", 2, 2)[:3], counting("Count a cube's faces.", 6)
+    hw = start(quiz, {"hw.ipynb": stays, "more.ipynb": moves})
+    more = {"ann_1_1_more.ipynb": filled(hw, "more", count="n = 6")}
+    if is_collected_first:
+        hw.upload(more | {"ann_1_2_hw.ipynb": filled(hw, "hw")})
+    (hw.source / "more.ipynb").unlink()
+    start(hw, {"hw.ipynb": stays + moves})
+    if not is_collected_first:
+        hw.upload(more)
+    said = hw.upload({"ann_1_3_hw.ipynb": filled(hw, "hw", code=RIGHT[ONE])})
+    assert "answers count" in said and "`course accept`" in said

@@ -57,6 +57,7 @@ class Student:
     is_marked_on_own_edition: bool = True
     is_graded_on_own_edition: bool = True
     confirmed: dict = field(default_factory=dict)  # for a cell: the work, and the edition
+    refused: list = field(default_factory=list)  # each written mark, with the one that they had
 
     def shown(self, cell):
         """What a marker sees: the answer that was last graded, its points, its automatic mark."""
@@ -68,6 +69,15 @@ class Student:
     def has_valid_written_mark(self):
         given_to = self.manual["written"][1]
         return given_to == self.shown("written") and self.marked_for == self.question
+
+    def written_mark(self):
+        return self.manual.get("written", [None])[0]
+
+    def awaits_a_look(self):
+        """Whether a marker's mark was refused, and the same other one as then would count."""
+        mark = self.written_mark()
+        counting = self.shown("written")[2] if mark is None else mark
+        return any(had == mark and counting not in (None, given) for given, had in self.refused)
 
     def version(self, cell, tests, question):
         return self.graded[:2], tests.set_up, question if cell == "written" else QUESTION
@@ -92,7 +102,7 @@ class Student:
             score, given_to = self.manual.get(cell, (self.shown(cell)[2], self.shown(cell)))
             if score is None or given_to != self.shown(cell):
                 return None
-            if cell == "written" and self.marked_for != question:
+            if cell == "written" and (self.marked_for != question or self.awaits_a_look()):
                 return None
             if score < self.shown(cell)[1] and not self.may_lose_marks(cell, tests, question):
                 return None
@@ -202,7 +212,10 @@ class Term(RuleBasedStateMachine):
             return
         if is_overtaken:
             self.resubmit(who, student.code, f"Answer {self.uploads}.", student.late, "course")
+            student.refused.append((share * self.tests.written, student.written_mark()))
         else:
+            mark = student.written_mark()  # the page showed those that were refused beside it
+            student.refused = [e for e in student.refused if e[1] != mark or mark in (None, e[0])]
             self.note_mark(who, "written", share * self.tests.written)
         self.quiz.run(f"mark quiz --import {saved}", status=1 if is_overtaken else 0)
 

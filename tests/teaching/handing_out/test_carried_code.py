@@ -10,6 +10,9 @@ from nbformat.v4 import new_notebook
 from own_sets import answer, plain_test, text, written
 
 from course_lib.teaching import notebooks
+from course_lib.teaching.gradebook.basis import bases
+from course_lib.teaching.grading import as_released
+from course_lib.teaching.grading.questions import answer_span
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.handing_out.corrections import correct
 
@@ -101,3 +104,39 @@ def test_the_notice_says_where_a_removed_problem_may_be(tmp_path):
     manifest = {"notebooks": ["hw", "more"], "files": {}}
     notice = carried(tmp_path, cells, OLD, OLD[:4], course={"manifest": manifest}).cells[0].source
     assert "now in `more.ipynb`, copy your answer there" in notice
+
+
+PARTS = [*OLD[:4], text("## Why\n(a) Why?"), written("a", 1), text("(b) How?"), written("b", 1)]
+
+
+def graded_both_ways(folder, old, new, **answers):
+    """The old file, and the carried one."""
+    old = deepcopy(old)
+    for cell in old:
+        cell.metadata.released = as_released.stamp(cell.source)
+    cells = deepcopy(old)
+    for cell in cells:
+        cell.source = answers.get(cell.id, cell.source)
+    both = new_notebook(cells=cells), carried(folder, cells, old, new)
+    return [rebuild(each, new_notebook(cells=new)) for each in both]
+
+
+@pytest.mark.parametrize("answers", [dict(a="Apples", b="Bananas"), dict(b="Bananas")])
+def test_a_marker_sees_the_answer_to_a_part_that_was_merged_into_another(tmp_path, answers):
+    for graded in graded_both_ways(tmp_path, PARTS, PARTS[:6], **answers):
+        place = [cell.id for cell in graded.cells].index("a")
+        assert graded.cells[place].source != PARTS[5].source  # a blank would go to no marker
+        assert any("Bananas" in graded.cells[i].source for i in answer_span(graded.cells, place))
+
+
+def test_the_answer_to_a_dropped_problem_fills_no_blank(tmp_path):
+    old = [*PARTS[:6], text("## How\nHow?"), PARTS[7]]
+    for graded in graded_both_ways(tmp_path, old, old[:6], b="Bananas"):
+        assert [cell.source for cell in graded.cells if cell.id == "a"] == [PARTS[5].source]
+
+
+def test_the_notice_is_no_change_to_an_answer(tmp_path):
+    (cells := deepcopy(OLD))[2].source = TOTAL
+    both = new_notebook(cells=cells), carried(tmp_path, cells, OLD, REWORDED)
+    then, now = (bases(rebuild(each, new_notebook(cells=OLD)), str(each)) for each in both)
+    assert not then["total_test"].change_to(now["total_test"])

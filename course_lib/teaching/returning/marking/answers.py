@@ -8,9 +8,11 @@ from nbgrader.api import Comment, Grade, Gradebook
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.basis import Basis, Grading, read_grading
+from course_lib.teaching.gradebook.lost_marks import Lost
 from course_lib.teaching.gradebook.markers import Assessment, Marking, read_markings, valid_score
 from course_lib.teaching.gradebook.marks import comments_of, grades_of, key_of
 from course_lib.teaching.gradebook.one_standing import Standing
+from course_lib.teaching.gradebook.refused_marks import refused_marks
 from course_lib.teaching.returning.marking.anonymity import Names
 from course_lib.teaching.sets.rubrics import Rubric
 
@@ -39,6 +41,7 @@ class Answer:
     comment: Comment
     marking: Marking
     earlier: Earlier | None
+    refused: list[Lost]
 
     @property
     def label(self) -> str:
@@ -67,6 +70,7 @@ class Answer:
         """Every version that a marker replaces by marking this answer now."""
         versions = [*self.marking.seen, *(each.history[-1] for each in self.marking.assessments)]
         versions = [version for version in versions if version != DISPUTED]
+        versions += [each.id for each in self.refused]
         if self.marking.is_disputed:
             versions.append(DISPUTED)
         if self.comment_text:
@@ -97,15 +101,16 @@ def answers_as_last_graded(
     names = Names.of(submission.student, standing.upload)
     partners = {key for partner in standing.partners for key in partner.spellings}
     names = replace(names, full=names.full | partners)
-    answers = {}
+    answers, refused = {}, refused_marks(gradebook, name, standing.student, grades)
     for rubric in (rubric for rubric in rubrics if rubric.key in grades.keys() & grading.cells):
         grade, basis = grades[rubric.key], grading.cells[rubric.key]
         marking = stored.get(rubric.key)
         earlier = _earlier(grade, grading, marking)
         marking = (marking or Marking(basis)).as_it_stands(grade, grading)
         comment = comments[rubric.key]
+        own = [each for each in refused if each.cell == rubric.key]
         answers[rubric.key] = Answer(
-            standing, names, rubric, basis, grade, comment, marking, earlier
+            standing, names, rubric, basis, grade, comment, marking, earlier, own
         )
     return answers
 

@@ -113,9 +113,10 @@ class Content:
         agreed = [
             _mark(each, answer) for each in marking.assessments if each.score == marking.score
         ]
+        is_open = marking.is_disputed or bool(answer.refused)
         start = dict(
-            score=None if marking.is_disputed else marking.score,  # or a flag would settle it
-            ticked=agreed[-1]["ticked"] if agreed and not marking.is_disputed else None,
+            score=None if is_open else marking.score,  # or a flag would settle it
+            ticked=agreed[-1]["ticked"] if agreed and not is_open else None,
             comment=answer.names.hide_in_comment(answer.comment_text),
             history=answer.history,
         )
@@ -201,6 +202,7 @@ def _notice(answer: Answer) -> str:
         notice = "It is blank, and counts 0." if grade.auto_score == 0 else "It needs no mark."
     else:
         notice = ""
+    notice += "".join(f" {each.what}." for each in answer.refused)
     if grade.extra_credit:
         notice += f" Extra credit of {grade.extra_credit:g} will be added to your mark."
     return notice.strip()

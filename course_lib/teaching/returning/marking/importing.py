@@ -9,11 +9,14 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.basis import Basis, hold
-from course_lib.teaching.gradebook.confirming import Corrections
+from course_lib.teaching.gradebook.corrections import Corrections
 from course_lib.teaching.gradebook.flags import Flag, raised_flags, store_flag
-from course_lib.teaching.gradebook.markers import Marking, read_markings, write_markings
+from course_lib.teaching.gradebook.lost_marks import settle
+from course_lib.teaching.gradebook.markers import Assessment, Marking, read_markings, write_markings
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.outlines import keep_outline
+from course_lib.teaching.gradebook.refused_marks import keep_refused
+from course_lib.teaching.gradebook.removed_marks import read_removed
 from course_lib.teaching.gradebook.reweighing import with_reweighed, with_unseen_ticks
 from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.listing import counted, listing
@@ -111,7 +114,7 @@ class _Importer:
         self._index = self.keys.index(a for each in self.students.values() for a in each.values())
         self._changed: dict[str, set[str]] = {}  # the cells with new assessments, by student
         self._given_on: dict[tuple[str, str], Basis] = {}  # by student and cell
-        self._refused: list[tuple[Sent, str]] = []  # each with the reason
+        self._refused: list[tuple[Sent, Assessment, str]] = []  # each with the reason
         self._flagged: list[Sent] = []
 
     def read(self, path: Path) -> None:
@@ -171,14 +174,27 @@ class _Importer:
 
     def list_the_rest(self) -> None:
         """Called once the marks are entered, since one of them may replace a mark that was not."""
-        for sent, reason in self._refused:
+        for sent, given, reason in self._refused:
             if self._is_replaced(sent):
                 self.told.known += 1
             else:
                 self.told.refused_marks.append((self._label(sent), reason))
+                self._keep(sent, given, reason)
         for sent in self._flagged:
             flags = raised_flags(self._gradebook, self._name, sent.student)
             self.told.flagged += [(self._label(sent), str(f)) for f in flags if f.cell == sent.cell]
+
+    def _keep(self, sent: Sent, given: Assessment, reason: str) -> None:
+        """So that no other mark becomes final in the place of one that was refused."""
+        whose = self._gradebook, self._name, sent.student
+        stored = read_markings(*whose).get(sent.cell)
+        if given.score is None or (stored and given.history[-1] in stored.seen):
+            return
+        if answer := self.students.get(sent.student, {}).get(sent.cell):
+            had = answer.grade.manual_score
+        else:  # it may come back
+            had = read_removed(*whose)["marks"].get(sent.cell, {"entered": [None]})["entered"][0]
+        keep_refused(*whose, sent.cell, given, had, reason)
 
     def _label(self, sent: Sent) -> str:
         standing = self._whose.get(sent.student)
@@ -200,10 +216,12 @@ class _Importer:
             _require_no_held_rival(mark, sent, answer)
         except CourseError as error:
             given = "gives no mark" if new.score is None else f"gives {new.score:g}"
-            self._refused.append((sent, f"{new.marker} {given}, but {error}."))
+            self._refused.append((sent, new, f"{new.marker} {given}, but {error}."))
             return
         if new.score is None:
             return
+        in_view = (each.id for each in answer.refused if each.id in new.history)
+        settle(self._gradebook, self._name, sent.student, in_view)
         earlier = [*before.assessments, answer.earlier.assessment if answer.earlier else None]
         marking = merged(before, with_unseen_ticks(new, filter(None, earlier), self.keys.rubrics))
         if marking is not before:
@@ -231,7 +249,9 @@ class _Importer:
             raise CourseError(f"{cause}, and then import this again")
         if not answer:
             raise CourseError("the gradebook no longer has this answer")
-        if change := sent.basis.change_to(answer.basis):
+        # The marking has another basis if the cell has moved, and left its answer behind.
+        change = sent.basis.change_to(answer.basis)
+        if change and sent.basis.change_to(answer.marking.basis):
             raise CourseError(f"the answer {change}")
         return answer
 
@@ -240,7 +260,7 @@ class _Importer:
         answer = self.students.get(sent.student, {}).get(sent.cell)
         if not answer or answer.marking.score is None:
             return False
-        return bool(sent.basis.change_to(answer.basis))
+        return bool(sent.basis.change_to(answer.marking.basis))
 
 
 def _with_held_marks(answer: Answer) -> Marking:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook.confirming import Corrections
+from course_lib.teaching.gradebook.corrections import Corrections
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.outlines import keep_outline
 from course_lib.teaching.gradebook.reweighing import with_reweighed
@@ -144,9 +144,7 @@ def _share(
     """Add the question to the markers' pages. Returns how many answers changed hands."""
     answers = {s: found for s, by_key in students.items() if (found := _to(question, by_key))}
     wanted = [
-        student
-        for student, parts in answers.items()
-        if everything or any(a.awaits_a_mark and not a.marking.assessments for a in parts)
+        student for student, parts in answers.items() if everything or any(map(_is_wanted, parts))
     ]
     wanted.sort(key=lambda student: keys.of(answers[student][0]))
     before = {student: keys.page_of(parts[0]) for student, parts in answers.items()}
@@ -154,6 +152,10 @@ def _share(
     for content in contents:
         content.add(question, [students[s] for s in wanted if dealt[s] == content.page.number])
     return sum(before[student] not in (None, dealt[student]) for student in wanted)
+
+
+def _is_wanted(answer: Answer) -> bool:
+    return answer.awaits_a_mark and (bool(answer.refused) or not answer.marking.assessments)
 
 
 def _to(question: Question, answers: Mapping[str, Answer]) -> list[Answer]:

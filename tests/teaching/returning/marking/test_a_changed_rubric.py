@@ -9,7 +9,7 @@ from support import table
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.markers import Assessment, Marking
 from course_lib.teaching.gradebook.opening import open_gradebook
-from course_lib.teaching.gradebook.reweighing import with_reweighed
+from course_lib.teaching.gradebook.reweighing import rival, with_reweighed, with_unseen_ticks
 
 DATES = "51004"
 REWEIGHED = RUBRIC.replace("sign | 3", "sign | 1").replace("2½", "4½")
@@ -25,7 +25,7 @@ REWEIGHED = RUBRIC.replace("sign | 3", "sign | 1").replace("2½", "4½")
         (dict(a=2, bc=4), [1, 2], 4),
         (dict(a=2, b=2, c1=1, c2=1), [2], 2),  # split
         (dict(A=1, B=2, C=3), [0, 1], 3),  # reworded
-        (dict(b=3, c=2, A=1), [0], 1),  # and moved
+        (dict(b=2, c=2, d=2), [0], 0),  # removed, and another added elsewhere
         (dict(a=1, b=2, c=2, d=1), [0, 1, 2], 5),  # added
     ],
 )
@@ -34,6 +34,32 @@ def test_what_ticks_earn_once_the_items_change(now, ticked, earns):
     sent = {"first": [("a", 2), ("b", 2), ("c", 2)]}
     marking = with_reweighed(Marking(None, [given]), list(now.items()), sent)
     assert {each.score for each in marking.assessments} == {given.score, earns}
+
+
+@pytest.mark.parametrize(("chosen", "then_earns"), [(1, 2), (3, 4)])
+def test_a_mark_that_was_settled_after_one_change_is_held_by_the_next(chosen, then_earns):
+    sent = {str(a): [("a", a), ("b", 6 - a)] for a in (3, 1, 2)}
+    given = Assessment("Ann", 3, "", [0], "3", ["1"])
+    settled = with_unseen_ticks(Assessment("Bob", chosen, "", None, "1", ["1", "2"]), [given], sent)
+    assert not rival(settled, sent["1"], sent)
+    assert rival(settled, sent["2"], sent).score == then_earns
+
+
+def test_ticks_and_keys_follow_a_cell_to_another_notebook(team):
+    first = team.entry("Dates", 3, ticked=[0])
+    team.take(team.save("Ann", first))
+    correction = team.save("Ann", team.entry("Dates", 5.5, ticked=[0, 1], after=first))
+    for student in ("51001", "51002", "51003", "51005"):  # to save time
+        shutil.rmtree(team.root / "submitted" / student)
+    source = set_cells(REWEIGHED)
+    team.write(source[4:6])
+    (team.root / "solutions/quiz/quiz.ipynb").rename(team.root / "solutions/quiz/more.ipynb")
+    team.write(source[:4] + source[6:])
+    team.run("grade quiz")
+    assert "changed rubric" in str(team.total(DATES))
+    assert "Entered 1 mark" in team.take(correction)
+    team.run("confirm quiz")  # its heading is now the only one, so its question reads otherwise
+    assert team.rows()[DATES]["more/written"] == "5.5"
 
 
 def test_such_a_mark_stays_held_when_the_set_is_taken_away(team):

@@ -369,3 +369,19 @@ def test_a_disagreement_on_one_partners_copy_holds_the_shared_mark(team):
     team.run("grade quiz"), team.mark(4, student="51006")
     team.run(f"partners {DATES} 51006")
     assert "given different marks" in str(team.total(DATES))
+
+
+def test_neither_a_blanks_zero_nor_an_earlier_mark_is_final_in_the_place_of_a_refused_one(team):
+    team.run("mark quiz --all")
+    first = team.entry("Dates", 2)
+    team.take(team.save("Ann", first))
+    refused = team.save("Ann", team.entry("Dates", 7, after=first), team.entry("Left blank", 7))
+    team.take(refused, status=1), team.run("confirm quiz")
+    rows = team.rows()
+    assert all("from 0 to 6" in rows[student]["remark"] for student in (DATES, "51005"))
+    team.run("mark quiz")
+    assert "Ann gave 'written' 7" in team.written_on()["Left blank"]["notice"]
+    team.take(team.save("Bob", team.entry("Dates", 2))), team.run("confirm quiz written 51005")
+    team.take(refused, status=1)
+    rows = team.rows()
+    assert (rows[DATES]["total"], rows["51005"]["total"]) == ("6", "4")

@@ -1,0 +1,69 @@
+"""Overrides and extra credit that were given to a student's work under another id."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from nbgrader.api import Grade, Gradebook
+
+from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.aliases import Aliases
+from course_lib.teaching.gradebook.basis import Grading, read_grading
+from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.lost_marks import Lost, entered
+from course_lib.teaching.gradebook.marks import key_of
+from course_lib.teaching.intake.submitted import submitted_digest
+
+
+class RefiledMarks:
+    """Those of the set `name`. Reading them changes nothing."""
+
+    def __init__(self, course: Course, gradebook: Gradebook, name: str) -> None:
+        self._course, self._gradebook, self._name = course, gradebook, name
+
+    def of(self, student: str, grades: dict[str, Grade], grading: Grading) -> Iterator[Lost]:
+        """Those for the same file or the same person, until the student has them too."""
+        for other, file, theirs in self._left_behind:
+            if other == student or (cell := key_of(theirs)) not in grades:
+                continue
+            score = None if theirs.auto_score is None else theirs.manual_score
+            own = grades[cell]
+            if score in (None, own.manual_score) and theirs.extra_credit in (
+                None,
+                0,
+                own.extra_credit,
+            ):
+                continue
+            is_here = file in grading.files and self._has_folder(student)
+            if is_here or other in self._aliases.of(student):
+                given = entered(score, theirs.extra_credit)
+                what = f"{cell!r} was marked by hand with {given} when it was filed under {other}"
+                advice = "Enter that in formgrader, or to give it up"
+                yield Lost(f"{theirs.id} {given}", cell, what, advice, True)
+
+    @cached_property
+    def _left_behind(self) -> list[tuple[str, str, Grade]]:
+        """Each with its student, and the file that it was given to and that they no longer have."""
+        is_override = Grade.manual_score.is_not(None) & Grade.auto_score.is_not(None)
+        found = []
+        for grade in self._gradebook.db.query(Grade).filter(
+            is_override | (Grade.extra_credit != 0)
+        ):
+            if grade.assignment.name != self._name:
+                continue
+            student = grade.assignment.student_id
+            grading = read_grading(self._gradebook, self._name, student)
+            if not grading or not (basis := grading.basis_of(grade)):
+                continue
+            is_as_graded = submitted_digest(self._course, self._name, student) == grading.file
+            if not is_as_graded or basis.file not in grading.files:
+                found.append((student, basis.file, grade))
+        return found
+
+    @cached_property
+    def _aliases(self) -> Aliases:
+        where = self._course, self._gradebook
+        return Aliases(*where, ClassList(*where, self._name), self._name)
+
+    def _has_folder(self, student: str) -> bool:
+        """Once `submitted/` is cleared away, two copies of a file do not show that it moved."""
+        return self._course.set_folder("submitted", self._name, student).is_dir()
