@@ -86,7 +86,7 @@ def _accept(arguments: Arguments) -> int:
             for stem in acceptance.missing:
                 print(f"  {stem}.ipynb was not handed in, and counts 0.")
             for reason in acceptance.remaining:
-                print(f"  Not accepted yet, as it arose after collecting and grading: {reason}")
+                print(f"  Not accepted yet, as collect and grade did not list it: {reason}")
             if acceptance.remaining:
                 print("  Look into that. To accept it too, run this command again.")
     return 0
@@ -110,6 +110,7 @@ def _handed_in(arguments: Arguments) -> int:
     """Enter the time at which a student handed a set in."""
     from course_lib.teaching import times
     from course_lib.teaching.gradebook.opening import open_gradebook
+    from course_lib.teaching.intake.accepting import list_doubts
     from course_lib.teaching.intake.handing_in import enter_time, remark_on_late_flag
     from course_lib.teaching.intake.students import find_student
 
@@ -118,9 +119,12 @@ def _handed_in(arguments: Arguments) -> int:
         student = find_student(course, gradebook, arguments.set, arguments.student)
         enter_time(course, gradebook, arguments.set, student, when)
         remark = remark_on_late_flag(course, gradebook, arguments.set, student)
+        reasons = list_doubts(course, gradebook, arguments.set, student)
     print(f"{student} handed {arguments.set} in at {times.show(times.stored(when))}.")
     if remark:
         print(remark)
+    for reason in reasons:
+        print(f"  The mark is held: {reason}")
     return 0
 
 

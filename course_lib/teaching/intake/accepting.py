@@ -50,12 +50,17 @@ def accept(course: Course, gradebook: Gradebook, name: str, student: str) -> Acc
     history.commit()
     handing_in.stamp_listed_time(*where)
 
-    doubts = Doubts(*where)
-    remaining = doubts.reasons(waived=read_waivers(gradebook, name))
-    remaining += [doubt.reason for doubt in doubts.missing().values()]
-    doubts.note_listed(" ".join(remaining))
     reasons = {doubt.reason for doubt in covered} | {each.reason for each in shown if each.reason}
-    return Acceptance(sorted(reasons), missing, remaining)
+    return Acceptance(sorted(reasons), missing, list_doubts(*where))
+
+
+def list_doubts(course: Course, gradebook: Gradebook, name: str, student: str) -> list[str]:
+    """The reasons that hold the work. The caller shows them, so `accept` will cover them."""
+    doubts = Doubts(course, gradebook, name, student)
+    reasons = doubts.reasons(waived=read_waivers(gradebook, name))
+    reasons += [doubt.reason for doubt in doubts.missing().values()]
+    doubts.note_listed(" ".join(reasons))
+    return reasons
 
 
 def _receipt_of_source(

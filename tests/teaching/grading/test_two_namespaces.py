@@ -144,7 +144,7 @@ def test_an_undefined_variable_is_not_there(line):
 
 def test_a_misspelt_name_in_a_hidden_test_costs_no_marks():
     hidden = "### BEGIN HIDDEN TESTS\nif f(1) == 1: tolerence\n### END HIDDEN TESTS\n"
-    with pytest.raises(CourseError, match="itself failed.*tolerence"):
+    with pytest.raises(CourseError, match=r"itself failed.*tolerence"):
         run(SET_UP, *calling("", hidden))
 
 

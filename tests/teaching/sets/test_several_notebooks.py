@@ -130,6 +130,8 @@ def test_renaming_removing_and_adding_a_notebook_keep_manual_marks(done, by_cour
     assert regrade() == 8
     done.put({"third.ipynb": problem("tenfold", 10, 5)})
     assert "Not handed in: third.ipynb" in regrade()
+    if not by_course:  # nbgrader's own commands list no holds
+        assert "Not accepted yet" in done.run("accept hw 1")
     done.run("accept hw 1")
     assert done.total() == 8
 
