@@ -329,5 +329,7 @@ class Doubts:
         listed = self._rows.time
         if listed and handing_in.is_of_unknown_origin(self._gradebook, *self._whose):
             entered = handing_in.entered_time(*self._where)
-            if entered and entered != listed:
+            submission = self._course.submission(self._gradebook, *self._whose)
+            deadline = terms.deadline(self._gradebook, submission) if submission else datetime.min
+            if entered and entered != listed and deadline and max(entered, listed) > deadline:
                 yield Doubt(f"entered {listed}", handing_in.remark_on_times(entered, listed))

@@ -101,7 +101,9 @@ class Placing:
         found = joint_digest(self._folders.digests)
         download = Download(self._dated, files, self._now.isoformat(), notebooks, found)
         for stem, piece in self._pieces.items():  # format 1 kept no history
-            if not any(each.find(piece) for each in [*history.of(Download), download]):
+            same = download.find(piece)
+            is_repeated = same and (same.upload.late or not piece.upload.late)
+            if not is_repeated and not any(each.find(piece) for each in history.of(Download)):
                 file = Arrival(piece.upload, piece.dated, piece.digest, stem=stem)
                 history.add(Download(piece.dated, [file], piece.collected, notebooks))
         history.add(download)

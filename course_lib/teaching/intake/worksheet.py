@@ -256,7 +256,8 @@ def follow_rows(course: Course, gradebook: Gradebook, name: str, student: str) -
     is_in_place = course.set_folder("submitted", name, student).is_dir()
     if receipt and is_in_place and not is_superseded(*where) and receipt.listed != rows.listed:
         write_receipt(*where, replace(receipt, listed=rows.listed))
-    if entered and rows.time and entered != rows.time:
+    is_in_doubt = handing_in.is_of_unknown_origin(gradebook, name, student)  # `Doubts` tells of it
+    if entered and rows.time and entered != rows.time and not is_in_doubt:
         yield handing_in.remark_on_times(entered, rows.time)
     if not entered and not rows.time and rows.is_of_earlier_attempt(seen[-1]):
         yield (
