@@ -14,6 +14,7 @@ def add_to(commands: Commands) -> None:
     add = commands.add(_release, f"ps1 --due {TIME} --late-penalty 10").add_argument
     add("set", metavar="SET", nargs="?", type=set_name, help="default: all")
     add("--due", metavar="TIME", help="a date, a time of day and a time zone")
+    add("--keep-due-date", action="store_true", help="though a worksheet has shown another")
     add("--late-penalty", metavar="PERCENT", type=up_to(100), help="of the mark, per day begun")
 
     add = commands.add(_bundle, "week2.zip ps1 ps2").add_argument
@@ -30,6 +31,7 @@ def _check(arguments: Arguments) -> int:
 
 def _release(arguments: Arguments) -> int:
     """Write the students' notebooks and files to exercises/, if the solutions earn full marks."""
+    from course_lib.teaching.gradebook.lms_due_dates import keep_due_date
     from course_lib.teaching.gradebook.opening import open_gradebook
     from course_lib.teaching.gradebook.terms import set_terms
     from course_lib.teaching.handing_out.release import release, what_goes_out, what_to_check
@@ -37,12 +39,14 @@ def _release(arguments: Arguments) -> int:
 
     course = this_course()
     due = None if arguments.due is None else read_zoned_time(arguments.due)
-    if due and not arguments.set:
+    if (due or arguments.keep_due_date) and not arguments.set:
         raise CourseError(f"a due date is for one set, as in: course release ps1 --due {TIME}")
     for name in [arguments.set] if arguments.set else course.sets():
         path = release(course, name)
         with open_gradebook(course) as gradebook:
             print(f"Released {path}: {set_terms(gradebook, name, due, arguments.late_penalty)}")
+            if arguments.keep_due_date:
+                print(keep_due_date(gradebook, name))
         print(what_goes_out(course, name) + what_to_check(course, name), end="")
     return 0
 

@@ -141,9 +141,10 @@ def _about_extension(row: Listed, student: Standing, zone: tzinfo | None) -> Ite
     is_longer = until and deadline and times.earliest(until, zone) > deadline
     if zone and until and not is_longer and student.shared_from:
         return  # the team's deadline covers this partner's
-    if zone and until and times.earliest(until, zone) in (student.overruled or ()):
+    if zone and until and times.earliest(until, zone).isoformat() in (student.overruled or ()):
         return
-    may_be_due_date, has_0_days = row.may_be_due_date, student.overruled is not None
+    may_be_due_date = row.may_be_due_date
+    has_0_days = student.overruled is not None and not student.extended
     is_unknown = _is_unknown_extension(until, row.modified, student)
     if (not zone and row.modified) if may_be_due_date else has_0_days:
         is_longer = is_longer or is_unknown

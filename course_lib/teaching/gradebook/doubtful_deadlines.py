@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
+from itertools import chain
 from shlex import quote
 
 from nbgrader.api import Gradebook
@@ -13,6 +14,7 @@ from course_lib.teaching.gradebook import records, terms
 from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.intake.attempts import identity
 from course_lib.teaching.intake.handing_in import worksheet_rows
 from course_lib.teaching.intake.history import History
 from course_lib.teaching.intake.receipts import last_receipt, sender
@@ -39,19 +41,27 @@ class DoubtfulDeadlines:
         yield from self._extensions_of_namesakes(student, due)
         yield from self._unmatched_accommodations(student, due)
         team, where = self._team(student), (self._gradebook, self._name)
-        if any(terms.has_more_time_by_hand(*where, each) for each in team):
-            return
-        overruled = {end for each in team for end in terms.overruled(*where, each) or ()}
-        yield from (each for each in self.to_settle(student, due) if each[0] not in overruled)
+        overruled = {subject for each in team for subject in terms.overruled(*where, each) or ()}
+        for subject, doubt in self._to_settle(student, due):
+            if subject not in overruled:
+                yield doubt
 
-    def to_settle(self, student: str, due: datetime) -> Iterator[Doubt]:
-        """Those that `course extend` settles. With --days 0 it settles none that comes later."""
-        yield from self._extensions_despite_0_days(student)
-        yield from self._extensions_in_some_worksheets(student, due)
+    def subjects(self, student: str, due: datetime) -> list[str]:
+        """Names those that `course extend` would settle now. It settles none that comes later."""
+        return [subject for subject, _ in self._to_settle(student, due)]
+
+    def _to_settle(self, student: str, due: datetime) -> Iterator[tuple[str, Doubt]]:
+        """Each with its subject, which is its end if that is known."""
+        for doubt in chain(
+            self._extensions_despite_one_by_hand(student),
+            self._extensions_in_some_worksheets(student, due),
+            self._extensions_of_partners_filed_by_hand(student),
+            self._extensions_in_other_assignments(student),
+            self._extensions_of_nobody(student, due),
+            self._extensions_of_unlisted_partners(student, due),
+        ):
+            yield doubt[0].isoformat(), doubt
         yield from self._signs_in_the_lms(student)
-        yield from self._extensions_in_other_assignments(student)
-        yield from self._extensions_of_nobody(student, due)
-        yield from self._extensions_of_unlisted_partners(student, due)
 
     def about_extension(self, student: str, due: datetime) -> str:
         """Why the extension that they or a partner have may not be the one that counts, or ""."""
@@ -66,17 +76,17 @@ class DoubtfulDeadlines:
                 )
         return ""
 
-    def _extensions_despite_0_days(self, student: str) -> Iterator[Doubt]:
+    def _extensions_despite_one_by_hand(self, student: str) -> Iterator[Doubt]:
         gradebook, name = self._gradebook, self._name
         for each in sorted(self._team(student)):
             if terms.overruled(gradebook, name, each) is None:
                 continue
-            end = worksheet_rows(self._course, gradebook, name, each).extension
-            if not end and not sender(self._course, gradebook, name, each):
-                end = unclaimed_extension(gradebook, name, each)
-            if end:
-                reason = f"Since {each} was given 0 days, a worksheet gives until {times.show(end)}"
-                yield end, f"{reason}: {_HOW_TO_SETTLE}"
+            ends = worksheet_rows(self._course, gradebook, name, each).extensions
+            if not ends and not sender(self._course, gradebook, name, each):
+                ends = list(filter(None, [unclaimed_extension(gradebook, name, each)]))
+            for end in ends:
+                reason = f"Since the deadline of {each} was entered, a worksheet gives until"
+                yield end, f"{reason} {times.show(end)}: {_HOW_TO_SETTLE}"
 
     def _extensions_of_unlisted_partners(self, student: str, due: datetime) -> Iterator[Doubt]:
         """A partner who has no row in the LMS's file may be a slip for anyone who has no work."""
@@ -107,23 +117,27 @@ class DoubtfulDeadlines:
                 reason = f"Only some worksheets give {member.label} until {times.show(longest)}"
                 yield longest, f"{reason}: {_HOW_TO_SETTLE}"
 
-    def _signs_in_the_lms(self, student: str) -> Iterator[Doubt]:
-        """That it gave them or a partner more time, where the course could not enter that."""
+    def _extensions_of_partners_filed_by_hand(self, student: str) -> Iterator[Doubt]:
+        """`Doubts` covers the student's own."""
+        for member in self._own.with_partners(student):
+            is_by_hand = (each := member.student) != student and not member.upload
+            if is_by_hand and (end := unclaimed_extension(self._gradebook, self._name, each)):
+                reason = f"A worksheet gives their partner {each} until {times.show(end)}"
+                yield end, f"{reason}: {_HOW_TO_SETTLE}"
+
+    def _signs_in_the_lms(self, student: str) -> Iterator[tuple[str, Doubt]]:
+        """That it gave them or a partner more time, with no clear end. Each has its subject."""
         where = self._course, self._gradebook, self._name
         uploads = {student: sender(*where, student)}
         uploads |= {member.student: member.upload for member in self._own.with_partners(student)}
         for each, upload in uploads.items():
-            is_by_hand = each != student and not upload  # `Doubts` covers the student's own
-            if is_by_hand and (end := unclaimed_extension(self._gradebook, self._name, each)):
-                reason = f"A worksheet gives their partner {each} until {times.show(end)}"
-                yield end, f"{reason}: {_HOW_TO_SETTLE}"
             receipt = last_receipt(self._gradebook, self._name, each)
             if receipt and History(*where, each).has_lost_late_flag(receipt):
                 reason = f"{receipt.upload.lms} no longer flags {each} as late, so gives more time"
-                yield datetime.max, f"{reason}: {_HOW_TO_SETTLE}"
+                yield f"flag {identity(receipt)}", (datetime.max, f"{reason}: {_HOW_TO_SETTLE}")
             for text, until in unread_extensions(*where, each, upload):
                 reason = f"A worksheet gives {each} until {text!r}, which is not one clear time"
-                yield until, f"{reason}: {_HOW_TO_SETTLE}"
+                yield f"unread {text}", (until, f"{reason}: {_HOW_TO_SETTLE}")
 
     def _extensions_in_other_assignments(self, student: str) -> Iterator[Doubt]:
         """The LMS may have a second assignment for the set, as for late work."""

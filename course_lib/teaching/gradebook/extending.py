@@ -34,9 +34,9 @@ def grant_extension(
         if alias != student and terms.has_more_time_by_hand(gradebook, name, alias):
             terms.extend(gradebook, name, alias, 0)
     due, own = course.assignment(gradebook, name).duedate, OwnDeadlines(course, gradebook, name)
-    if not until:
-        doubts = DoubtfulDeadlines(course, gradebook, name, own).to_settle(student, due)
-        terms.overrule(gradebook, name, student, (end for end, _ in doubts))
+    settled = DoubtfulDeadlines(course, gradebook, name, own).subjects(student, due)
+    terms.overrule(gradebook, name, student, settled)
+    gradebook.db.commit()
     deadline = own.of(student, due)
     said = f"{student} has until {times.show(deadline)} for {name}."
     if deadline > given:

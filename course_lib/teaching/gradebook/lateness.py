@@ -1,6 +1,7 @@
 """Whether work is late, and the penalty. Nothing here writes to the gradebook."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -14,9 +15,11 @@ from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records, terms
 from course_lib.teaching.gradebook.basis import read_grading, was_graded_by
 from course_lib.teaching.gradebook.clock_changes import deadlines_by_zone
-from course_lib.teaching.gradebook.doubtful_deadlines import DoubtfulDeadlines
+from course_lib.teaching.gradebook.doubtful_deadlines import Doubt, DoubtfulDeadlines
+from course_lib.teaching.gradebook.lms_due_dates import doubt_about_due_date, other_due_dates
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.intake.earlier_copies import remark_on_unflagged_copy, time_of_first_copy
 from course_lib.teaching.intake.handing_in import is_timed, time_handed_in
 from course_lib.teaching.intake.history import Download, History
 from course_lib.teaching.intake.late_flags import LateFlags
@@ -61,6 +64,7 @@ class Deadline:
         self._plugin = nbgrader_internals.late_plugin(course.config, course.layout, name)
         self.own = OwnDeadlines(course, gradebook, name)
         self._doubtful = DoubtfulDeadlines(course, gradebook, name, self.own)
+        self._other_due_dates = other_due_dates(gradebook, name)
         self._is_penalty_lost = False
         if isinstance(self._plugin, DailyPenalty):
             percent = terms.penalty_percent(gradebook, name)
@@ -88,7 +92,8 @@ class Deadline:
         lateness = self._against(due and self.own.of(student, due), submission, score)
         if not due or lateness.penalty is None:
             return lateness
-        rivals = list(deadlines_by_zone(self._gradebook, self._name, self.own, student, due))
+        rivals = list(self._deadlines_by_the_lms(student, due))
+        rivals += deadlines_by_zone(self._gradebook, self._name, self.own, student, due)
         if reason := self._doubtful.about_extension(student, due):
             rivals.append((due, reason))
         for until, reason in rivals:
@@ -98,6 +103,8 @@ class Deadline:
             for until, reason in self._doubtful.of(student, due):
                 if (self._against(until, submission, score).penalty or 0) < lateness.penalty:
                     return replace(lateness, penalty=None, remark=f"{lateness.remark} {reason}")
+            if reason := self._about_an_earlier_copy(submission, lateness, score):
+                return replace(lateness, penalty=None, remark=f"{lateness.remark} {reason}")
             if self._is_implausibly_late(submission, lateness):
                 remark = (
                     f"{lateness.remark} The due date, {times.show(due)}, may have the wrong year: "
@@ -106,6 +113,31 @@ class Deadline:
                 )
                 return replace(lateness, penalty=None, remark=remark)
         return lateness
+
+    def _deadlines_by_the_lms(self, student: str, due: datetime) -> Iterator[Doubt]:
+        """If its due date is not the course's, that has moved, or all its times are misread."""
+        for other in self._other_due_dates:
+            reason, own = doubt_about_due_date(self._name, due, other), self.own.of(student, due)
+            for theirs in (other.earliest, other.latest):
+                yield self.own.of(student, theirs), reason
+                if not self.own.is_from_worksheet(own, student):
+                    yield own + (theirs - due), reason
+
+    def _about_an_earlier_copy(
+        self, submission: SubmittedAssignment, lateness: Lateness, score: float | None
+    ) -> str:
+        """Why the work may deserve less than this penalty, or ""."""
+        first = time_of_first_copy(self._course, self._gradebook, self._name, submission.student_id)
+        if not first or not (deadline := lateness.deadline):
+            return ""
+        seconds = (first - deadline).total_seconds()
+        if seconds > 0 and self._for_late_work(submission, seconds, score)[0] == lateness.penalty:
+            return ""
+        when = "before then" if first == datetime.min else f"at {times.show(first)}"
+        return (
+            f"But the very same work had been handed in {when}: enter the time that counts with "
+            "`course handed-in`."
+        )
 
     def _is_implausibly_late(self, submission: SubmittedAssignment, lateness: Lateness) -> bool:
         handed_in, deadline = lateness.handed_in, lateness.deadline
@@ -217,7 +249,8 @@ class Deadline:
             how = f"`course collect --worksheet` or {how}"
         elif vendor and vendor.gives_times:
             how = f"`course collect {self._name} ZIP --time-zone ZONE` or {how}"
-        return None, f"{unknown}: enter it with {how}."
+        where = self._course, self._gradebook, self._name, submission.student_id
+        return None, f"{unknown}: enter it with {how}.{remark_on_unflagged_copy(*where)}"
 
     def _is_shown_on_time(self, receipt: Receipt, due: datetime) -> bool:
         return all(

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from nbgrader.api import Gradebook
 
 from course_lib.errors import CourseError
+from course_lib.teaching import files
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.class_list import ClassList
@@ -31,6 +32,7 @@ class Entry:
     clock: str = ""  # when the work was last changed, if the file says
     excuse: str = ""  # why they are to have no mark at all
     section: str = ""
+    file: str = ""  # the same for all whose entries are from files of the same students
 
     def may_be_of(self, member: Member) -> bool:
         listed = Person({}, [], {(kind, id_key(value)) for kind, value in self.ids.items()})
@@ -67,7 +69,10 @@ def remember_entries(
             lasting_name = roster.assignments()[places[0]][-1]
             records.write(gradebook, Kind.LMS_COLUMN, name, content=lasting_name)
         kept = records.read(gradebook, Kind.LMS_ENTRIES, name) or {}
-        read = {roster.id(row): asdict(_entry(roster, row, places)) for row in roster.students}
+        file = {"file": files.digest(" ".join(sorted(map(roster.id, roster.students))).encode())}
+        read = {
+            roster.id(row): asdict(_entry(roster, row, places)) | file for row in roster.students
+        }
         is_old = may_be_old or any(
             "" < read[key]["clock"] < kept[key].get("clock", "") for key in read if key in kept
         )

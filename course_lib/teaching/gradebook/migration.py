@@ -26,9 +26,11 @@ from course_lib.teaching.gradebook.basis import (
     read_grading,
     write_grading,
 )
+from course_lib.teaching.gradebook.doubtful_deadlines import DoubtfulDeadlines
 from course_lib.teaching.gradebook.editions import record_editions_of_format_1
 from course_lib.teaching.gradebook.limits import present_limits
 from course_lib.teaching.gradebook.marks import Mark, read_marks
+from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.secret import secret_file
 from course_lib.teaching.grading.questions import questions_for_markers
@@ -60,6 +62,8 @@ def from_format_1(course: Course, gradebook: Gradebook) -> None:
                 _keep_in_doubt(course, gradebook, name, student)
         with suppress(CourseError):  # a set that is being edited must not stop the others
             record_editions_of_format_1(course, gradebook, course.problem_set(name))
+    for assignment in gradebook.assignments:  # who is who depends on every set
+        _keep_extensions(course, gradebook, assignment)
 
 
 def _read_json(path: Path) -> dict[str, Any]:
@@ -164,6 +168,15 @@ def _keep_final(course: Course, gradebook: Gradebook, name: str, student: str) -
     submission = gradebook.find_submission(name, student)
     if submission.extension and (deadline := terms.deadline(gradebook, submission)):
         records.write(gradebook, Kind.FORMER_DEADLINE, name, student, content=deadline.isoformat())
+
+
+def _keep_extensions(course: Course, gradebook: Gradebook, assignment: Assignment) -> None:
+    """Each settles the doubts about the deadline that there are so far, as if entered now."""
+    name, due = assignment.name, assignment.duedate
+    if due and (extended := [each.student_id for each in assignment.submissions if each.extension]):
+        doubtful = DoubtfulDeadlines(course, gradebook, name, OwnDeadlines(course, gradebook, name))
+        for student in extended:
+            terms.overrule(gradebook, name, student, doubtful.subjects(student, due))
 
 
 def _keep_in_doubt(course: Course, gradebook: Gradebook, name: str, student: str) -> None:

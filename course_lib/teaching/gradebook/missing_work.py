@@ -10,6 +10,7 @@ from nbgrader.api import Gradebook
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook.lms_due_dates import other_due_dates
 from course_lib.teaching.gradebook.lms_entries import Entry, read_entries
 from course_lib.teaching.gradebook.members import Member, spellings
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
@@ -17,8 +18,9 @@ from course_lib.teaching.gradebook.people import Person
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.shared_work import SharedWork
 from course_lib.teaching.intake.doubts import Doubts
+from course_lib.teaching.intake.history import History, WorksheetRow
 from course_lib.teaching.intake.misfiled import Misfiled, Stray
-from course_lib.teaching.intake.receipts import last_receipts
+from course_lib.teaching.intake.receipts import Receipt, last_receipt
 from course_lib.teaching.intake.worksheet import early_extensions
 from course_lib.teaching.intake.zones import known_zone
 
@@ -35,6 +37,7 @@ class MissingWork:
         self._shared = SharedWork(course, gradebook, name)
         self._misfiled = Misfiled(course, gradebook, name)
         self._entries = list(read_entries(gradebook, name))
+        self._other_due_dates = other_due_dates(gradebook, name)
 
     def is_missing(self, person: Person) -> bool:
         """Whether nothing at all is filed under them. An extension alone gives them an id."""
@@ -83,13 +86,14 @@ class MissingWork:
         if not self._due:
             yield f"the set has no due date (give one with `course release {self._name} --due`)"
             return
-        until = max(end for each in team for end in self._deadlines(each, self._due))
+        due = max([self._due, *(each.latest for each in self._other_due_dates)])
+        until = max(end for each in team for end in self._deadlines(each, due))
         if until == datetime.max:
             yield "the LMS's file has an extension that cannot be read"
         elif until > times.now():
             yield f"they may have until {times.show(until)}"
         else:
-            early = (what for when, what in self._collections if when < until)
+            early = (what for when, what in self._collections(team) if when < until)
             yield from (f"they had until {times.show(until)}, and {what}" for what in early)
 
     def _objections_in(self, entry: Entry) -> Iterator[str]:
@@ -128,21 +132,52 @@ class MissingWork:
     def _may_be(member: Member, other: Member) -> bool:
         return member is other or not member.differs_from(other)
 
-    @cached_property
-    def _collections(self) -> list[tuple[datetime, str]]:
-        """Each time after which work may have gone uncollected, and a clause that says so.
+    def _collections(self, team: list[Member]) -> list[tuple[datetime, str]]:
+        """Each time after which their work may have gone uncollected, and a clause that says so.
 
-        A download may be of one section, so the last that had each student's work counts.
+        A download may be of one section, so the last that had each classmate's work counts.
         """
         found = []
-        if receipts := last_receipts(self._gradebook, self._name):
-            oldest = min(receipts, key=lambda each: each.downloaded_by)
+        if self._receipts:
+            oldest = min(
+                map(self._oldest_of_a_classmate, team), key=lambda each: each.downloaded_by
+            )
             what = f"the last download with work of {oldest.upload.name!r} is from before then"
-            found.append((oldest.downloaded_by, f"{what} (collect a new zip)"))
+            advice = "collect a new zip, or if that student has left, give a fresh --roster"
+            found.append((oldest.downloaded_by, f"{what} ({advice})"))
         if when := records.read(self._gradebook, Kind.EXCHANGE_COLLECTED, self._name):
             what = "the exchange was last collected before then (collect it again)"
             found.append((datetime.fromisoformat(when), what))
         return found
+
+    def _oldest_of_a_classmate(self, member: Member) -> Receipt:
+        """Whoever is not in the LMS's last file with this member has left, or is in another part.
+
+        If that leaves nobody, everyone counts.
+        """
+        files = {entry.file for entry in self._entries_of(member)}
+        for author, student, receipt in self._receipts:
+            is_listed = not files or any(each.file in files for each in self._entries_of(author))
+            if is_listed and not self._is_removed(student, receipt):
+                return receipt
+        return self._receipts[0][-1]
+
+    @cached_property
+    def _receipts(self) -> list[tuple[Member, str, Receipt]]:
+        """Each with its author and their id. The one that was downloaded longest ago is first."""
+        found = [
+            (member, student, receipt)
+            for member in self._own.in_set.members
+            for student in (member.student, *member.aliases)
+            if member.is_present and (receipt := last_receipt(self._gradebook, self._name, student))
+        ]
+        return sorted(found, key=lambda each: each[-1].downloaded_by)
+
+    def _is_removed(self, student: str, receipt: Receipt) -> bool:
+        """Whether a worksheet that came with a later download shows no work of theirs."""
+        rows = History(self._course, self._gradebook, self._name, student).of(WorksheetRow)
+        newest = max(rows, key=lambda row: row.dated, default=None)
+        return bool(newest and not newest.modified and newest.dated > receipt.dated)
 
     @cached_property
     def _uncollected_sections(self) -> set[str]:

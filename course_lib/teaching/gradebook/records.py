@@ -26,6 +26,8 @@ class Kind(StrEnum):
     PENALTY = "penalty"
     DUE_ZONE = "due zone"  # in which its due date was given
     LATE_FLAGS = "late flags"  # in each download
+    LATE_ROWS = "late rows"  # those of its worksheets that say how late the work is
+    KEPT_DUE_DATE = "kept due date"  # the LMS's due dates, despite which the course's counts
     EXCHANGE_COLLECTED = "exchange collected"  # when everyone's work last was
     EDITIONS = "editions"
     OUTLINE = "outline"
@@ -55,7 +57,7 @@ class Kind(StrEnum):
     EXTENSION = "extension"
     EXTENDED_AS = "extended as"  # what was typed for them, if not their id in the set
     DUE_CONFIRMED = "due confirmed"  # the due date, though their work is very much later
-    OVERRULED = "overruled"  # the LMS's deadlines for them, when they were given --days 0
+    OVERRULED = "overruled"  # the LMS's deadlines for them, when one was entered by hand
     FORMER_DEADLINE = "former deadline"  # under which their mark was final in format 1
     UNWEIGHED = "unweighed"  # the uploads that format 1 passed over, and that may be the work
     GRADING = "grading"

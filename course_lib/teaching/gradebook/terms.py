@@ -173,18 +173,16 @@ def _extension(gradebook: Gradebook, name: str, student: str) -> tuple[timedelta
     return theirs, bool(theirs)
 
 
-def overruled(gradebook: Gradebook, name: str, student: str) -> set[datetime] | None:
-    """If they were given 0 days: the later deadlines that the LMS had shown by then."""
-    if _extension(gradebook, name, student) != (timedelta(0), True):
+def overruled(gradebook: Gradebook, name: str, student: str) -> set[str] | None:
+    """If their deadline was entered by hand: the subjects of the others that were known by then."""
+    if not _extension(gradebook, name, student)[1]:
         return None
-    ends = records.read(gradebook, Kind.OVERRULED, name, student) or []
-    return set(map(datetime.fromisoformat, ends))
+    return set(records.read(gradebook, Kind.OVERRULED, name, student) or [])
 
 
-def overrule(gradebook: Gradebook, name: str, student: str, ends: Iterable[datetime]) -> None:
-    content = sorted({end.isoformat() for end in ends})
-    records.write(gradebook, Kind.OVERRULED, name, student, content=content)
-    gradebook.db.commit()
+def overrule(gradebook: Gradebook, name: str, student: str, subjects: Iterable[str]) -> None:
+    """The caller commits."""
+    records.write(gradebook, Kind.OVERRULED, name, student, content=sorted(set(subjects)))
 
 
 def has_more_time_by_hand(gradebook: Gradebook, name: str, student: str) -> bool:

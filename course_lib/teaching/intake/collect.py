@@ -12,6 +12,11 @@ from course_lib.teaching import notebooks
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.lateness import doubt_about_flags, how_to_trust_flags
+from course_lib.teaching.gradebook.lms_due_dates import (
+    doubt_about_due_date,
+    note_late_rows,
+    other_due_dates,
+)
 from course_lib.teaching.gradebook.lms_entries import remember_entries
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.records import Kind
@@ -19,6 +24,7 @@ from course_lib.teaching.gradebook.rosters import remember_class_if_it_fits
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.collected import Collected
 from course_lib.teaching.intake.doubts import Doubts, not_handed_in
+from course_lib.teaching.intake.earlier_copies import remark_on_unflagged_copy
 from course_lib.teaching.intake.handing_in import stamp_listed_time, time_handed_in
 from course_lib.teaching.intake.history import History, MayBeAGroup, download_key
 from course_lib.teaching.intake.late_flags import LateFlags, note_flags
@@ -95,6 +101,7 @@ def collect(
         if sheet:
             remember_class_if_it_fits(course, gradebook, sheet.roster, name)
             remember_entries(course, gradebook, sheet.roster, name)
+            collector.compare_due_dates(sheet, dated)
         collector.review()
         collector.ask_for_times()
     return result
@@ -176,6 +183,13 @@ class _Collector:
                     self._result.notes.append((label(student, upload), remark))
         sheet.keep_early_rows(self._concerned, dated)
 
+    def compare_due_dates(self, sheet: Worksheet, dated: str) -> None:
+        gradebook, name = self._gradebook, self._name
+        note_late_rows(self._course, gradebook, sheet.roster, name, dated, sheet.zone)
+        due = self._course.assignment(gradebook, name).duedate
+        for other in other_due_dates(gradebook, name):
+            self._result.notes.append(("everyone", doubt_about_due_date(name, due, other)))
+
     def review(self) -> None:
         """Say what now follows from each student's whole history."""
         present = self._course.students("submitted", self._name)
@@ -198,7 +212,8 @@ class _Collector:
         for student, receipt in self._placed.items():
             where = self._course, self._gradebook, self._name, student
             if receipt.upload.late and not time_handed_in(*where):
-                self._result.notes.append((label(student, receipt.upload), remark))
+                copy = remark_on_unflagged_copy(*where)
+                self._result.notes.append((label(student, receipt.upload), remark + copy))
 
     def _missing(self, receipt: Receipt) -> list[str]:
         """The notebooks that carry marks, and that nothing was collected for."""

@@ -60,11 +60,42 @@ class Rows:
         return self._utc(listed).replace(microsecond=0) if listed else None
 
     @property
+    def first_time(self) -> datetime | None:
+        """When this very work first was in the LMS; `datetime.min` if before any row shows."""
+        if not (when := self.time) or not self._receipt or when > times.now():
+            return None
+        rows = [row for row in self._rows if row.download in self._current]
+        drafts = {row.download for row in rows if row.state}
+        with_time = [self._current[row.download] for row in rows if row.modified == self.listed]
+        earlier = {
+            key: download
+            for key, download in self._current.items()
+            if key not in drafts
+            if download.made_by < when or all(map(download.is_before, with_time))
+        }
+        listed = [
+            self._utc(row.modified)
+            for row in rows
+            if row.gives_time and row.download in earlier and not self.is_of_earlier_attempt(row)
+            if not self._is_after(row, earlier[row.download].made_by)
+        ]
+        in_hand = [download.made_by for download in earlier.values()]
+        if not drafts:  # format 1 kept no downloads
+            in_hand.append(_time(self._receipt.collected))
+        first = min(listed, default=when)
+        return datetime.min if min(in_hand, default=first) < first else first
+
+    @property
     def extension(self) -> datetime | None:
         """Until when, in UTC: by the newest row, or of several the most generous."""
         rows = [row for row in self._rows if row.until is not None]
         until = max(rows, key=lambda row: (_age(row), row.until or "")).until if rows else ""
         return self._utc(until) if until else None
+
+    @property
+    def extensions(self) -> list[datetime]:
+        """All that any row shows, in UTC, the longest first."""
+        return sorted({self._utc(row.until) for row in self._rows if row.until}, reverse=True)
 
     def is_of_earlier_attempt(self, row: WorksheetRow) -> bool:
         if not row.modified or not self._receipt or not self._current:

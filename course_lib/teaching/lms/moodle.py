@@ -36,6 +36,11 @@ _NOT_SUBMITTED = {
     "no submission": "a submission that was removed",
 }
 _EXTENSION = re.compile(r"(?is)Extension granted until:(.*)")
+# Lateness has the largest unit that fits and the next, unless that is 0. The rest is cut off.
+_MINUTES_IN = {"year": 365 * 24 * 60, "day": 24 * 60, "hour": 60, "min": 1, "sec": 0}
+_CUT_TO = {"year": "day", "day": "hour"}
+_AMOUNT = re.compile(rf"([0-9]{{1,3}}) ({'|'.join(_MINUTES_IN)})s? ")
+_LATE = re.compile(rf" - (?:{_AMOUNT.pattern}){{1,2}}late\b")
 
 
 class Worksheet(Roster):
@@ -95,6 +100,13 @@ class Worksheet(Roster):
         if found := _EXTENSION.search(self.cell(row, "Status")):
             return found[1].split(" - ")[0].strip(" -")
         return self.cell(row, "Due date").strip("-")
+
+    def minutes_late(self, row: Row) -> tuple[int, int] | None:
+        if not (found := _LATE.search(self.cell(row, "Status"))):
+            return None
+        amounts = _AMOUNT.findall(found[0])
+        least = sum(int(count) * _MINUTES_IN[unit] for count, unit in amounts)
+        return least, least + _MINUTES_IN[_CUT_TO.get(amounts[0][1], "min")] - 1
 
     def may_be_due_date(self, row: Row) -> bool:
         is_granted = _EXTENSION.search(self.cell(row, "Status"))

@@ -138,6 +138,10 @@ class Roster(ABC):
         """
         return ""
 
+    def minutes_late(self, row: Row) -> tuple[int, int] | None:
+        """The least and the most whole minutes, if the file says how late the work is."""
+        return None
+
     def may_be_due_date(self, row: Row) -> bool:
         """Whether the row's `extension` may only be the LMS's ordinary due date."""
         return False

@@ -10,6 +10,7 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.contradictions import Listed, contradictions
+from course_lib.teaching.gradebook.lms_due_dates import note_late_rows
 from course_lib.teaching.gradebook.lms_entries import remember_entries
 from course_lib.teaching.gradebook.members import FolderOwner
 from course_lib.teaching.gradebook.one_standing import Standing
@@ -33,6 +34,7 @@ def check_every_set(course: Course, gradebook: Gradebook, roster: Roster) -> lis
             continue
         remember_class(gradebook, roster, name)
         gradebook.db.commit()
+        note_late_rows(course, gradebook, roster, name)
         with suppress(CourseError):  # an export will say why the set cannot be read
             students = list(Standings(course, gradebook, name, heed_kept_rows=False))
             keep_rows(gradebook, name, roster, students)

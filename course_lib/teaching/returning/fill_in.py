@@ -10,6 +10,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.listed_holds import note_listed
+from course_lib.teaching.gradebook.lms_due_dates import note_late_rows
 from course_lib.teaching.gradebook.lms_entries import remember_entries, remember_other_sets
 from course_lib.teaching.gradebook.marks import Waiver
 from course_lib.teaching.gradebook.one_standing import Standing
@@ -69,6 +70,7 @@ def fill_in(
             title = column or roster.sheet.header[roster.mark_column(name, None)]
             remember_entries(course, gradebook, roster, name, title)
         remember_other_sets(course, gradebook, roster, name)
+        note_late_rows(course, gradebook, roster, name)
     students, out_of = read_standings(course, name, output, heed_kept_rows=False)
     with open_gradebook(course) as gradebook:
         keep_rows(gradebook, name, roster, students)

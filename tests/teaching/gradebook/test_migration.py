@@ -185,3 +185,24 @@ def test_a_new_extension_across_a_change_of_the_clocks_waits_for_the_zone(old):
     with open_gradebook(old.course) as gradebook:
         extend(gradebook, "quiz", "1", 3)
     assert "clocks changed" in held(old, "1") and not held(old, "11")
+
+
+def test_a_flag_that_is_taken_back_since_holds_the_mark_despite_an_earlier_extension(old):
+    work = old.course.notebook("submitted", "quiz", "11").read_bytes()
+    with open_gradebook(old.course) as gradebook:
+        attachment = last_receipt(gradebook, "quiz", "11").upload.attachment
+    old.collect({f"simulated_11_{attachment}_quiz.ipynb": work})
+    assert "no longer flags" in held(old, "11")
+    old.run("extend quiz 11 --days 1")
+    assert not held(old, "11")
+
+
+def test_a_time_of_unknown_origin_holds_nothing_if_either_is_in_time(old):
+    work = old.course.notebook("submitted", "moodle", "Simulated-7").read_bytes()
+    zipped(old.root / "a.zip", {"Simulated_7_assignsubmission_file/moodle.ipynb": work})
+    header = "Identifier,Grade,Last modified (submission)"
+    (old.root / "a.csv").write_text(f"{header}\n7,,2025-01-20 11:00")
+    collect = "collect moodle a.zip --worksheet a.csv --time-zone UTC"
+    assert old.run(collect).count("the worksheet has") == 1
+    old.run("extend moodle Simulated-7 --days 5")
+    assert "the worksheet has" not in old.run(collect)

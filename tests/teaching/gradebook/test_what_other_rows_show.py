@@ -180,7 +180,7 @@ def test_0_days_overrule_only_the_extensions_that_the_lms_has_shown(term):
     rows = ROWS | {11: [SUBMITTED + EXTENDED, LATE]}
     extend(term, ANN, 0)
     collect(term, rows, day=26)
-    assert "was given 0 days" in outcome(term)
+    assert "was entered, a worksheet gives" in outcome(term)
     extend(term, ANN, 0)
     assert outcome(term) == uploaded(term, rows)["Ann"] == "3.6"
 

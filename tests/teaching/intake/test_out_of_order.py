@@ -150,7 +150,7 @@ def test_a_fresh_worksheet_does_not_date_an_old_download(quiz):
     collect(quiz, 9, worksheet(quiz, SUBMITTED, 12))
     assert "changed after" in quiz.total(ANN)
     collect(quiz, 13, worksheet(quiz, SUBMITTED, 12))  # she handed the same file in again
-    assert quiz.total(ANN) == 3.2
+    assert quiz.total(ANN).startswith("Late by 2 days. But the very same work")
 
 
 def test_an_old_worksheet_does_not_date_a_fresh_download(quiz):

@@ -315,6 +315,18 @@ def test_another_sections_download_does_not_vouch_for_a_zero(term):
     assert "anyone in 'B'" in bos_zero(term, "--roster class.csv")
 
 
+def test_a_student_who_has_left_stands_in_the_way_of_no_zero(term):
+    collect(term, "quiz", CANVAS, {2: "libo"})
+    for day, *student in [(19, 1, "leeann"), (22, 3, "foxcy")]:
+        entries = {CANVAS.format(*student): term.attempt()}
+        zipped(term.root / "a.zip", entries, dated=(2025, 1, day, 9, 0, 0))
+        term.run("collect retake a.zip")
+    for ann, expected in [("Ann Lee,1,", "'leeann' is from before then"), ("", "0")]:
+        (term.root / "class.csv").write_text(f"Student,ID,retake (7)\nCy Fox,3,\nBo Li,2,\n{ann}")
+        found = bos_zero(term, "--roster class.csv")
+        assert expected in found if ann else found == expected
+
+
 def test_an_accommodations_days_keep_the_time_of_day_against_a_zero(term):
     collect(term, "quiz", CANVAS, {2: "libo"})
     collect(term, "retake", CANVAS, {1: "leeann"})
