@@ -62,7 +62,8 @@ def test_a_right_answer_has_the_data_that_the_test_has(above, made, below, used)
 
 def test_the_students_value_never_becomes_the_references():
     test = problem("x=rng.random()", "lambda x: x * data.sum()", before="spoil(data)")
-    cells = given("data = np.ones(2)"), "data[:] = 0\ndef spoil(x): x[:] = 0\ndef f(x): return 0.0"
+    spoil = "def spoil(x):\n    x[:] = 0\n    return x"
+    cells = given("data = np.ones(2)"), spoil, "data[:] = 0\ndef f(x): return 0.0"
     assert marks(run(SET_UP, *cells, test)) == [0]
 
 
@@ -100,6 +101,14 @@ def test_a_test_sees_what_a_call_did_to_its_argument(made, change, changed):
 def test_an_answer_that_must_not_change_its_argument(body, mark):
     lines = "x = np.ones(2)\ng(x=x)\nassert (x == 1).all()"
     check([mark], *calling(f"def g(x): {body}", lines))
+
+
+@pytest.mark.parametrize(("body", "mark"), [("x * counts[1]", 2), ("x * counts[0]", 0)])
+def test_the_result_of_work_in_place_is_not_undone(body, mark):
+    update = "def update(counts, toss):\n    counts[toss] += 1\n    return counts"
+    tosses = given("counts = np.ones(2)\nfor toss in [1, 1, 0]:\n    counts = update(counts, toss)")
+    test = problem("x=rng.random()", "lambda x: x * counts[1]")
+    check([mark], update, tosses, f"def f(x): return {body}", test)
 
 
 def test_a_result_may_be_the_argument_itself():

@@ -3,6 +3,7 @@
 import sys
 from collections import deque
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -47,13 +48,23 @@ class Arguments:
         return changed, place if place in self._before else None
 
     def apply(self, changes: Any, result: Any) -> Any:
-        """Make the other side's `changes`. Returns `result`, or the argument that it stands for."""
+        """Make the other side's `changes`. Returns `result`, or the argument that it stands for.
+
+        After a change that is a copy, which `undo` leaves as it is.
+        """
         changed, returned = changes
         for place, contents in changed:
             old = _contents(self._objects[place])
             _fill(self._objects[place], self._decoded(contents))
             self._applied.append((place, old, self._state(place)))
-        return result if returned is None else self._objects[returned]
+        if returned is None:
+            return result
+        argument = self._objects[returned]
+        changed_ids = {id(self._objects[place]) for place, _ in changed}
+        if changed_ids.isdisjoint(map(id, _within(argument))):
+            return argument
+        kept = {id(each): each for each in self._objects if callable(each)}
+        return deepcopy(argument, kept)
 
     def undo(self) -> None:
         """Take back each change, unless the test has made its own since."""
