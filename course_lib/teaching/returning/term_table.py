@@ -13,12 +13,14 @@ from course_lib.teaching.gradebook.aliases import join_aliases
 from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.class_list import ClassList
 from course_lib.teaching.gradebook.lms_entries import excused
+from course_lib.teaching.gradebook.marks import grades_of
 from course_lib.teaching.gradebook.missing_work import MissingWork
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.partnering import people_with_partners
 from course_lib.teaching.gradebook.people import Person, students_of
 from course_lib.teaching.gradebook.rosters import remember_class
+from course_lib.teaching.gradebook.shared_work import SharedWork
 from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.gradebook.waivers import maximum
 from course_lib.teaching.intake.submitted import submitted_digest
@@ -52,6 +54,7 @@ class TermTable(Exported):
     has_unlisted_names: bool = False  # whether any of those is in no file of the LMS's
     maybe_split: list[tuple[str, str]] = field(default_factory=list)
     zeros: list[tuple[str, str]] = field(default_factory=list)
+    without_work: list[tuple[str, str]] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)  # sets with a 0 that no LMS's file covers
 
     def __str__(self) -> str:
@@ -73,6 +76,7 @@ class TermTable(Exported):
                 f"\n\nSome who have a 0 for {', '.join(self.unchecked)} may be excused: no file "
                 "of the LMS's has shown their cell. To check, add `--roster LMS.csv`."
             )
+        text += listing("In the LMS's file, but not in the table", self.without_work)
         text += listing("Separate rows that may be one person", self.maybe_split)
         return f"{text}\n\n{_HOW_TO_JOIN}" if self.maybe_split else text
 
@@ -97,14 +101,23 @@ def export_term(
             gradebook.db.commit()
             check_every_set(course, gradebook, listed)
         people = join_aliases(course, gradebook, people_with_partners(course, gradebook))
-        _name_as_listed(people, ClassList(course, gradebook))
+        class_list = ClassList(course, gradebook)
+        _name_as_listed(people, class_list)
         people.sort(key=_order)
         for old, new in _renamed_sets(course, gradebook).items():
             result.notes.append((new, f"It has the work of {old}, so {old} is left out."))
             for person in people:
                 if person.students.pop(old, None):
                     left_out[new, person] = f"they may have work under {old}"
+        for name in {name for person in people for name in person.students}:
+            if _has_only_extensions(course, gradebook, name):
+                for person in people:
+                    person.students.pop(name, None)
         people = [person for person in people if person.students]
+        result.without_work = [
+            (name, "No work of theirs was found in any set.")
+            for name in _without_work(people, class_list)
+        ]
         for name in sorted({name for each in people for name in each.students}, key=natural_order):
             students = [each.students[name] for each in people if name in each.students]
             standings[name], result.out_of[name] = _read_set(course, gradebook, name, students)
@@ -138,6 +151,27 @@ def _name_as_listed(people: list[Person], class_list: ClassList) -> None:
         if person := by_work.get(next(iter(member.person.students.items()), ("", ""))):
             person.names.append(member.person.name)
             person.listed_ids = member.person.listed_ids | person.listed_ids
+
+
+def _without_work(people: list[Person], class_list: ClassList) -> list[str]:
+    """They get no row of zeros, since they may have left, or have work under another name."""
+    with_a_row = {key for person in people for key in [*person.ids, *person.students.items()]}
+    return sorted(
+        member.person.name
+        for member in class_list.members
+        if member.lists
+        and with_a_row.isdisjoint([*member.person.ids, *member.person.students.items()])
+    )
+
+
+def _has_only_extensions(course: Course, gradebook: Gradebook, name: str) -> bool:
+    """An extension gives a student an id in a set, though nothing has been collected yet."""
+    students = students_of(course, gradebook, name)
+    if any(map(SharedWork(course, gradebook, name).handed_in, students)):
+        return False
+    submissions = filter(None, (course.submission(gradebook, name, each) for each in students))
+    grades = (grade for each in submissions for grade in grades_of(each).values())
+    return all(grade.auto_score is None for grade in grades)
 
 
 def _renamed_sets(course: Course, gradebook: Gradebook) -> dict[str, str]:
@@ -229,7 +263,7 @@ def _marks(
         if objection == "":
             marks.append(0)
             remarks.append(f"{name}: {_NOTHING} Counted as 0.")
-            result.zeros.append((f"{name}, {_label(person)}", _NOTHING))
+            result.zeros.append((f"{name}, {_named(person)}", _NOTHING))
             result.written += 1
             continue
         why = standing.held if standing else _NOTHING
@@ -237,7 +271,7 @@ def _marks(
             why = f"{_NOTHING} Not counted as 0, since {objection}."
         marks.append(None)
         remarks.append(f"{name}: {why}")
-        result.blank.append((f"{name}, {standing.label if standing else _label(person)}", why))
+        result.blank.append((f"{name}, {standing.label if standing else _named(person)}", why))
     return marks, remarks
 
 
@@ -271,6 +305,10 @@ def _latest(person: Person) -> tuple[str, str]:
 def _label(person: Person) -> str:
     name, student = _latest(person)
     return f"{student} of {name}"
+
+
+def _named(person: Person) -> str:
+    return f"{person.name} ({_label(person)})" if person.name else _label(person)
 
 
 def _order(person: Person) -> tuple[object, ...]:

@@ -394,3 +394,17 @@ def test_a_row_under_a_new_address_keeps_a_student_from_a_zero(term):
     term.run("export quiz --into class.csv --output marks.csv")
     (term.root / "class.csv").write_text("Student,ID,SIS Login ID,retake (7)\nBo Li,9,new,EX")
     assert bos_zero(term, "--roster class.csv") != "0"
+
+
+def test_someone_in_the_lmss_file_who_has_no_work_at_all_is_listed(term):
+    collect(term, "quiz", MOODLE, {11: "Ann Lee"})
+    said = export(term, roster(term, "Ann Lee", "Cy Dunn"))[0]
+    listed = said.partition("but not in the table")[2]
+    assert "Cy Dunn" in listed and "Ann Lee" not in listed
+
+
+def test_an_extension_alone_gives_a_set_no_column(term):
+    collect(term, "quiz", CANVAS, {1: "leeann", 2: "libo"})
+    term.run("release retake --due '2025-01-20 12:00 UTC'"), term.run("extend retake 2 --days 1")
+    rows = export(term, "--missing-as-zero")[1]
+    assert set(rows) == {"1", "2"} and "quiz" in rows["2"] and "retake" not in rows["2"]
