@@ -148,7 +148,7 @@ def print_arrangements(course: "Course", name: str) -> None:
 
     with open_gradebook(course) as gradebook:
         found = Arrangements(course, gradebook, name)
-        text = listing("Accommodations", found.accommodations()) + listing(
+        text = listing("Accommodations and extensions", found.accommodations()) + listing(
             "Partners", found.teams()
         )
     if text:

@@ -162,9 +162,9 @@ class Accommodations:
         if match.accommodation.only:
             extend = f"course extend {self._name} {who}"
             return (
-                f"Give them that id with `course identify`, or run `{extend} --days 0` "
-                f"and enter another id. If they have not handed {self._name} in, run "
-                f"`{extend} --absent`."
+                f"Try `course accommodate --roster LMS.csv` or `course identify`, or run "
+                f"`{extend} --days 0` and enter another id. If they have not handed {self._name} "
+                f"in, run `{extend} --absent`."
             )
         return (
             f"Try `course accommodate --roster LMS.csv`, or withdraw it and enter another id. "

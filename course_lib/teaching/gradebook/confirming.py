@@ -9,7 +9,7 @@ from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.corrections import Corrections, may_be_elsewhere
 from course_lib.teaching.gradebook.doubtful_marks import DoubtfulMarks
 from course_lib.teaching.gradebook.lost_marks import settle
-from course_lib.teaching.gradebook.marks import grades_of
+from course_lib.teaching.gradebook.marks import grades_of, read_marks
 from course_lib.teaching.gradebook.outlines import Outline, keep_outline
 from course_lib.teaching.gradebook.problems import find_problem, marked_cells
 from course_lib.teaching.gradebook.removed_marks import read_removed
@@ -64,11 +64,19 @@ def confirm(
                 told.given_up.append((student, f"{lost.what}."))
             elif students or problem is None or lost.cell in cells:
                 told.still_held.append((student, doubtful.about(student, lost)))
+        confirmed = []
         for cell in (cell for cell in grades if cell in cells and cell in grading.cells):
             if not students and may_be_elsewhere(grades[cell], grading.cells[cell]):
                 if doubt := corrections.doubt(student, cell, grades[cell], grading):
                     told.still_held.append((student, doubt))
             elif corrections.confirm(student, cell, grades[cell]):
+                confirmed.append(cell)
+        grading = read_grading(gradebook, name, student)
+        doubts = doubtful.as_they_count(student, read_marks(gradebook, name, student), grading)[1]
+        for cell in confirmed:
+            if cell in doubts:  # for another reason
+                told.still_held.append((student, doubts[cell]))
+            else:
                 told.stand.setdefault(cell, []).append(student)
     keep_outline(gradebook, problem_set)
     gradebook.db.commit()

@@ -48,7 +48,7 @@ class Corrections:
         if given_on and self.is_for_another_question(cell, given_on):
             return (
                 f"The question of {cell!r} has changed since it was marked. If it asks the same, "
-                f"run {command}; if not, run `course grade {self._name}`, and mark it again."
+                f"run {command}; if not, mark it again once the set is regraded."
             )
         score = now.automatic if grade.manual_score is None else grade.manual_score
         if score is None or score >= now.points or not now.file:
@@ -70,9 +70,11 @@ class Corrections:
             )
         changes = " and ".join(self._changes.get(cell, []))
         why = f"a correction changed {changes}" if changes else "theirs is not on record"
+        is_blank = not now.is_test and grade.manual_score is None
         return (
-            f"They may have answered another edition of {cell!r}: {why}. Waive it, or to count it "
-            f"as {score:g} run {command}; for the whole class, `course confirm {self._name}`."
+            f"They may have answered another edition of {cell!r}: {why}. Waive it, or to count "
+            f"{'their blank' if is_blank else 'it'} as {score:g} run {command}; for the whole "
+            f"class, `course confirm {self._name}`."
         )
 
     def is_for_another_question(self, cell: str, basis: Basis) -> bool:

@@ -106,7 +106,10 @@ class Freshness:
         has_automatic = any(mark.automatic is not None for mark in marks.values())
         if not grading and (has_automatic or not is_marked):
             kept = self._course.downloaded(self._name) / student
-            where = f"; their files are in {kept.relative_to(self._course.root)}"
+            where = (
+                f"; their files are in {kept.relative_to(self._course.root)}. If they send one, "
+                f"put it in submitted/{student}/{self._name}/ and run `course grade {self._name}`"
+            )
             raise CourseError(f"no notebook was handed in{where if kept.exists() else ''}")
 
     @cached_property

@@ -31,7 +31,10 @@ def accept(course: Course, gradebook: Gradebook, name: str, student: str) -> Acc
     where = course, gradebook, name, student
     doubts = Doubts(*where)
     if not doubts.present:
-        raise CourseError(f"{student} has no notebook of {name} in submitted/")
+        raise CourseError(
+            f"{student} has no notebook of {name} in submitted/; if they have sent you one, put "
+            f"it in submitted/{student}/{name}/"
+        )
     shown = [each for each in History(*where).of(Shown) if each.work == doubts.work]
     topics = {each.subject for each in shown}
     covered = [doubt for doubt in doubts.open() if doubts.topic(doubt) in topics]

@@ -102,7 +102,12 @@ def fill_in(
     matched = {row.line for _, row in rows}
     for row in roster.students:
         if row.line not in matched and not row[place]:
-            result.blank.append((f"{roster.id(row)} {roster.name(row)!r}", "No work was matched."))
+            result.blank.append(
+                (
+                    f"{roster.id(row)} {roster.name(row)!r}",
+                    "No work was matched; they may have handed nothing in.",
+                )
+            )
     files.write(output, plain_csv(roster.for_import(place, marks)).encode())
     with open_gradebook(course) as gradebook:
         note_shown(course, gradebook, name, ((each, against[each.author]) for each in shown))
