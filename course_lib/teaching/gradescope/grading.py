@@ -48,7 +48,8 @@ def run_autograder(home: Path) -> None:
     everything = replace(shared, for_tests=tuple(packed.for_tests))
     for stem, notebook in work.items():
         submitted = notebooks.read_notebook(paths[stem])
-        unrepaired.attach(notebook, submitted, packed.forms[stem], packed.editions[stem])
+        form, editions = packed.forms[stem], packed.editions[stem]
+        unrepaired.attach(notebook, submitted, form, editions, gives_marks=True)
     _run(work, Settings(home, packed.secret, packed.limits), everything)
     _save(home, results.graded(packed, checked, work, remarks))
 

@@ -3,7 +3,7 @@
 from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
-from course_lib.teaching.grading import as_released, given_code
+from course_lib.teaching.grading import as_released, given_code, read_only
 from course_lib.teaching.grading.draft import Draft
 from course_lib.teaching.grading.matching import (
     answers,
@@ -54,17 +54,28 @@ class Placement:
                 return unsure[-1] + 1e-3
             theirs = self._theirs[found[0]]
             is_edited = found[0] in changed and theirs.cell_type == "code"
-            if is_edited and not given_code.runs_whole(theirs, cell, self._ours):
+            if is_edited and (left := self._left_to_run(name, theirs)) is not None:
                 if given_code.is_replaced(cell, by=theirs):
                     self._draft.texts[name] = "# Run as it was changed, above."
                     return found[0] + 1e-3
-                left = given_code.left_to_run(theirs.source, given)
                 self._draft.shortened[found[0]] = left
                 if given_code.are_first_imports(left, of=theirs.source):  # ours may need them
                     self._draft.moved[found[0]] = found[0] - 2e-3
         if notebooks.is_given(cell) and is_set_up:
             return self._place_set_up(cell, found)
         return found[0] - 1e-3 if found else previous + 1e-3
+
+    def _left_to_run(self, name: str, theirs: NotebookNode) -> str | None:
+        """What is to run after our cell of the student's edited copy, or None for all of it."""
+        cell = self._ours[name]
+        runs_whole = given_code.runs_whole(theirs, cell, self._ours)
+        if not notebooks.is_given(cell):
+            given = notebooks.visible(cell.source)
+            return None if runs_whole else given_code.left_to_run(theirs.source, given)
+        copy = read_only.EditedCopy(theirs.source, cell, self._ours)
+        if copy.changes_values:
+            self._note(f"The read-only cell {name!r} was changed, and the set's values were used.")
+        return None if runs_whole and copy.only_adds else copy.additions()
 
     def _place_set_up(self, cell: NotebookNode, found: list[int]) -> float:
         """Read-only code that is above our first answer stays above it, and imports come first."""

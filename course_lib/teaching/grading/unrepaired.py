@@ -3,8 +3,8 @@
 To put an untidy notebook in order, `rebuild` has to guess what the student meant. If a test gives
 the notebook more just as they left it, the guess may be wrong, and the mark is held.
 
-Our plain test runs in place of theirs. What they made of its lines may then act a second time, so
-the notebook is tried without those too.
+Our plain tests and read-only cells run in place of theirs. What they made of those lines may then act
+a second time, so the notebook is tried without that too.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +15,7 @@ from nbformat.v4 import new_code_cell
 
 from course_lib.errors import CourseError
 from course_lib.teaching import nbgrader_internals, notebooks
-from course_lib.teaching.grading import as_released, check_cells
+from course_lib.teaching.grading import as_released, check_cells, read_only
 from course_lib.teaching.grading.handed_in import HandedIn, cells_within_limits
 from course_lib.teaching.grading.judge import role_of
 from course_lib.teaching.grading.matching import Matching, same_text
@@ -24,15 +24,23 @@ from course_lib.teaching.grading.their_edition import Edition
 
 
 def attach(
-    rebuilt: NotebookNode, submitted: NotebookNode, form: NotebookNode, editions: Sequence[Edition]
+    rebuilt: NotebookNode,
+    submitted: NotebookNode,
+    form: NotebookNode,
+    editions: Sequence[Edition],
+    *,
+    gives_marks: bool = False,
 ) -> None:
-    """Keep the unrepaired code in the metadata of `rebuilt`, for `compare`, where it differs."""
+    """Keep the unrepaired code in the metadata of `rebuilt`, for `compare`, where it differs.
+
+    If it `gives_marks`, as it must where none can be held, read-only cells keep our values.
+    """
     cells = [_unlabelled_if_pasted(cell, editions) for cell in cells_within_limits(submitted)]
     handed_in = HandedIn.of(Matching(form, cells))
     matching = Matching(form, handed_in.cells)
     versions = [[cell for cell in rebuilt.cells if cell.cell_type == "code"]]
     for whole in (True, False):
-        version = list(_code(handed_in, matching, whole=whole))
+        version = list(_code(handed_in, matching, whole=whole, our_values=gives_marks))
         if _as_run(version) not in map(_as_run, versions):
             versions.append(version)
     if unrepaired := versions[1:]:
@@ -77,11 +85,13 @@ def _unlabelled_if_pasted(cell: NotebookNode, editions: Sequence[Edition]) -> No
     return new_code_cell(cell.source)
 
 
-def _code(handed_in: HandedIn, matching: Matching, *, whole: bool) -> Iterator[NotebookNode]:
+def _code(
+    handed_in: HandedIn, matching: Matching, *, whole: bool, our_values: bool
+) -> Iterator[NotebookNode]:
     """The student's code cells in their order, with our whole test for each copy of a test.
 
     A test that they lack is tried twice: just below its answer, and at the end. Unless
-    `whole`, what may be their version of a plain test's statements is left out.
+    `whole`, what may be their version of our statements is left out.
     """
     lacking = _tests_lacking(matching)
     merged = [] if whole else [t for tests in lacking.values() for t in tests if _is_plain(t)]
@@ -96,6 +106,14 @@ def _code(handed_in: HandedIn, matching: Matching, *, whole: bool) -> Iterator[N
             yield from (new_code_cell(above), ours, new_code_cell(below))
         elif ours and notebooks.is_given(ours) and _is_unchanged(cell, ours):
             yield ours
+        elif ours and notebooks.is_given(ours) and i == matching.versions(role)[0]:
+            copy = read_only.EditedCopy(cell.source, ours, matching.ours)
+            if not whole:
+                yield from (ours, new_code_cell(check_cells.declarations(copy.additions())))
+            elif our_values and not copy.only_adds:
+                yield from (ours, new_code_cell(copy.additions()))
+            else:
+                yield new_code_cell(cell.source)
         else:
             source = cell.source
             for test in merged:

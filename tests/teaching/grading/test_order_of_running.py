@@ -82,7 +82,7 @@ def test_given_data_replaces_scratch_work_above_it():
     [
         ("k = 2\nx = x / k\nprint(x)", 4),
         ("import os\nk = 2\nprint(x)\nx = x / k  # halve", 4),
-        ("k = 2\nx = x / k\nx = x + 1", 5),
+        ("k = 2\nx = x / k\ny = x + 1", 4),
     ],
 )
 def test_given_code_that_the_student_added_to_runs_once(kind, edited, n):
@@ -91,9 +91,29 @@ def test_given_code_that_the_student_added_to_runs_once(kind, edited, n):
     assert work.marks() == [1]
 
 
-@pytest.mark.parametrize("kind", [given, code])
-def test_what_follows_a_change_in_given_code_is_worked_out_from_it(kind):
-    work = Work(kind("k = 2\nxs = [1] * k"), value("n"), check("n == k == 3"))
+@pytest.mark.parametrize(
+    "edited",
+    [
+        "k = 3\nxs = [x for x in range(k)]",
+        "k = 2\nxs = [x for x in range(k)]\nxs += [5]",
+        "k = 2\nxs = [x for x in range(k)]\nxs[0] = 5\nxs.reverse()\nrandom.shuffle(xs)",
+        "k = 2\nunit = 0\nxs = [x for x in range(k)]",
+        "from math import pi as k\nif True:\n    xs = []",
+        "random.seed(2)\nk = 2",
+    ],
+)
+def test_a_read_only_cell_keeps_its_values_and_what_was_added_to_it(edited):
+    first = given("import random\nunit = 1", "first")
+    cell = given("random.seed(1)\nk = 2\nxs = [x for x in range(k)]")
+    same = "(unit, k, xs, random.random()) == (1, 2, [0, 1], random.Random(1).random())"
+    work = Work(first, cell, value("n"), check(f"n == 2 and {same}"))
+    added = "import math\ndef root(k):\n    return math.sqrt(k)\nfours = [x for x in [4]]"
+    work.cells[1].source, work.cells[2].source = f"{edited}\n{added}", "n = root(fours[0])"
+    assert work.marks() == [1]
+
+
+def test_what_follows_a_change_in_a_plain_cell_is_worked_out_from_it():
+    work = Work(code("k = 2\nxs = [1] * k"), value("n"), check("n == k == 3"))
     work.cells[0].source, work.cells[1].source = "k = 3\nxs = [1] * k", "n = len(xs)"
     assert work.marks() == [1]
 
@@ -174,13 +194,13 @@ def test_starter_code_that_the_answer_repeats_runs_once():
     assert work.marks() == [1]
 
 
-@pytest.mark.parametrize("kind", [given, code])
 @pytest.mark.parametrize(
-    ("edited", "n"),
+    ("kind", "edited", "n"),
     [
-        ("xs = [9, 4]\nn = xs[0]\nxs = [math.sqrt(x) for x in xs]", 9),
-        ("xs = [9, 4]\nxs.sort()\nxs = [math.sqrt(x) for x in xs]\nn = xs[0]", 2),
-        ("xs = [9, 4]\n# xs = [math.sqrt(x) for x in xs]\nn = xs[0]", 9),
+        (given, "xs = [9, 4]\nn = xs[0]\nxs = [math.sqrt(x) for x in xs]", 9),
+        (code, "xs = [9, 4]\nn = xs[0]\nxs = [math.sqrt(x) for x in xs]", 9),
+        (code, "xs = [9, 4]\nxs.sort()\nxs = [math.sqrt(x) for x in xs]\nn = xs[0]", 2),
+        (code, "xs = [9, 4]\n# xs = [math.sqrt(x) for x in xs]\nn = xs[0]", 9),
     ],
 )
 def test_a_change_within_given_code_takes_effect_where_it_stands(kind, edited, n):

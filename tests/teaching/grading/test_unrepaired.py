@@ -126,6 +126,18 @@ def test_a_line_of_a_test_that_acts_twice_gives_no_final_zero(line, is_merged, m
     assert (marks(rebuilt), rebuilt.cells[-1].metadata.get("unrepaired")) == ([mark], held_at)
 
 
+@pytest.mark.parametrize(("gives_marks", "more"), [(False, 4), (True, None)])
+def test_a_looser_tolerance_in_a_read_only_cell_earns_no_mark(gives_marks, more):
+    test = plain_test("test", "assert abs(n - 1) < TOL", 4)
+    cells = [labelled(code("TOL = 1e-6"), "set_up"), answer("n", SOLUTION.format("pass")), test]
+    work = from_dict(form := blank_form(new_notebook(cells=cells)))
+    work.cells[0].source, work.cells[1].source = "TOL = 0.5", "n = 1.25"
+    unrepaired.attach(rebuilt := rebuild(work, form), work, form, [], gives_marks=gives_marks)
+    runner().run(rebuilt)
+    unrepaired.compare(rebuilt, runner().run)
+    assert (marks(rebuilt), rebuilt.cells[-1].metadata.get("unrepaired")) == ([0], more)
+
+
 def edit(cells, rng):
     """One of the things that students do to a notebook."""
     place = rng.choice([i for i, cell in enumerate(cells) if cell.cell_type == "code"])
