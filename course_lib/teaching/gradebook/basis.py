@@ -37,6 +37,8 @@ class Basis:
     own: str = field(default="", compare=False)
     # What a test gives the notebook without our repairs to it, if that is more.
     unrepaired: float | None = field(default=None, compare=False)
+    # Whether a test gives "more" or "less" beside the student's code, if either.
+    in_kernel: str = field(default="", compare=False)
     # How many of the cells that a marker reads ended in an error, or were stopped by a limit.
     failed: int = field(default=0, compare=False)
     # How far those got. A cell may get further, and still end in an error.
@@ -219,6 +221,7 @@ def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
             asked=cell.metadata.get("asked", ""),
             is_test=notebooks.is_test(cell),
             unrepaired=cell.metadata.get("unrepaired"),
+            in_kernel=cell.metadata.get("in_kernel", ""),
             failed=len(failed),
             failures=_digest(list(map(_how_far, failed))) if failed else "",
         )

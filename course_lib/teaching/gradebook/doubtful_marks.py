@@ -117,6 +117,12 @@ class DoubtfulMarks:
                     f"{cell!r} earns {grade.auto_score:g} once the notebook is put in order, but "
                     f"{more:g} just as it was handed in; enter its mark in formgrader."
                 )
+            elif grading and score is None and (other := grading.cells[cell].in_kernel):
+                doubts[cell] = (
+                    f"{cell!r} earns {grade.auto_score:g}, but {other} when the test shares the "
+                    "notebook's variables, as in a kernel; read the code, and enter its mark in "
+                    "formgrader."
+                )
         return doubts
 
 

@@ -1,8 +1,7 @@
 """Grading one upload, on Gradescope.
 
-It is run twice, and once more if a repair may have cost marks. What a student sees before the
-deadline comes from the first run alone, which gets no hidden test, no file that only tests use,
-and no secret.
+It is run twice, and again if a mark is in doubt. What a student sees before the deadline comes from
+the first run alone, which gets no hidden test, no file that only tests use, and no secret.
 """
 
 import gc
@@ -20,7 +19,7 @@ from course_lib.teaching import files, notebooks
 from course_lib.teaching.gradescope import results
 from course_lib.teaching.gradescope.packed_set import DESCRIPTION, FILES, PackedSet
 from course_lib.teaching.gradescope.upload import locate_work
-from course_lib.teaching.grading import their_edition, unrepaired
+from course_lib.teaching.grading import shared_state, their_edition, unrepaired
 from course_lib.teaching.grading.judge import Runner, Settings
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.grading.sandbox.materials import Materials
@@ -44,13 +43,13 @@ def run_autograder(home: Path) -> None:
     checked = {stem: without_hidden_tests(deepcopy(notebook)) for stem, notebook in work.items()}
     shared = Materials(home / "source" / FILES, tuple(packed.shared))
     brief = replace(packed.limits, total_seconds=VISIBLE_SHARE * packed.limits.total_seconds)
-    _run(checked, Settings(home, "", brief), shared)
+    _run(checked, Settings(home, "", brief), shared, for_marks=False)
     everything = replace(shared, for_tests=tuple(packed.for_tests))
     for stem, notebook in work.items():
         submitted = notebooks.read_notebook(paths[stem])
         form, editions = packed.forms[stem], packed.editions[stem]
         unrepaired.attach(notebook, submitted, form, editions, gives_marks=True)
-    _run(work, Settings(home, packed.secret, packed.limits), everything)
+    _run(work, Settings(home, packed.secret, packed.limits), everything, for_marks=True)
     _save(home, results.graded(packed, checked, work, remarks))
 
 
@@ -62,13 +61,19 @@ def _rebuilt(packed: PackedSet, stem: str, path: Path) -> NotebookNode:
     return notebook
 
 
-def _run(work: dict[str, NotebookNode], settings: Settings, materials: Materials) -> None:
+def _run(
+    work: dict[str, NotebookNode], settings: Settings, materials: Materials, *, for_marks: bool
+) -> None:
     gc.collect()  # this ends an earlier runner's process, as there is not the memory for two
     has_files = materials.shared or materials.for_tests
-    run = partial(Runner(settings).run, materials=materials if has_files else None)
+    runner, given = Runner(settings), materials if has_files else None
+    run = partial(runner.run, materials=given)
     for notebook in work.values():
-        run(notebook)
-        unrepaired.compare(notebook, run)
+        if for_marks:
+            shared_state.run_and_compare(notebook, runner, given)
+            unrepaired.compare(notebook, run)
+        else:
+            run(notebook)
 
 
 def _save(home: Path, content: dict[str, Any]) -> None:

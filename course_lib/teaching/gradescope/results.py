@@ -142,6 +142,13 @@ def _less_memory(packed: PackedSet) -> str:
 
 def _notes(packed: PackedSet, work: Mapping[str, NotebookNode]) -> list[str]:
     notes = by_notebook({stem: wording.notes_on(notebook) for stem, notebook in work.items()})
+    for stem, notebook in work.items():
+        notes += [  # no mark can be held here
+            f"“{_title(packed, stem, cell)}” earns {cell.metadata.in_kernel} when its test shares "
+            "your notebook's variables, as in Jupyter. Please ask your instructor to check it."
+            for cell in notebook.cells
+            if "in_kernel" in cell.metadata
+        ]
     if _was_stopped(work, "memory"):
         notes.append(f"Some of your code ran out of memory. {_less_memory(packed)}".strip())
     return notes

@@ -59,6 +59,8 @@ class Namespace(answers.RemoteNamespace):
         self.lacked: FileNotFoundError | None = None
         #: Whether our code has read a variable of the student's, or itself called a function.
         self.is_personal = False
+        #: How many times it has.
+        self.uses = 0
         #: The last exception that came of such a call.
         self.students_error: Exception | None = None
         #: The names that our code has looked for, and that the student's has not made.
@@ -90,6 +92,10 @@ class Namespace(answers.RemoteNamespace):
         word = re.compile(rf"\b{re.escape(name)}\b")
         return any(word.search(notebooks.visible(cell.source)) for cell in self._cells)
 
+    def note_use(self) -> None:
+        self.is_personal = True
+        self.uses += 1
+
     def undo_changes(self) -> None:
         """A test may look at what an answer did to its arguments, but no reference rests on it."""
         while self.changed:
@@ -98,7 +104,7 @@ class Namespace(answers.RemoteNamespace):
     def _students(self, name: str) -> Any:
         if name.startswith("__"):  # Python itself looks for some, such as `__lazy_modules__`
             raise KeyError(name)
-        self.is_personal = True
+        self.note_use()
         found = self.answer(name)
         if isinstance(found, _Answer) and not found.exists:
             self.undefined.add(name)
@@ -132,7 +138,7 @@ class _Answer(answers.Remote):
         return self._namespace.memos.take(self._name)
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
-        self._namespace.is_personal = True
+        self._namespace.note_use()
         if self.obstacle:
             self._fail(NameError(self.obstacle[1]))
         if len(self._stops) >= _MOST_STOPS:
@@ -223,7 +229,7 @@ def run_set_up(source: str, namespace: Namespace) -> None:
     As in the sandbox, it goes on after an error, such as that of a call to a blank answer.
     """
     with redirect_stdout(io.StringIO()), _no_windows():
-        for statement in _each_statement(source):
+        for statement in each_statement(source):
             try:
                 _evaluate([statement], namespace)
             except CourseError:
@@ -267,7 +273,7 @@ def compiled(source: str) -> tuple[CodeType, CodeType]:
 
 
 @lru_cache(maxsize=256)
-def _each_statement(source: str) -> list[CodeType]:
+def each_statement(source: str) -> list[CodeType]:
     compiler = codeop.Compile()  # it remembers `from __future__`
     try:
         modules: list[Any] = [ast.Module([statement], []) for statement in _parsed(source)]

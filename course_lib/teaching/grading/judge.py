@@ -17,7 +17,7 @@ from course_lib.teaching import nbgrader_internals, notebooks
 from course_lib.teaching.grading import as_released, in_grader, problem_cells, shared_code
 from course_lib.teaching.grading.causes import Causes
 from course_lib.teaching.grading.forking import in_a_fork
-from course_lib.teaching.grading.given_variables import GivenVariables
+from course_lib.teaching.grading.given_variables import GivenVariables, reads_variables
 from course_lib.teaching.grading.outputs import Outputs
 from course_lib.teaching.grading.sandbox.materials import Materials
 from course_lib.teaching.grading.sandbox.process import Launcher, Limits
@@ -59,7 +59,7 @@ class Runner:
     def __init__(self, settings: Settings) -> None:
         self.launcher = Launcher(settings.private, settings.limits, contained=settings.contained)
         self._secret = settings.secret
-        self._memos: dict[Any, dict[Any, Any]] = {}
+        self._memos: dict[str, dict[Any, dict[Any, Any]]] = {}  # by the secret
 
     def expect(self, notebook: NotebookNode, materials: Materials | None = None) -> None:
         """Have the sandbox start to load what such a notebook will import."""
@@ -77,33 +77,41 @@ class Runner:
         *,
         materials: Materials | None = None,
         trust_tests: bool = True,
-    ) -> None:
+        with_secret: bool = True,
+    ) -> list[int]:
         """Fill in the outputs of every code cell, and note what lay behind lost marks.
 
         Tests that use `Problem` run in this process, unless `trust_tests` is off. Then they run
-        like other tests, beside the student's code, which could forge their results.
+        like other tests, beside the student's code, which could forge their results. There, and
+        here unless `with_secret`, their inputs do not derive from the secret.
 
         A `Problem` that fails while the set's variables differ between the two processes is tried
         in a second run, in which the sandbox is given the grader's before every cell.
 
+        Returns the places, among the code cells, of the tests that ran in this process and share
+        state with the notebook. In a kernel, those may give another mark.
+
         If the machine keeps failing the code, this raises `CourseError`: there is no mark.
         """
         self.expect(notebook, materials)
-        result = self._result(notebook, materials, trust_tests, restores=False)
+        secret = self._secret if with_secret else ""
+        result = self._result(notebook, materials, trust_tests, secret, restores=False)
         if result.in_doubt:
-            again = self._result(notebook, materials, trust_tests, restores=True)
+            again = self._result(notebook, materials, trust_tests, secret, restores=True)
             result.take_better(again, _code_cells(notebook))
         result.fill_in(notebook)
+        return result.sharing
 
     def _result(
         self,
         notebook: NotebookNode,
         materials: Materials | None,
         trust_tests: bool,
+        secret: str,
         *,
         restores: bool,
     ) -> "_Result":
-        attempt = partial(self._attempt, notebook, materials, trust_tests, restores)
+        attempt = partial(self._attempt, notebook, materials, trust_tests, secret, restores)
         needs_a_fork = trust_tests and _may_leave_traces(notebook, materials)
         for _ in range(_TRIES):
             try:
@@ -116,14 +124,20 @@ class Runner:
         ) from why
 
     def _attempt(
-        self, notebook: NotebookNode, materials: Materials | None, trust_tests: bool, restores: bool
+        self,
+        notebook: NotebookNode,
+        materials: Materials | None,
+        trust_tests: bool,
+        secret: str,
+        restores: bool,
     ) -> "_Result":
+        memos = self._memos.setdefault(secret, {})
         with (
             closing(Session(self.launcher, materials)) as session,
             closing(SetFolder(materials)) as folder,
-            seeds.secret(self._secret),
+            seeds.secret(secret),
         ):
-            run = _Run(notebook, session, folder, materials, self._memos, trust_tests)
+            run = _Run(notebook, session, folder, materials, memos, trust_tests)
             result = run.finish(restores=restores)
         if digests := folder.opened.digests():
             self._memos.clear()  # so that the next notebook reads those files too
@@ -139,6 +153,7 @@ class _Result:
     notes: list[str]  # on what went wrong
     stamps: dict[str, Any]  # for `metadata.course`
     in_doubt: list[int]  # the places of tests that failed, and may have had other data
+    sharing: list[int]  # the places of tests that share state with the notebook
 
     def take_better(self, other: "_Result", cells: list[NotebookNode]) -> None:
         for place in self.in_doubt:
@@ -190,12 +205,15 @@ class _Run:
 
     def finish(self, *, restores: bool) -> _Result:
         """Run every cell. If it `restores`, each begins with our values of the set's variables."""
-        in_doubt = []
+        in_doubt, sharing = [], []
         for place, cell in enumerate(self._cells):
             if restores and self._in_grader:
                 self._restore()
             is_here = id(cell) in self._in_grader
+            inherits, uses = is_here and self._inherits(cell), self._namespace.uses
             ran = self._run_here(cell) if is_here else self._run_there(cell)
+            if inherits or (is_here and self._namespace.uses > uses):
+                sharing.append(place)
             if self._session.interruption:  # a test may have caught it
                 raise self._session.interruption
             cell.outputs = from_dict(self._outputs.of(ran))
@@ -207,7 +225,12 @@ class _Run:
                 in_doubt.append(place)
         stamps = {"lacks_a_package": True} if self._causes.lacks_a_package else {}
         outputs = [cell.outputs for cell in self._cells]
-        return _Result(outputs, self._causes.notes(), stamps, in_doubt)
+        return _Result(outputs, self._causes.notes(), stamps, in_doubt, sharing)
+
+    def _inherits(self, test: NotebookNode) -> bool:
+        """Whether it has a variable or a function of which the sandbox may have another."""
+        shared = self._shared[self._places[id(test)]]
+        return shared.has_variables or reads_variables(test.source, self._namespace)
 
     def _is_in_doubt(self, test: NotebookNode, ran: Ran) -> bool:
         is_partial = bool(ran.value) and not notebooks.report(test)  # its last line is a number

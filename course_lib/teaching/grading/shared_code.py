@@ -24,6 +24,7 @@ class SharedCode(NamedTuple):
     before: str
     after: str
     hidden_imports: str
+    has_variables: bool  # whether it assigns to any, which each process then does for itself
 
     @contextmanager
     def around(self, session: Session, *, has_plain_tests: bool, hidden: bool) -> Iterator[None]:
@@ -44,15 +45,18 @@ def of_each(cells: tuple[str, ...]) -> list[SharedCode]:
         visible = statements(_unpacked(notebooks.visible(source)))
         tested = notebooks.tested_function(NotebookNode(cell_type="code", source=source))
         parts: tuple[list[str], list[str]] = [], []
+        has_variables = False
         has_begun = False  # to use the student's work
         for node in visible:
             if is_shared := _is_shared(node, known, tested):
                 parts[has_begun].append(ast.unparse(node))
                 known |= names_provided(node) - {"Problem"}
+                has_variables |= isinstance(node, ast.Assign | ast.AnnAssign)
             has_begun |= not is_shared and not isinstance(node, ast.FunctionDef)
         seen = set(map(ast.unparse, visible))
         hidden = [line for line in problem_cells.imports_of(source) if line not in seen]
-        found.append(SharedCode(*map("\n".join, (*parts, hidden))))
+        before, after = map("\n".join, parts)
+        found.append(SharedCode(before, after, "\n".join(hidden), has_variables))
     return found
 
 

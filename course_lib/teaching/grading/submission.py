@@ -14,7 +14,14 @@ from nbformat import NotebookNode
 from course_lib._fingerprint import GRADER, library_fingerprint
 from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
-from course_lib.teaching.grading import moved, outside_files, pictures, their_edition, unrepaired
+from course_lib.teaching.grading import (
+    moved,
+    outside_files,
+    pictures,
+    shared_state,
+    their_edition,
+    unrepaired,
+)
 from course_lib.teaching.grading.judge import Settings
 from course_lib.teaching.grading.outcome import Outcome
 from course_lib.teaching.grading.rebuild import rebuild
@@ -89,9 +96,9 @@ class Grader:
     def run(self, notebook: NotebookNode) -> None:
         """Always with the instructor's copies of the set's files."""
         if not notebooks.was_not_handed_in(notebook):
-            run = partial(self.settings.runner().run, materials=materials(self.set_files))
-            run(notebook)
-            unrepaired.compare(notebook, run)
+            runner, given = self.settings.runner(), materials(self.set_files)
+            shared_state.run_and_compare(notebook, runner, given)
+            unrepaired.compare(notebook, partial(runner.run, materials=given))
 
     def _up_to_date(self, autograded: Path, submitted: Path | None) -> NotebookNode | None:
         """The earlier result, unless it is of something else or has been edited or run since."""

@@ -92,6 +92,11 @@ def _require_passed(test: NotebookNode, check: NotebookNode | None) -> None:
             f"its solution must earn full marks, and earns {score:g} of {points:g} in {cell}, "
             f"{next(failed, None) or _error(test)}"
         )
+    if "in_kernel" in test.metadata:
+        raise CourseError(
+            f"its solution earns less in {cell} when that test runs beside it, as in a kernel, so "
+            "every mark would be held. Does the test overwrite a variable that the solution uses?"
+        )
     if check and notebooks.first_error(check):
         raise CourseError(f"its solution fails a visible check in {cell}, {_error(check)}")
 

@@ -3,8 +3,8 @@
 To put an untidy notebook in order, `rebuild` has to guess what the student meant. If a test gives
 the notebook more just as they left it, the guess may be wrong, and the mark is held.
 
-Our plain tests and read-only cells run in place of theirs. What they made of those lines may then act
-a second time, so the notebook is tried without that too.
+Our plain tests and read-only cells run in place of theirs. What they made of those lines may then
+act a second time, so the notebook is tried without that too.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -47,14 +47,14 @@ def attach(
         rebuilt.metadata.course.unrepaired = from_dict(unrepaired)
 
 
-def compare(graded: NotebookNode, run: Callable[[NotebookNode], None]) -> None:
+def compare(graded: NotebookNode, run: Callable[[NotebookNode], object]) -> None:
     """Give each test that would have earned more that mark, as its `metadata.unrepaired`."""
     for cells in graded.metadata.get("course", {}).pop("unrepaired", []):
         _compare_with(cells, graded, run)
 
 
 def _compare_with(
-    cells: list[NotebookNode], graded: NotebookNode, run: Callable[[NotebookNode], None]
+    cells: list[NotebookNode], graded: NotebookNode, run: Callable[[NotebookNode], object]
 ) -> None:
     tests = filter(notebooks.is_test, graded.cells)
     failed = {notebooks.grade_id(t): t for t in tests if _score(t) < notebooks.points(t)}

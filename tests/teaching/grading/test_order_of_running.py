@@ -200,6 +200,7 @@ def test_starter_code_that_the_answer_repeats_runs_once():
         (given, "xs = [9, 4]\nn = xs[0]\nxs = [math.sqrt(x) for x in xs]", 9),
         (code, "xs = [9, 4]\nn = xs[0]\nxs = [math.sqrt(x) for x in xs]", 9),
         (code, "xs = [9, 4]\nxs.sort()\nxs = [math.sqrt(x) for x in xs]\nn = xs[0]", 2),
+        (code, "xs = [9, 4]\nxs = [math.sqrt(x) for x in xs]\nxs = xs[1:]\nn = xs[0]", 2),
         (code, "xs = [9, 4]\n# xs = [math.sqrt(x) for x in xs]\nn = xs[0]", 9),
     ],
 )

@@ -1,0 +1,93 @@
+"""A `Problem` that shares state with the notebook is held if a kernel would mark it otherwise."""
+
+import pytest
+from nbformat.v4 import new_code_cell
+from own_sets import Homework, answer
+from quiz import SOLUTION, labelled
+from running import given, graded, marks, notebook_of, problem, runner
+from support import ROOT
+
+from course_lib.checks import seeds
+from course_lib.teaching import notebooks
+from course_lib.teaching.grading import shared_state
+from course_lib.teaching.grading.given_variables import reads_variables
+from course_lib.teaching.grading.shared_code import of_each
+
+SET_UP = given("import numpy as np\nrng = np.random.default_rng(0)")
+UNSORTED = problem("x=1", "abs", before="f(1)\nassert data == [2, 1]")
+
+
+def outcome(*cells):
+    """The last test's mark, and how a kernel's differs."""
+    shared_state.run_and_compare(notebook := notebook_of([SET_UP, *cells]), runner(), None)
+    return marks(notebook)[-1], notebook.cells[-1].metadata.pop("in_kernel", None)
+
+
+@pytest.mark.parametrize(
+    ("body", "other"),
+    [("data.sort()", "less"), ("sorted(data)", None), ("np.log(0)", None)],
+)
+def test_an_assertion_on_a_given_variable(body, other):
+    cells = given("data = [2, 1]"), f"def f(x):\n    {body}\n    return x"
+    assert outcome(*cells, UNSORTED) == (2, other)
+
+
+def test_an_assertion_on_a_given_function_that_the_student_rewrote():
+    test = problem("x=1", "abs", before="xs = [1]\ng(xs)\nassert xs")
+    assert outcome(given("def g(xs): pass"), "f = abs\ndef g(xs): xs.pop()", test) == (2, "less")
+
+
+def test_data_that_a_test_cell_draws():
+    first, test = problem("x=1", "abs", before="n = rng.random()"), problem("x=1", "lambda x: n")
+    assert outcome("rng.random()\ndef f(x): return n", first, test) == (0, "more")
+
+
+def test_a_variable_of_the_students_that_has_a_given_ones_name():
+    cells = given("y = 0"), "rng.random()", given("data = rng.random()")
+    test = problem("x=1", "lambda x: data")
+    assert outcome(*cells, "y = data\ndef f(x): return y", test) == (0, "more")
+
+
+def test_an_answer_that_is_right_on_only_some_inputs_is_not_held():
+    with seeds.secret("a secret"):
+        hidden = seeds.generator("f/all").random()
+    test = problem("x=rng.random()", "lambda x: k * x", cases=1)
+    assert outcome(given("k = 1"), f"def f(x): return x * (x != {hidden})", test) == (0, None)
+
+
+def test_a_function_that_calls_the_library_back_holds_nothing():
+    test = problem(
+        "g=lambda: polynomial_basis([0.5], k)[0, 1]",
+        "lambda g: 0.5",
+        before="from course_lib import polynomial_basis",
+    )
+    assert outcome(given("k = 1"), "def f(g): return g()", test) == (2, None)
+
+
+def test_the_shipped_tests_share_nothing():
+    for path in ROOT.glob("solutions/*/*.ipynb"):
+        cells = notebooks.read_notebook(path).cells
+        tests = tuple(cell.source for cell in filter(notebooks.is_test, cells))
+        assert not any(shared.has_variables for shared in of_each(tests))
+        assert not any(reads_variables(test, {"_check": print, "rng": 0}) for test in tests)
+    test = problem("x=np.ones(1)", "abs")
+    assert runner().run(notebook_of([SET_UP, "f = 3", test, graded(test.source, "next")])) == []
+
+
+def test_the_mark_is_held_until_it_is_entered(released_quiz, tmp_path):
+    homework = Homework.within(released_quiz, tmp_path / "course")
+    cells = [
+        labelled(new_code_cell("data = [2, 1]"), "data"),
+        answer("f", SOLUTION.format("f = abs")),
+    ]
+    example = "problem.example('a', dict(x=1), 1)\n### BEGIN HIDDEN TESTS\nproblem.compare"
+    source = UNSORTED.source.replace("problem.compare", example)
+    test = graded(source.replace("problem.result", "### END HIDDEN TESTS\nproblem.result"))
+    homework.put({"hw.ipynb": [*cells, test]})
+    homework.run("release hw")
+    work = homework.work("hw", f="def f(x):\n    data.sort()\n    return x")
+    homework.put({"hw.ipynb": work.decode()}, homework.root / "submitted/ann/hw")
+    homework.run("grade hw")
+    assert "'test' earns 2, but less when" in homework.total("ann")
+    homework.give(0, "hw", "test", "ann")
+    assert homework.total("ann") == 0
