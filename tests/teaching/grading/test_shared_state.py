@@ -74,16 +74,19 @@ def test_the_shipped_tests_share_nothing():
     assert runner().run(notebook_of([SET_UP, "f = 3", test, graded(test.source, "next")])) == []
 
 
+def with_an_example(source):
+    example = "problem.example('a', dict(x=1), 1)\n### BEGIN HIDDEN TESTS\nproblem.compare"
+    source = source.replace("problem.compare", example)
+    return graded(source.replace("problem.result", "### END HIDDEN TESTS\nproblem.result"))
+
+
 def test_the_mark_is_held_until_it_is_entered(released_quiz, tmp_path):
     homework = Homework.within(released_quiz, tmp_path / "course")
     cells = [
         labelled(new_code_cell("data = [2, 1]"), "data"),
         answer("f", SOLUTION.format("f = abs")),
     ]
-    example = "problem.example('a', dict(x=1), 1)\n### BEGIN HIDDEN TESTS\nproblem.compare"
-    source = UNSORTED.source.replace("problem.compare", example)
-    test = graded(source.replace("problem.result", "### END HIDDEN TESTS\nproblem.result"))
-    homework.put({"hw.ipynb": [*cells, test]})
+    homework.put({"hw.ipynb": [*cells, with_an_example(UNSORTED.source)]})
     homework.run("release hw")
     work = homework.work("hw", f="def f(x):\n    data.sort()\n    return x")
     homework.put({"hw.ipynb": work.decode()}, homework.root / "submitted/ann/hw")
@@ -91,3 +94,13 @@ def test_the_mark_is_held_until_it_is_entered(released_quiz, tmp_path):
     assert "'test' earns 2, but less when" in homework.total("ann")
     homework.give(0, "hw", "test", "ann")
     assert homework.total("ann") == 0
+
+
+def test_a_set_whose_solution_would_be_held_is_refused(released_quiz, tmp_path, capsys):
+    homework = Homework.within(released_quiz, tmp_path / "course")
+    solution = answer("f", SOLUTION.format("k = 1\ndef f(x): return k * x"))
+    test = problem("x=1", "abs", before="### BEGIN HIDDEN TESTS\nk = f(2)")
+    source = test.source.replace("problem = ", "### END HIDDEN TESTS\nproblem = ")
+    homework.put({"hw.ipynb": [solution, with_an_example(source)]})
+    homework.run("release hw", status=2)
+    assert "every mark would be held" in capsys.readouterr().err
