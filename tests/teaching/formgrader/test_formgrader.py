@@ -161,7 +161,7 @@ def test_a_mark_that_is_changed_after_a_correction_waits_to_be_confirmed(formgra
     source = formgrader.course.notebook("source", "quiz")
     notebook = json.loads(before := source.read_text())
     blank = next(cell for cell in notebook["cells"] if cell["id"] == "size")
-    blank["source"] = "# Allow for complex numbers.\n" + "".join(blank["source"])
+    blank["source"] = "import cmath\n" + "".join(blank["source"])
     source.write_text(json.dumps(notebook))
     page = marking_page(formgrader, visit, "21")
     for mark in (2, 3):
