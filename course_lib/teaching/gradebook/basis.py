@@ -152,6 +152,12 @@ def write_grading(gradebook: Gradebook, name: str, student: str, grading: Gradin
         records.write(gradebook, Kind.FIRST_GRADED, name, student, content=first)
 
 
+def first_graded(gradebook: Gradebook, name: str, student: str, work: str) -> datetime | None:
+    """In UTC, if the notebooks with the joint digest `work` are those that were last graded."""
+    first = records.read(gradebook, Kind.FIRST_GRADED, name, student)
+    return datetime.fromisoformat(first["time"]) if first and first["file"] == work else None
+
+
 def was_graded_by(gradebook: Gradebook, name: str, student: str, when: datetime) -> bool:
     """Whether the very notebooks that were last graded had been graded by then, in UTC."""
     first = records.read(gradebook, Kind.FIRST_GRADED, name, student)

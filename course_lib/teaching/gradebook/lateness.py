@@ -230,7 +230,7 @@ class Deadline:
         if came_in_time and (due != submission.assignment.duedate or not flagged):
             return 0.0, ""
         whose = self._gradebook, self._name, submission.student_id
-        if due and not receipt and was_graded_by(*whose, due):
+        if due and not came_in_time and was_graded_by(*whose, due):
             return 0.0, ""
         matters = due and self._would_be_penalised(submission)
         if receipt and vendor and vendor.flags_late_work and not flagged:

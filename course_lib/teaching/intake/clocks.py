@@ -77,13 +77,21 @@ def forget_assumed(gradebook: Gradebook, zones: Collection[str]) -> list[tuple[s
     return affected
 
 
-def time_of_work(gradebook: Gradebook, name: str, student: str, work: Receipt) -> datetime | None:
-    """In UTC: that of its latest notebook, if those of all are known."""
-    clocks = [piece.upload.clock for piece in work.pieces.values() or [work]]
-    known = known_times(gradebook, name, student) if all(clocks) else {}
-    if not all(clock in known for clock in clocks):
+def time_of_work(
+    known: dict[str, str], downloads: list[Download], work: Receipt
+) -> datetime | None:
+    """In UTC: that of its latest notebook, if all are among the `known_times`.
+
+    A notebook is as early as the first upload of the very same file.
+    """
+    uploads = [file for download in downloads for file in download.files]
+    firsts = []
+    for piece in work.pieces.values() or [work]:
+        same = (f.upload.clock for f in uploads if f.digest == piece.digest and f.upload.clock)
+        firsts.append(min([piece.upload.clock, *same]))
+    if not all(clock in known for clock in firsts):
         return None
-    return max(datetime.fromisoformat(known[clock]) for clock in clocks)
+    return max(datetime.fromisoformat(known[clock]) for clock in firsts)
 
 
 def moved_attempts(

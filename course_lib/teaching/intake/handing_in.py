@@ -11,9 +11,10 @@ from course_lib.errors import CourseError
 from course_lib.teaching import files, times
 from course_lib.teaching.course import TIMESTAMP, Course
 from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook.basis import first_graded
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake import clocks
-from course_lib.teaching.intake.history import History, PutInByHand, Stamped
+from course_lib.teaching.intake.history import Download, History, PutInByHand, Stamped
 from course_lib.teaching.intake.receipts import Receipt, is_superseded, latest_receipt
 from course_lib.teaching.intake.rows import Rows
 from course_lib.teaching.intake.submitted import submitted_digests
@@ -29,11 +30,20 @@ def time_handed_in(
 
 
 def _listed_time(course: Course, gradebook: Gradebook, name: str, student: str) -> datetime | None:
-    """The time that the LMS gives, in the download or in its worksheets."""
-    work = latest_receipt(course, gradebook, name, student)
+    """The time that the LMS gives, in the download or in its worksheets.
+
+    It does not count if the very same notebooks had come another way, and been graded by then.
+    """
+    where = course, gradebook, name, student
+    work = latest_receipt(*where)
     if work and work.upload.clock:
-        return clocks.time_of_work(gradebook, name, student, work)
-    return worksheet_rows(course, gradebook, name, student).time
+        known = clocks.known_times(gradebook, name, student)
+        listed = clocks.time_of_work(known, History(*where).of(Download), work)
+    else:
+        listed = worksheet_rows(*where).time
+    if work and listed and (graded := first_graded(gradebook, name, student, work.digest)):
+        return None if graded < min(listed, datetime.fromisoformat(work.collected)) else listed
+    return listed
 
 
 def worksheet_rows(course: Course, gradebook: Gradebook, name: str, student: str) -> Rows:

@@ -11,10 +11,10 @@ from nbgrader.api import Gradebook
 
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
-from course_lib.teaching.intake import attempts, clocks, handing_in
+from course_lib.teaching.intake import attempts, handing_in
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.folders import Folders
-from course_lib.teaching.intake.history import Download, History, PutInByHand, download_key
+from course_lib.teaching.intake.history import Download, History, download_key
 from course_lib.teaching.intake.receipts import (
     Receipt,
     announce_receipt,
@@ -178,20 +178,10 @@ class Placing:
         """Whether this very file is in place already, and any time that is known is its own."""
         if not self._is_in_place(offer.file.stem):
             return False
-        if not self._known:
-            return True
         digest = offer.file.digest
-        if not handing_in.is_time_entered_for(*self._where[1:], digest):
-            return False
-        if not offer.known or offer.known.digest != digest:
+        if not self._known or (offer.known and offer.known.digest == digest):
             return True
-        if not offer.is_new:
-            return False
-        if any(fact.digest == digest for fact in History(*self._where).of(PutInByHand)):
-            return True
-        # A download in another zone shows the same attempt under another clock.
-        when = clocks.time_of_work(*self._where[1:], offer.receipt)
-        return bool(when) and when == clocks.time_of_work(*self._where[1:], offer.known)
+        return handing_in.is_time_entered_for(*self._where[1:], digest)
 
     def _write(self, offers: list[_Offer]) -> None:
         """A file that the instructor has mended stays, until there is a new attempt."""

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from zipfile import ZipFile
 
 import pytest
-from quiz import HALF_RIGHT, Quiz, cells
+from quiz import HALF_RIGHT, RIGHT, Quiz, cells
 from support import table
 
 from course_lib.errors import CourseError
@@ -123,7 +123,9 @@ def test_a_later_attempt_takes_the_known_zone_and_an_older_zip_does_not_undo_it(
     assert "of 2025-07-01 10:00 for the work, and not 'quiz.ipynb' of 2025-01-20 23:59" in said
     quiz.collect(first)
     assert time() == datetime(2025, 7, 1, 14)
-    twice_that_night = {"12-900 - Ann Lee - Nov 2, 2025 130 AM/quiz.ipynb": quiz.attempt()}
+    twice_that_night = {
+        "12-900 - Ann Lee - Nov 2, 2025 130 AM/quiz.ipynb": quiz.attempt(RIGHT, "So.")
+    }
     assert "the clocks change" in quiz.collect(twice_that_night)
     assert time() is None
 

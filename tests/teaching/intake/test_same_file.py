@@ -1,0 +1,40 @@
+"""The very same file is as early as it is first known to have been in hand."""
+
+from datetime import datetime
+
+from quiz import HALF_RIGHT
+
+from course_lib.teaching import times
+from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.intake.handing_in import time_handed_in
+
+ANN, ON = "Ann-Lee-1", "1-901 - Ann Lee - Jan {}, 2025 900 AM/quiz.ipynb".format
+
+
+def time_after(quiz, uploads):
+    quiz.collect({ON(day): content for day, content in uploads.items()}, "--time-zone UTC")
+    with open_gradebook(quiz.course) as gradebook:
+        return time_handed_in(quiz.course, gradebook, "quiz", ANN)
+
+
+def test_it_has_the_time_of_its_first_upload(quiz):
+    work = quiz.attempt()
+    assert time_after(quiz, {19: work, 22: work}) == datetime(2025, 1, 19, 9)
+    assert time_after(quiz, {23: quiz.attempt(HALF_RIGHT)}) == datetime(2025, 1, 23, 9)
+
+
+def test_it_keeps_a_time_that_was_entered(quiz):
+    time_after(quiz, {22: (work := quiz.attempt())})
+    quiz.run(f"handed-in quiz {ANN} '2025-01-18 10:00 UTC'")
+    assert time_after(quiz, {22: work, 23: work}) == datetime(2025, 1, 18, 10)
+
+
+def test_it_is_on_time_if_it_was_graded_before_the_deadline(quiz, monkeypatch):
+    quiz.run("release quiz --due '2025-01-20 12:00 UTC' --late-penalty 10")
+    (path := quiz.course.notebook("submitted", "quiz", ANN)).parent.mkdir(parents=True)
+    path.write_bytes(work := quiz.attempt(written=""))
+    with monkeypatch.context() as earlier:
+        earlier.setattr(times, "now", lambda: datetime(2025, 1, 19))
+        quiz.run("grade quiz")
+    time_after(quiz, {22: work})
+    assert quiz.total(ANN) == 4
