@@ -1,6 +1,5 @@
 """Collecting from nbgrader's exchange, by `nbgrader collect` or by formgrader's button."""
 
-import shutil
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
@@ -15,7 +14,8 @@ from course_lib.teaching import files, times
 from course_lib.teaching.course import TIMESTAMP, Course
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.records import Kind, write
-from course_lib.teaching.intake.other_files import answered_in
+from course_lib.teaching.intake.other_files import left_behind
+from course_lib.teaching.intake.released import Released
 from course_lib.teaching.intake.submitted import EXCHANGE_FILES
 
 #: One submission in the exchange: its `username`, `filename` and `timestamp`.
@@ -58,8 +58,7 @@ class Collect(ExchangeCollect):
         if records or not is_any_there:  # or nbgrader would say that there are none
             super().copy_files()
         for record in filter(self._is_collected, records):
-            if earlier := self._attempt_before_blank(record):
-                self._put_beside(earlier, "has a blank in place of an attempt")
+            self._bring_back_answers(record)
 
     def do_copy(self, src: str, dest: str, log: Any = None) -> None:
         """The course's `ignore` would drop every folder, and with it any work that lies there."""
@@ -118,17 +117,18 @@ class Collect(ExchangeCollect):
             return False
         return _digests(self._inbound(earlier)).items() <= _digests(folder).items()
 
-    def _attempt_before_blank(self, latest: Record) -> Record | None:
-        """A blank in place of an attempt is more likely a slip than a withdrawal."""
-        earlier = self._before(latest)
-        if not (earlier and (known := self._course.set_if_present(self.coursedir.assignment_id))):
-            return None
-        answered = answered_in(self._inbound(latest), known)
-        blank = [stem for stem in answered if not answered[stem]]
-        for record in earlier if blank else []:
-            if any(map(answered_in(self._inbound(record), known).get, blank)):
-                return record
-        return None
+    def _bring_back_answers(self, latest: Record) -> None:
+        """What may answer a blank holds the mark, though only an earlier submission had it."""
+        earlier, name = list(map(self._inbound, self._before(latest))), self.coursedir.assignment_id
+        if not (earlier and (known := self._course.set_if_present(name))):
+            return
+        with open_gradebook(self._course) as gradebook:
+            found = left_behind(self._inbound(latest), earlier, known, Released(gradebook, name))
+        folder = self._submitted(latest)
+        for path, content in found.items():
+            files.write(folder / _name_beside(Path(path)), content)
+        if found:
+            self.log.warning(f"{folder} has a blank answer, so earlier files were put beside it.")
 
     def _put_beside(self, record: Record, why: str) -> None:
         """Add its notebooks to the student's folder, where they hold the mark."""
@@ -139,10 +139,13 @@ class Collect(ExchangeCollect):
         for path in _digests(self._inbound(record)):
             source = self._inbound(record) / path
             if path.suffix == ".ipynb" and not source.is_symlink():
-                stem = " ".join(path.with_suffix("").parts)
-                shutil.copyfile(source, folder / f"{stem} from the exchange.ipynb")
+                files.write(folder / _name_beside(path), source.read_bytes())
         files.write(note, record["filename"].encode())
         self.log.warning(f"{folder} {why}, so that of {record['timestamp']} was put beside it.")
+
+
+def _name_beside(path: Path) -> str:
+    return f"{' '.join(path.with_suffix('').parts)} from the exchange{path.suffix}"
 
 
 def _digests(folder: Path) -> dict[Path, str]:

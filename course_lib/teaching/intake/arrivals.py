@@ -21,6 +21,7 @@ from course_lib.teaching.intake.contents import (
     modules_in,
 )
 from course_lib.teaching.intake.own_modules import imported_by, names_of_module
+from course_lib.teaching.intake.released import Released
 from course_lib.teaching.lms.download import Entry, open_download
 from course_lib.teaching.lms.upload import Upload
 from course_lib.teaching.names import label_key
@@ -63,6 +64,19 @@ class Arrival:
     layout: str = field(default="", compare=False)
     imports: list[str] = field(default_factory=list)  # the modules that the student's code loads
     modules: list[str] = field(default_factory=list)  # those that it is, or has in it
+    #: By stem, the `answers` that it has for the set's other notebooks.
+    merged: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    @property
+    def work(self) -> str:
+        """The digest of what the student wrote, which outlasts running or saving it again."""
+        if self.answers is None:
+            return self.digest
+        return files.digest(json.dumps([self.answers, self.added], sort_keys=True).encode())
+
+    @property
+    def has_scripts(self) -> bool:
+        return any(not name.endswith(".ipynb") for name in self.modules)
 
     @classmethod
     def unread(cls, upload: Upload, entry: Entry, fault: str) -> "Arrival":
@@ -78,10 +92,13 @@ class Arrival:
 class Unpacker:
     """Keeps what it reads in the folder `scratch`."""
 
-    def __init__(self, problem_set: ProblemSet | Outline, scratch: Path) -> None:
+    def __init__(
+        self, problem_set: ProblemSet | Outline, released: Released, scratch: Path
+    ) -> None:
         if isinstance(problem_set, ProblemSet):
             problem_set = Outline.of(problem_set)
         self._set, self._scratch, self._given = problem_set, scratch, problem_set.shared
+        self._released = released
 
     def unpack(self, entry: Entry, upload: Upload) -> list[Arrival]:
         """The file; or if it is a zip of the set's notebooks, those."""
@@ -111,16 +128,11 @@ class Unpacker:
         digest = files.digest(content)
         (self._scratch / digest).write_bytes(content)
         file = Arrival(upload, entry.dated, digest, self._scratch / digest)
-        stem: str | None = self._set.stems[0]
-        if len(self._set.stems) > 1:
-            stem = self._set.recogniser.stem_of(PurePosixPath(upload.file).name, content)
-        attempt = _as_attempt(file, content, self._set.forms[stem]) if stem else file
-        # A file of the notebook's own name is an attempt even if it is broken: grading will say so.
-        if stem and (attempt.answers is not None or is_named_for(stem, upload.file)):
-            return replace(attempt, stem=stem)
-        is_as_given = digest in self._given.values()
+        if attempt := self._attempt(file, content):
+            return attempt
+        is_as_given = digest in self._given.values() or digest in self._released.files_of_others
         changed = "" if is_as_given else self._given_as(upload.file)
-        is_own = not (is_as_given or changed)
+        is_own, cells = not (is_as_given or changed), _cells(content)
         return replace(
             file,
             may_hold_attempts=is_own and is_archive(upload.file),
@@ -128,9 +140,28 @@ class Unpacker:
             fault=f"it is not a notebook of {self._set.name}",
             is_data=is_as_given or has_data_ending,
             changed=changed,
-            is_unreadable_notebook=bool(NOTEBOOK.search(upload.file)) and not _is_readable(content),
-            is_empty_notebook=bool(NOTEBOOK.search(upload.file)) and _is_empty(content),
+            is_unreadable_notebook=bool(NOTEBOOK.search(upload.file)) and cells is None,
+            is_empty_notebook=bool(NOTEBOOK.search(upload.file)) and _is_empty(cells),
         )
+
+    def _attempt(self, file: Arrival, content: bytes) -> Arrival | None:
+        """The `file` with the work that is in it, if it is an attempt at one of the notebooks."""
+        cells, forms, name = _cells(content), self._set.forms, file.upload.file
+        stem: str | None = self._set.stems[0]
+        if len(forms) > 1:
+            stem = self._set.recogniser.stem_of(PurePosixPath(name).name, content)
+        if not stem or (cells and self._released.is_of_another_set(cells)):
+            return None
+        attempt = _as_attempt(file, content, forms[stem], self._released)
+        # A file of the notebook's own name is an attempt even if it is broken: grading will say so.
+        if attempt.answers is None and not is_named_for(stem, name):
+            return None
+        others = self._set.recogniser.stems_in(cells) - {stem} if cells and len(forms) > 1 else []
+        merged = {
+            other: _as_attempt(file, content, forms[other], self._released).answers or {}
+            for other in others
+        }
+        return replace(attempt, stem=stem, merged=merged)
 
     def _given_as(self, filename: str) -> str:
         """The set's file of this name, which an LMS may have numbered or respelled."""
@@ -170,6 +201,7 @@ class Unpacker:
             for folder, file in read
             if folder in with_attempts
             or file.is_unreadable_notebook
+            or file.has_scripts
             or imported.intersection(file.modules)
             or is_write_up(file.upload.file)
         }
@@ -186,32 +218,34 @@ class Unpacker:
         return chosen + others if chosen else [archive]
 
 
-def _is_readable(content: bytes) -> bool:
+def _cells(content: bytes) -> list[NotebookNode] | None:
+    """None if it cannot be read as a notebook."""
     try:
-        cells_within_limits(notebooks.parse_notebook(content, "it"))
+        return cells_within_limits(notebooks.parse_notebook(content, "it"))
     except CourseError:
-        return False
-    return True
+        return None
 
 
-def _is_empty(content: bytes) -> bool:
-    try:
-        cells = cells_within_limits(notebooks.parse_notebook(content, "it"))
-    except CourseError:
-        return False
-    return not any(cell.source.strip() or cell.get("attachments") for cell in cells)
+def _is_empty(cells: list[NotebookNode] | None) -> bool:
+    return cells is not None and not any(c.source.strip() or c.get("attachments") for c in cells)
 
 
-def _as_attempt(file: Arrival, content: bytes, form: NotebookNode) -> Arrival:
+def _is_given(cell: NotebookNode, released: Released) -> bool:
+    has_pictures = cell.get("attachments") or cell.metadata.get("pictures")
+    return released.has(cell.source) and not (notebooks.is_answer(cell) and has_pictures)
+
+
+def _as_attempt(file: Arrival, content: bytes, form: NotebookNode, released: Released) -> Arrival:
     """The `file` with the work that is in it, if it can be read as this notebook."""
     try:
-        rebuilt = rebuild(notebooks.parse_notebook(content, "it"), form, quote_strays=False)
+        submitted = notebooks.parse_notebook(content, "it")
+        rebuilt = rebuild(submitted, form, quote_strays=False)
     except CourseError:
         return file
     texts = {
         cell.metadata.nbgrader.grade_id: cell.source.strip()
         for cell in filter(notebooks.is_answer, rebuilt.cells)
-        if not nbgrader_internals.is_as_released(cell)
+        if not (nbgrader_internals.is_as_released(cell) or _is_given(cell, released))
     }
     ours = {cell.id for cell in form.cells}
     theirs = [cell.source for cell in rebuilt.cells if cell.id not in ours]
@@ -219,6 +253,8 @@ def _as_attempt(file: Arrival, content: bytes, form: NotebookNode) -> Arrival:
     has_answers = any(map(notebooks.is_answer, form.cells))
     if any(theirs) and (any(map(notebooks.is_task, form.cells)) or not has_answers):
         texts["the tasks"] = "\n".join(theirs)
+    if all(_is_given(cell, released) for cell in submitted.cells if cell.source.strip()):
+        texts = {}  # with no metadata, an earlier edition's prose can pass for an answer
     added = {files.digest(text.strip().encode()) for text in theirs if text.strip()}
     added.update(each for cell in rebuilt.cells for each in cell.metadata.get("pictures", []))
     layout = [(cell.source.strip(), cell.metadata.get("pictures", [])) for cell in rebuilt.cells]

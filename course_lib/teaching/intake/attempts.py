@@ -1,6 +1,7 @@
 """Which of a student's attempts is the one to grade, and when that is in doubt."""
 
 import re
+from collections.abc import Set
 from dataclasses import replace
 from datetime import datetime
 from functools import cmp_to_key
@@ -51,13 +52,19 @@ def doubt_about(chosen: Arrival, rival: Arrival, has_joined: bool) -> str:
     return f"{theirs!r} has other {other} than {ours!r}, and either may be the later."
 
 
-def doubt_about_earlier(chosen: Arrival, rival: Arrival, preferred: Arrival) -> str:
-    """The same for a `rival` in an earlier download, in which another file was `preferred`."""
+def doubt_about_earlier(
+    chosen: Arrival, rival: Arrival, preferred: Arrival, written: Set[str]
+) -> str:
+    """The same for a `rival` in an earlier download, in which another file was `preferred`.
+
+    A resubmission may withdraw one of the `written` answers.
+    """
     if chosen.answers is None or _is_checkpoint(rival):
         return ""
     # One that has no answer in common with it may be another part of the work.
     is_replaced = chosen.answers.keys() & (preferred.answers or {}).keys()
-    answered = chosen.answers | (preferred.answers or {}) if is_replaced else chosen.answers
+    withdrawn = written & (preferred.answers or {}).keys() if is_replaced else set()
+    answered = {*chosen.answers, *withdrawn}
     if only_there := [cell for cell in rival.answers or {} if cell not in answered]:
         theirs, ours = rival.upload.file, chosen.upload.file
         return f"{theirs!r} answers {', '.join(only_there)}, which {ours!r} leaves blank."

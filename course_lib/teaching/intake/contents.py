@@ -10,7 +10,7 @@ from nbformat import NotebookNode
 
 from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
-from course_lib.teaching.intake.own_modules import imported_by, names_of_module
+from course_lib.teaching.intake.own_modules import names_of_module
 from course_lib.teaching.lms.download import Entry
 
 NOTEBOOK = re.compile(r"(?i)\.ipynb(\.json|\.txt)?$")
@@ -21,7 +21,7 @@ _DOCUMENT = re.compile(r"(?i)\.(pdf|docx?|odt|rtf|pages|pptx?|tex|md|txt|zip|7z|
 _OF_THE_BUNDLE = re.compile(
     r"""(?:^|/)(?:
         (?:course_lib|site-packages|book/_\w+)/
-        | (?:book/book\.pdf|README\.md|requirements\.txt|constraints\.txt)$
+        | (?:book/book\.pdf|README\.md|start\.py|requirements\.txt|constraints\.txt)$
         | handouts/(?:latest\.txt|[^/]+/originals\.zip)$
     )""",
     re.VERBOSE,
@@ -53,18 +53,15 @@ def modules_in(entry: Entry) -> set[str]:
 
 
 def may_hold_work(entries: list[Entry], given: Collection[str]) -> list[Entry]:
-    """Notebooks, what they import, what lies at the top or beside one, and write-ups; but no plot
-    that one saved.
+    """Notebooks, Python files, write-ups, and what lies at the top or beside a notebook; but no
+    plot that one saved.
 
     `given` has the digests of the set's own files.
     """
     entries = [entry for entry in entries if not (entry.is_litter or entry.is_link)]
     theirs = [e for e in entries if NOTEBOOK.search(e.path)]
     folders = {"", *map(folder_of, theirs)}
-    found = [e for e in entries if folder_of(e) in folders or is_write_up(e.path)]
-    if modules := [entry for entry in _without(entries, found) if modules_in(entry)]:
-        imported = {name for _, cells in _cells_of(theirs) for name in imported_by(cells)}
-        found += [entry for entry in modules if modules_in(entry) & imported]
+    found = [e for e in entries if folder_of(e) in folders or is_write_up(e.path) or modules_in(e)]
     if any(is_write_up(entry.path) for entry in found) and (saved := _saved_by(theirs)):
         found = [entry for entry in found if not _is_plot(entry, saved)]
     pictures = [e for e in found if folder_of(e) not in folders and _PICTURE.search(e.path)]

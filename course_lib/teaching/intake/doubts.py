@@ -33,6 +33,7 @@ from course_lib.teaching.intake.receipts import (
     last_download,
     latest_receipt,
 )
+from course_lib.teaching.intake.released import Released
 from course_lib.teaching.intake.restored import doubts_about_restored_work
 from course_lib.teaching.intake.rows import change_subject, state_subject
 from course_lib.teaching.intake.submitted import submitted_digests
@@ -271,13 +272,17 @@ class Doubts:
         name, student = self._whose
         folder = self._course.set_folder("submitted", name, student)
         downloaded = self._course.downloaded(name) / student
-        return doubts_about_folder(folder, self.present, self._set, downloaded)
+        released = Released(self._gradebook, name)
+        return doubts_about_folder(folder, self.present, self._set, released, downloaded)
 
     def _about_misfiled_work(self) -> Iterator[Doubt]:
         name, student = self._whose
         names = [self._receipt.upload.name] if self._receipt else []
         misfiled = Misfiled(self._course, self._gradebook, name)
+        known = {file.work for each in self._history.of(Download) for file in each.files}
         for stray in misfiled.of([student], names, self.pieces):
+            if stray.work in known:
+                continue
             collected = kept_tags(self._course.downloaded(name) / student)
             if stray.digest not in self.present.values() and tag(stray.digest) not in collected:
                 yield Doubt(

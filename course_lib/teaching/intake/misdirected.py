@@ -13,9 +13,11 @@ from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.arrivals import Arrival, Unpacker
+from course_lib.teaching.intake.attempts import identity
 from course_lib.teaching.intake.contents import NOTEBOOK, is_archive
 from course_lib.teaching.intake.folders import kept_name
 from course_lib.teaching.intake.receipts import Receipt
+from course_lib.teaching.intake.released import Released
 from course_lib.teaching.lms.download import Entry
 from course_lib.teaching.lms.upload import Upload
 
@@ -27,6 +29,7 @@ class Misdirected:
     path: str  # within the course
     digest: str  # of the notebook, if that is in a zip
     stem: str
+    work: str = ""  # see `Arrival.work`
 
     def is_before(self, piece: Receipt | None) -> bool:
         """Whether the LMS shows that. Its numbers rise from one assignment to the next."""
@@ -48,19 +51,22 @@ def note_misdirected(
     """Keep which of a student's files for the set `name` are work on another. Returns remarks."""
     remarks = []
     folder = (course.downloaded(name) / student).relative_to(course.root)
-    for file in arrivals:
+    uploads = (file.container or file for file in arrivals)  # a zip may have any set's folder
+    for file in {identity(file): file for file in uploads}.values():
         path = (folder / kept_name(file.upload.file, file.digest)).as_posix()
-        for other, work in _as_work_on_others(course, name, file):
-            found = Misdirected(student, file.upload, path, work.digest, work.stem)
+        for other, work in _as_work_on_others(course, gradebook, name, file):
+            found = Misdirected(student, file.upload, path, work.digest, work.stem, work.work)
             if found not in (known := read_misdirected(gradebook, other)):
                 content = [asdict(each) for each in [*known, found]]
                 records.write(gradebook, Kind.MISDIRECTED, other, content=content)
                 gradebook.db.commit()
-            remarks.append(f"{file.upload.file!r} is work on {other}, and may hold that mark.")
+            remarks.append(f"{work.upload.file!r} is work on {other}, and may hold that mark.")
     return list(dict.fromkeys(remarks))
 
 
-def _as_work_on_others(course: Course, name: str, file: Arrival) -> Iterator[tuple[str, Arrival]]:
+def _as_work_on_others(
+    course: Course, gradebook: Gradebook, name: str, file: Arrival
+) -> Iterator[tuple[str, Arrival]]:
     may_be_work = NOTEBOOK.search(file.upload.file) or is_archive(file.upload.file)
     if not (may_be_work and file.unpacked) or file.answers is not None or file.is_data:
         return
@@ -68,5 +74,7 @@ def _as_work_on_others(course: Course, name: str, file: Arrival) -> Iterator[tup
     for other in (each for each in course.sets() if each != name):
         # A faulty set holds up no other.
         with suppress(CourseError), TemporaryDirectory() as scratch:
-            theirs = Unpacker(course.problem_set(other), Path(scratch)).unpack(entry, file.upload)
+            released = Released(gradebook, other)
+            unpacker = Unpacker(course.problem_set(other), released, Path(scratch))
+            theirs = unpacker.unpack(entry, file.upload)
             yield from ((other, work) for work in theirs if work.answers or work.inside)

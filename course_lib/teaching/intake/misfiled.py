@@ -18,6 +18,7 @@ from course_lib.teaching.intake.arrivals import Arrival, Unpacker
 from course_lib.teaching.intake.contents import NOTEBOOK
 from course_lib.teaching.intake.misdirected import Misdirected, read_misdirected
 from course_lib.teaching.intake.receipts import Receipt
+from course_lib.teaching.intake.released import Released
 from course_lib.teaching.intake.submitted import EXCHANGE_FILES
 from course_lib.teaching.lms.download import Entry, is_litter
 from course_lib.teaching.lms.upload import Upload
@@ -28,6 +29,7 @@ from course_lib.teaching.names import label_key, search_key
 class Stray:
     path: str  # within the course
     digest: str  # of the notebook, if that is in a zip
+    work: str  # see `Arrival.work`
 
     def __str__(self) -> str:
         return repr(self.path)
@@ -56,7 +58,7 @@ class Misfiled:
         paths = {path for student in folders for path in self._in_folder_of(student)}
         paths.update(path for path in self._loose if keys & self._phrases(path))
         uploads = [
-            Stray(each.path, each.digest)
+            Stray(each.path, each.digest, each.work)
             for each in self._misdirected
             if each.student in ids or keys & spellings(each.upload.name)
             if not each.is_before((pieces or {}).get(each.stem))
@@ -121,13 +123,13 @@ class Misfiled:
             return []
         found = []
         with TemporaryDirectory() as scratch:
-            unpacker = Unpacker(outline, Path(scratch))
+            unpacker = Unpacker(outline, Released(self._gradebook, self._name), Path(scratch))
             for path in sorted(paths):
                 inner = path.relative_to(self._root).as_posix()
                 entry = Entry(inner, path.stat().st_size, "", False, path.read_bytes)
                 theirs = unpacker.unpack(entry, Upload("", "", "", path.name))
                 work = (file for file in theirs if self._may_be_work(file, inner))
-                found += [Stray(f"submitted/{inner}", file.digest) for file in work]
+                found += [Stray(f"submitted/{inner}", file.digest, file.work) for file in work]
         return found
 
     def _may_be_work(self, file: Arrival, path: str) -> bool:

@@ -3,16 +3,18 @@
 They are weighed as if they had all come in one download from an LMS.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from course_lib.teaching import times
+from course_lib.teaching import notebooks, times
 from course_lib.teaching.gradebook.outlines import Outline
 from course_lib.teaching.intake.arrivals import Arrival, Unpacker
 from course_lib.teaching.intake.folders import kept_tags, tag
 from course_lib.teaching.intake.history import Download
+from course_lib.teaching.intake.released import Released
 from course_lib.teaching.intake.submitted import EXCHANGE_FILES
 from course_lib.teaching.intake.uploads import Doubt, doubts_about_uploads
 from course_lib.teaching.lms.download import open_download
@@ -20,14 +22,21 @@ from course_lib.teaching.sets.problem_set import ProblemSet, joint_digest
 
 
 def doubts_about_folder(
-    folder: Path, graded: Mapping[str, str], problem_set: ProblemSet | Outline, downloaded: Path
+    folder: Path,
+    graded: Mapping[str, str],
+    problem_set: ProblemSet | Outline,
+    released: Released,
+    downloaded: Path,
 ) -> list[Doubt]:
     """Why the notebooks that are `graded`, as digests by stem, may not be all the work to mark.
 
     Files that are also in `downloaded` have been weighed with their download.
     """
-    if not graded or not (files := _files_in(folder, problem_set, if_more_than=len(graded))):
+    if not graded:
         return []
+    with _files_in(folder, problem_set, released, if_more_than=len(graded)) as files:
+        if not files:
+            return []
     kept = kept_tags(downloaded)
     files = [f for f in files if f.digest in graded.values() or tag(f.digest) not in kept]
     stems = {stem: stem for stem in problem_set.stems}
@@ -44,16 +53,42 @@ def doubts_about_folder(
     ]
 
 
-def answered_in(folder: Path, problem_set: ProblemSet) -> dict[str, bool]:
-    """By stem, whether the folder's attempts at a notebook are more than blanks."""
-    tries = [file for file in _files_in(folder, problem_set) if not file.fault]
-    answered = {file.stem for file in tries if file.answers != {}}
-    return {file.stem: file.stem in answered for file in tries}
+def left_behind(
+    latest: Path, earlier: list[Path], problem_set: ProblemSet, released: Released
+) -> dict[str, bytes]:
+    """By path, the files in `earlier` folders that may hold what the `latest` leaves blank.
+
+    Of several with one path, the first counts.
+    """
+    with _files_in(latest, problem_set, released) as present:
+        known = {file.digest for file in present}
+    tries = [file for file in present if file.answers is not None]
+    answered = {(file.stem, cell) for file in tries for cell in file.answers or {}}
+    asked = {
+        (file.stem, notebooks.grade_id(cell))
+        for file in tries
+        for cell in filter(notebooks.is_answer, problem_set.forms[file.stem].cells)
+    }
+    stems = {file.stem for file in tries}
+    found: dict[str, bytes] = {}
+    for folder in earlier:
+        with _files_in(folder, problem_set, released) as theirs:
+            for file in (file for file in theirs if file.digest not in known):
+                if file.fault:
+                    may_answer = not (file.is_data or file.is_empty_notebook)
+                    is_wanted = may_answer and bool(asked - answered)
+                else:
+                    answers = {(file.stem, cell) for cell in file.answers or {}}
+                    is_wanted = file.stem in stems and not answers <= answered
+                if is_wanted and file.unpacked:
+                    found.setdefault(file.upload.file, file.unpacked.read_bytes())
+    return found
 
 
+@contextmanager
 def _files_in(
-    folder: Path, problem_set: ProblemSet | Outline, if_more_than: int = 0
-) -> list[Arrival]:
+    folder: Path, problem_set: ProblemSet | Outline, released: Released, if_more_than: int = 0
+) -> Iterator[list[Arrival]]:
     with open_download(folder) as everything, TemporaryDirectory() as scratch:
         entries = [
             entry
@@ -61,5 +96,6 @@ def _files_in(
             if not (entry.is_litter or entry.is_link or entry.path in EXCHANGE_FILES)
         ]
         if len(entries) <= if_more_than:
-            return []
-        return Unpacker(problem_set, Path(scratch)).unpack_folder(entries)
+            yield []
+        else:
+            yield Unpacker(problem_set, released, Path(scratch)).unpack_folder(entries)

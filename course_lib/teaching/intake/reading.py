@@ -15,6 +15,7 @@ from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.arrivals import Arrival, Unpacker
 from course_lib.teaching.intake.collected import Collected
 from course_lib.teaching.intake.receipts import sender
+from course_lib.teaching.intake.released import Released
 from course_lib.teaching.lms.download import Entry
 from course_lib.teaching.lms.interface import Vendor
 from course_lib.teaching.lms.vendors import vendor_of_download
@@ -51,7 +52,8 @@ class Reader:
         senders = {s: who for s in have_work if (who := sender(course, gradebook, self._name, s))}
         # A name may change between downloads, and the id that it was filed under must not.
         known = {(who.lms, who.id): student for student, who in senders.items()}
-        unpacker = Unpacker(course.problem_set(self._name), scratch)
+        released = Released(gradebook, self._name)
+        unpacker = Unpacker(course.problem_set(self._name), released, scratch)
         students: dict[str, list[Arrival]] = defaultdict(list)
         for entry in self._entries:
             if arrivals := self._unpack_one(entry, unpacker):

@@ -20,6 +20,7 @@ from course_lib.teaching.intake import attempts
 from course_lib.teaching.intake.arrivals import Arrival, Unpacker
 from course_lib.teaching.intake.history import Download
 from course_lib.teaching.intake.receipts import Receipt, sender_of_other_files
+from course_lib.teaching.intake.released import Released
 from course_lib.teaching.intake.submitted import submitted_digest
 from course_lib.teaching.intake.uploads import Doubt, left_blank
 from course_lib.teaching.lms.download import open_download
@@ -40,7 +41,8 @@ def note_unweighed(
     if not (reasons := {d: f"{_name(paths[d])!r} may be the work." for d in paths.keys() - known}):
         return
     with suppress(CourseError):  # without the set, none can be ruled out
-        reasons = {d: why for d, why in _weigh(course, name, student, receipt, paths) if why}
+        weighed = _weigh(course, gradebook, name, student, receipt, paths)
+        reasons = {digest: why for digest, why in weighed if why}
     files_in_doubt = {digest: why for digest, why in reasons.items() if digest not in known}
     content = {"work": receipt.digest, "files": files_in_doubt}
     records.write(gradebook, Kind.UNWEIGHED, name, student, content=content)
@@ -60,12 +62,18 @@ def doubts_about_unweighed(
 
 
 def _weigh(
-    course: Course, name: str, student: str, receipt: Receipt, paths: dict[str, Path]
+    course: Course,
+    gradebook: Gradebook,
+    name: str,
+    student: str,
+    receipt: Receipt,
+    paths: dict[str, Path],
 ) -> Iterator[tuple[str, str]]:
     """The digest of each file, or of what a zip holds, and why it may be the work, or ""."""
     problem_set = course.problem_set(name)
     with open_download(course.downloaded(name) / student) as entries, TemporaryDirectory() as temp:
-        unpacker, by_name = Unpacker(problem_set, Path(temp)), {p.name: p for p in paths.values()}
+        unpacker = Unpacker(problem_set, Released(gradebook, name), Path(temp))
+        by_name = {path.name: path for path in paths.values()}
         arrivals = [
             (path, file)
             for entry in entries

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
+from itertools import permutations
 
 from nbformat import NotebookNode
 
@@ -12,6 +13,7 @@ from course_lib.teaching.intake import attempts
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.folders import tag
 from course_lib.teaching.intake.history import Download
+from course_lib.teaching.intake.own_modules import names_of_module
 from course_lib.teaching.intake.receipts import Receipt, compare, is_order_certain
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key
 
@@ -84,6 +86,7 @@ class Versions:
         if not (chosen := self.file):
             return
         is_blank = chosen.answers == {} and any(map(notebooks.is_answer, form.cells))
+        written = {notebooks.grade_id(c) or "" for c in form.cells if c.cell_type != "code"}
         for download in self._downloads:
             tries = download.attempts_at(self.notebook)
             for rival in tries:
@@ -92,7 +95,7 @@ class Versions:
                 elif download in self.holders:
                     reason = attempts.doubt_about(chosen, rival, self.order_of(rival) > 0)
                 else:
-                    reason = attempts.doubt_about_earlier(chosen, rival, tries[-1])
+                    reason = attempts.doubt_about_earlier(chosen, rival, tries[-1], written)
                 if reason:
                     yield Doubt(f"rival {attempts.identity(rival)}", reason)
 
@@ -125,6 +128,7 @@ def doubts_about_uploads(
         blank += [cell_key(problem_set.name, stem, c) for c in left_blank(versions.file, form)]
         lacks_code |= any(cell.cell_type == "code" for cell in _unanswered(versions.file, form))
     yield from _doubts_about_merged(downloads, work, problem_set)
+    yield from _doubts_between_notebooks(work)
     imported = {name for each in work.values() if each.file for name in each.file.imports}
     for download, file in _other_files(downloads, pieces):
         name, subject = repr(file.upload.file), attempts.identity(file)
@@ -143,16 +147,38 @@ def doubts_about_uploads(
             reason = f"{name} came with the notebook, and may hold another version of it."
             yield Doubt(f"later {subject}", reason)
         if modules := " and ".join(sorted(imported.intersection(file.modules))):
-            reason = (
-                f"The notebook imports the student's own {modules}, from {name}, but grading runs "
-                "only the notebook: to count that code, paste it in place of the import."
-            )
-            yield Doubt(f"module {subject}", reason)
-        elif lacks_code and (file.modules or file.may_hold_attempts):
+            yield _doubt_about_module(modules, file)
+        elif lacks_code and (file.has_scripts or file.may_hold_attempts):
             yield Doubt(f"code {subject}", f"An answer in code is blank, and may be in {name}.")
         if blank and not file.is_empty_notebook:  # it gets 0 without anyone looking at it
             reason = f"A written answer is blank, and may be in {name}."
             yield Doubt(f"beside {subject}", reason, cells=tuple(blank))
+
+
+def _doubt_about_module(modules: str, file: Arrival) -> Doubt:
+    reason = (
+        f"The notebook imports the student's own {modules}, from {file.upload.file!r}, but grading "
+        "runs only the notebook: to count that code, paste it in place of the import."
+    )
+    return Doubt(f"module {attempts.identity(file)}", reason)
+
+
+def _doubts_between_notebooks(work: dict[str, Versions]) -> Iterator[Doubt]:
+    """Each is graded alone, though it may load another, or have later answers for it."""
+    for (_, one), (stem, other) in permutations(work.items(), 2):
+        if not (one.file and other.file):
+            continue
+        names = names_of_module(f"{stem}.ipynb") | names_of_module(other.file.upload.file)
+        if names.intersection(one.file.imports):
+            yield _doubt_about_module(f"{stem}.ipynb", other.file)
+        graded = other.file.answers or {}
+        changed = [c for c, text in one.file.merged.get(stem, {}).items() if graded.get(c) != text]
+        if changed and other.order_of(one.file) > 0 and not other.came_with(one.file):
+            reason = (
+                f"{one.file.upload.file!r} came later than {other.file.upload.file!r}, and has "
+                f"other answers for its {', '.join(changed)}: to count those, paste them there."
+            )
+            yield Doubt(f"merged {attempts.identity(one.file)} {stem}", reason)
 
 
 def _doubts_about_merged(

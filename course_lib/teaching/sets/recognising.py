@@ -44,6 +44,16 @@ class Recogniser:
         fitting = [stem for stem, score in scores.items() if score == best]
         return fitting[0] if best and len(fitting) == 1 else None
 
+    def stems_in(self, cells: list[NotebookNode]) -> set[str]:
+        """The notebooks of which these have a labelled cell, or else most of what is telling."""
+        traits = _traits(cells)
+        return {
+            stem
+            for stem, telling in self._telling.items()
+            if 2 * len(traits & telling) > len(telling)
+            or any(trait.startswith("grade id ") for trait in traits & telling)
+        }
+
     def _named(self, filename: str) -> str | None:
         if fitting := [stem for stem in self._forms if is_named_for(stem, filename)]:
             return max(fitting, key=lambda stem: (len(stem), filename.startswith(stem)))

@@ -117,3 +117,15 @@ def test_a_time_that_was_entered_hides_no_resubmission(quiz, submit):
     quiz.run("handed-in quiz 1 '2025-01-19 11:00 UTC'")
     collect(quiz)
     assert "quiz from the exchange.ipynb" in doubts(quiz)
+
+
+@pytest.mark.parametrize("written, scan, said", [("So.", "", "answers written"), ("", "a", "scan")])
+def test_an_earlier_submission_may_answer_a_blank(quiz, submit, tmp_path, written, scan, said):
+    submit(18, {"quiz.ipynb": RIGHT})
+    (first,) = tmp_path.glob("exchange/quiz/inbound/*")
+    (first / "quiz.ipynb").write_bytes(quiz.attempt(RIGHT, written))
+    if scan:
+        (first / "scan.pdf").write_text(scan)
+    submit(19, {"quiz.ipynb": RIGHT})
+    collect(quiz)
+    assert said in doubts(quiz)

@@ -4,6 +4,7 @@ import json
 from datetime import datetime
 
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook
 from quiz import HALF_RIGHT, RIGHT
 from support import zipped
 
@@ -12,6 +13,7 @@ from course_lib.teaching.gradebook.aliases import Aliases
 from course_lib.teaching.gradebook.basis import was_graded_by
 from course_lib.teaching.gradebook.class_list import ClassList
 from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.handing_out.given import back_up
 
 MOODLE = "Ann Lee_7_assignsubmission_file/"
 
@@ -67,6 +69,7 @@ def test_versions_that_differ_by_a_deleted_or_moved_cell(quiz):
 def test_a_module_of_the_students_own(quiz, zip_of):
     importing, packaged = (quiz.attempt(f"from {m} import size") for m in ("mine", "own.mine"))
     writing = with_cell(importing, 2, f"%%writefile mine.py\n{RIGHT}")
+    helpers = json.dumps(new_notebook(cells=[new_code_cell("def helper(x):\n    return x")]))
     uploads = {
         "1": {"mine-1.py": RIGHT, "quiz.ipynb": importing},
         "2": {"a.zip": zip_of({"quiz.ipynb": importing, "mine.py": RIGHT})},
@@ -75,6 +78,9 @@ def test_a_module_of_the_students_own(quiz, zip_of):
         "5": {"size.py": RIGHT, "quiz.ipynb": quiz.attempt("")},
         "6": {"mine.py": RIGHT, "quiz.ipynb": writing},
         "7": {"quiz.py": RIGHT, "quiz.ipynb": quiz.attempt()},
+        "8": {"helpers.ipynb": helpers, "quiz.ipynb": quiz.attempt("%run ./helpers.ipynb")},
+        "9": {"a.zip": zip_of({"quiz.ipynb": quiz.attempt(""), "src/size.py": RIGHT})},
+        "10": {"a.zip": zip_of({"quiz/quiz.ipynb": quiz.attempt(""), "start.py": RIGHT})},
     }
     said = quiz.collect(
         {
@@ -83,7 +89,20 @@ def test_a_module_of_the_students_own(quiz, zip_of):
             for order, (name, content) in enumerate(theirs.items())
         }
     )
-    assert held(said) == set("12345") and "the student's own mine, from 'mine-1.py'" in said
+    assert held(said) == set("1234589") and "the student's own mine, from 'mine-1.py'" in said
+
+
+def test_a_resubmission_that_leaves_answered_code_blank(quiz):
+    quiz.hand_in(1)
+    assert "answers size, which 'quiz.ipynb' leaves blank" in quiz.hand_in(2, "", "So.")
+
+
+def test_the_backup_of_a_correction_is_no_second_attempt(quiz, zip_of, tmp_path):
+    (tmp_path / "quiz.ipynb").write_bytes(old := quiz.attempt(HALF_RIGHT))
+    backup = back_up(tmp_path, "quiz.ipynb", old).relative_to(tmp_path).as_posix()
+    folder = zip_of({"quiz/quiz.ipynb": quiz.attempt(), f"quiz/{backup}": old})
+    said = quiz.collect({"a_1_1_quiz.zip": folder})
+    assert "Collected 1 new" in said and not held(said)
 
 
 def test_a_later_file_may_also_hold_the_blank_answer(quiz):

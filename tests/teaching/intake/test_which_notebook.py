@@ -1,0 +1,87 @@
+"""Files that are another set's, an earlier edition's, or partly another notebook's."""
+
+import json
+import shutil
+
+import pytest
+from own_sets import ONE, RIGHT, TWO, Homework, problem
+from quiz import cells
+from support import zipped
+
+from course_lib.teaching.demo import simulate
+from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.intake.doubts import Doubts
+
+
+@pytest.fixture(scope="module")
+def released(released_quiz, tmp_path_factory):
+    """`hw` has two notebooks and `next` has one, all with the same grade ids."""
+    course = Homework.within(released_quiz, tmp_path_factory.mktemp("sets") / "course")
+    course.put({f"{ONE}.ipynb": problem("double", 2, 1), f"{TWO}.ipynb": problem("triple", 3, 2)})
+    course.put({"next/next.ipynb": problem("fivefold", 5, 1)}, course.root / "solutions")
+    course.run("release hw"), course.run("release next")
+    return course.root
+
+
+@pytest.fixture
+def hw(released, tmp_path):
+    return Homework(shutil.copytree(released, tmp_path / "course"))
+
+
+def doubts(course, name, student="1"):
+    with open_gradebook(course.course) as gradebook:
+        return " ".join(Doubts(course.course, gradebook, name, student).reasons())
+
+
+def work_on_next(hw, why="Because.", indent=None):
+    answers = {"code": "def fivefold(x):\n    return 5 * x", "why": why}
+    filled = simulate.fill_in(hw.course.notebook("release", "next"), answers)
+    return json.dumps(filled, indent=indent).encode()
+
+
+def collect_next(hw, uploads, status=0):
+    zipped(hw.root / "next.zip", uploads)
+    return hw.run("collect next next.zip", status)
+
+
+def test_another_sets_notebook_is_no_attempt_though_it_has_the_same_grade_ids(hw):
+    ours, theirs = work_on_next(hw), hw.work(ONE)
+    collect_next(hw, {"a_1_1_next.ipynb": ours, "a_1_2_next-1.ipynb": theirs})
+    assert hw.course.notebook("submitted", "next", "1").read_bytes() == ours
+    collect_next(hw, {f"s_{n}_{n}0_next.ipynb": theirs for n in (1, 2, 3)}, status=2)
+
+
+def test_other_answers_in_any_folder_of_another_sets_zip_hold_the_mark(hw, tmp_path):
+    collect_next(hw, dict.fromkeys(["ann_1_1_next.ipynb", "bo_2_2_next.ipynb"], work_on_next(hw)))
+    both = {"ann_1_10": work_on_next(hw, "A better reason."), "bo_2_20": work_on_next(hw, indent=1)}
+    uploads = {}
+    for student, work in both.items():
+        folders = {f"hw/{ONE}.ipynb": hw.work(ONE), "next/next.ipynb": work}
+        content = zipped(tmp_path / "a.zip", folders).read_bytes()
+        uploads[f"{student}_a.zip"] = content
+    hw.upload(uploads)
+    assert "may be later work on next" in doubts(hw, "next") and not doubts(hw, "next", "2")
+
+
+def test_a_notebook_that_runs_another_or_has_later_answers_for_it(hw):
+    merged = json.loads(hw.work(ONE))
+    merged["cells"] += json.loads(hw.work(TWO))["cells"]
+    wrong = hw.work(TWO, code="def triple(x):\n    return x")
+    running = hw.work(TWO, code=f"%run '{ONE}.ipynb'\n{RIGHT[TWO]}")
+    hw.upload(
+        {f"s_{n}_{n}0_{ONE}.ipynb": hw.work(ONE) for n in (1, 2)}
+        | {f"s_1_11_{TWO}.ipynb": wrong, f"s_2_21_{TWO}.ipynb": running}
+    )
+    assert not doubts(hw, "hw") and "paste it in place" in doubts(hw, "hw", "2")
+    hw.upload({f"s_1_12_{ONE}.ipynb": json.dumps(merged)})
+    assert "has other answers for its" in doubts(hw, "hw")
+
+
+def test_an_earlier_editions_blank_is_blank_without_its_metadata(quiz):
+    blank = json.loads(quiz.attempt("", ""))
+    for cell in blank["cells"]:
+        cell["metadata"] = {}
+    corrected = cells()
+    corrected[2].source = corrected[2].source.replace("(x):\n", '(x):\n    """Of x."""\n', 1)
+    quiz.write(corrected), quiz.run("release quiz"), quiz.hand_in(1)
+    assert "is blank, and replaced" in quiz.collect({"ann_1_2_quiz.ipynb": json.dumps(blank)})
