@@ -17,8 +17,8 @@ from course_lib.teaching.gradebook.editions import recorded_editions
 from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.outlines import outline_of
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.grading.edition import are_alike
 from course_lib.teaching.grading.questions import questions_for_markers
-from course_lib.teaching.grading.their_edition import are_alike
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key
 
 _ELSEWHERE = "+elsewhere"

@@ -15,8 +15,8 @@ from course_lib.teaching.gradebook import records, terms
 from course_lib.teaching.gradebook.outlines import Outline, keep_outline
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.grading import as_released
+from course_lib.teaching.grading.edition import Edition
 from course_lib.teaching.grading.matching import same_text
-from course_lib.teaching.grading.their_edition import Edition
 from course_lib.teaching.handing_out.template import template_root
 from course_lib.teaching.sets.manifest import Manifest
 from course_lib.teaching.sets.members import notebook_files

@@ -9,7 +9,7 @@ from nbgrader.api import Gradebook
 
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.grading.their_edition import Edition
+from course_lib.teaching.grading.edition import Edition
 from course_lib.teaching.sets.problem_set import ProblemSet
 from course_lib.teaching.sets.recognising import Recogniser
 from course_lib.teaching.sets.rubrics import Weights, rubrics

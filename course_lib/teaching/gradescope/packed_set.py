@@ -9,8 +9,8 @@ from typing import Self
 from nbformat import NotebookNode, from_dict
 
 from course_lib.teaching.gradebook.marks import Waiver
+from course_lib.teaching.grading.edition import Edition
 from course_lib.teaching.grading.sandbox.process import Limits
-from course_lib.teaching.grading.their_edition import Edition
 from course_lib.teaching.sets.recognising import Recogniser
 
 #: Where it lies in the zip, and where the set's other files do.

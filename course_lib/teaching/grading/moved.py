@@ -7,8 +7,9 @@ from nbformat import NotebookNode
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading import as_released
 from course_lib.teaching.grading.carried import is_notice
+from course_lib.teaching.grading.edition import Edition
 from course_lib.teaching.grading.questions import what_is_asked
-from course_lib.teaching.grading.their_edition import Edition, possible_editions
+from course_lib.teaching.grading.their_edition import possible_editions
 
 
 def stamp(

@@ -16,11 +16,11 @@ from nbformat.v4 import new_code_cell
 from course_lib.errors import CourseError
 from course_lib.teaching import nbgrader_internals, notebooks
 from course_lib.teaching.grading import as_released, check_cells, read_only
+from course_lib.teaching.grading.edition import Edition
 from course_lib.teaching.grading.handed_in import HandedIn, cells_within_limits
 from course_lib.teaching.grading.judge import role_of
 from course_lib.teaching.grading.matching import Matching, same_text
 from course_lib.teaching.grading.sandbox.watch import Interrupted
-from course_lib.teaching.grading.their_edition import Edition
 
 
 def attach(

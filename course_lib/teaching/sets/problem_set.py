@@ -13,8 +13,8 @@ from traitlets.config import Config
 from course_lib.errors import CourseError
 from course_lib.publishing.contents import TOC
 from course_lib.teaching import files, nbgrader_internals, notebooks
+from course_lib.teaching.grading.edition import Edition
 from course_lib.teaching.grading.rebuild import blank_form
-from course_lib.teaching.grading.their_edition import Edition
 from course_lib.teaching.sets import book_links, restating, sources
 from course_lib.teaching.sets.members import members, notebook_files
 from course_lib.teaching.sets.recognising import Recogniser

@@ -22,8 +22,8 @@ from course_lib.teaching.gradebook.editions import record_editions, recorded_edi
 from course_lib.teaching.grading import as_released, their_edition
 from course_lib.teaching.grading.bare_code import bare
 from course_lib.teaching.grading.carried import is_notice
+from course_lib.teaching.grading.edition import Edition
 from course_lib.teaching.grading.rebuild import rebuild
-from course_lib.teaching.grading.their_edition import Edition
 from course_lib.teaching.handing_out.corrections import correct
 from course_lib.teaching.handing_out.release import handout
 
