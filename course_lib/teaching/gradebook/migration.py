@@ -1,6 +1,7 @@
 """From format 1, which kept in folders much of what a final mark depends on.
 
-Each mark that was final stays so, and other work comes under today's rules.
+Each mark that was final stays so, unless its question has changed since it was graded.
+Other work comes under today's rules.
 The old files are read, and left as they are.
 """
 
@@ -28,12 +29,12 @@ from course_lib.teaching.gradebook.basis import (
 )
 from course_lib.teaching.gradebook.doubtful_deadlines import DoubtfulDeadlines
 from course_lib.teaching.gradebook.editions import record_editions_of_format_1
+from course_lib.teaching.gradebook.former_questions import FormerQuestions
 from course_lib.teaching.gradebook.limits import present_limits
 from course_lib.teaching.gradebook.marks import Mark, read_marks
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.secret import secret_file
-from course_lib.teaching.grading.questions import questions_for_markers
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.handing_in import copy_time, let_stand_in
 from course_lib.teaching.intake.late_flags import note_flags
@@ -53,8 +54,12 @@ def from_format_1(course: Course, gradebook: Gradebook) -> None:
         _receipts_and_times(course, gradebook, name)
         if assignment.submissions:
             problem_set = course.set_if_present(name)
+            former = None
+            is_graded = any(submission.notebooks for submission in assignment.submissions)
+            if is_graded and problem_set and name in problem_set.forms:
+                former = FormerQuestions(course, assignment, problem_set)
             for submission in assignment.submissions:
-                _grading(course, gradebook, submission, problem_set)
+                _grading(course, gradebook, submission, problem_set, former)
         for student in course.students("submitted", name):
             if _was_final(course, gradebook, name, student):
                 _keep_final(course, gradebook, name, student)
@@ -103,6 +108,7 @@ def _grading(
     gradebook: Gradebook,
     submission: SubmittedAssignment,
     problem_set: ProblemSet | None,
+    former: FormerQuestions | None,
 ) -> None:
     name, student = submission.name, submission.student_id
     if [notebook.name for notebook in submission.notebooks] != [name]:
@@ -137,12 +143,9 @@ def _grading(
     }
     receipt = last_receipt(gradebook, name, student)
     collected = receipt.digest if receipt else ""
-    # It noted neither questions, editions nor limits, so take them to have been as they are now.
-    if problem_set and form:
-        worded = questions_for_markers(form)
-        edition = problem_set.editions(problem_set.files())[name]
-        for cell in cells.keys() & worded.keys():
-            cells[cell] = replace(cells[cell], question=worded[cell], asked=edition.digests(cell))
+    if former:
+        cells = former.stamped(cells, graded)
+    # It noted no limits, so take them to have been as they are now.
     grading = Grading(file, collected, tests, cells, outdated, limits=present_limits(course))
     write_grading(gradebook, name, student, grading)
     is_complete = all(mark.score is not None for mark in marks.values())

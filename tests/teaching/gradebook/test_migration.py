@@ -17,6 +17,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from zipfile import ZipFile
 
+import nbformat
 import pytest
 from quiz import HALF_RIGHT, Quiz, cells
 from support import table, zipped
@@ -206,3 +207,24 @@ def test_a_time_of_unknown_origin_holds_nothing_if_either_is_in_time(old):
     assert old.run(collect).count("the worksheet has") == 1
     old.run("extend moodle Simulated-7 --days 5")
     assert "the worksheet has" not in old.run(collect)
+
+
+@pytest.mark.parametrize("is_cleared_away", [False, True])
+def test_a_question_that_was_replaced_before_the_upgrade_holds_its_marks(old, is_cleared_away):
+    source = cells()
+    source[4].source = "## Why\nProve the triangle inequality."
+    old.write(source)
+    for step in ("submitted", "autograded") if is_cleared_away else ():
+        shutil.rmtree(old.root / step / "1")
+    assert "The question of 'written' has changed" in held(old, "1")
+    old.run("confirm quiz written")
+    assert "question" not in held(old, "1")
+
+
+def test_cells_that_a_student_moved_or_added_make_no_other_question(old):
+    path = old.course.notebook("autograded", "quiz", "1")
+    graded = nbformat.read(path, 4)
+    graded.cells.insert(0, graded.cells.pop(4))
+    graded.cells.insert(5, nbformat.v4.new_markdown_cell("## My notes", id="student-0"))
+    nbformat.write(graded, path)
+    assert not held(old, "1")

@@ -1,0 +1,75 @@
+"""The questions that marks of format 1 were given for. It noted none, but its copies show them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from nbformat import NotebookNode
+from nbgrader.api import Assignment
+
+from course_lib.errors import CourseError
+from course_lib.teaching import notebooks
+from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.basis import Basis
+from course_lib.teaching.grading.questions import questions_for_markers
+from course_lib.teaching.grading.rebuild import blank_form
+from course_lib.teaching.sets.problem_set import ProblemSet
+
+
+class FormerQuestions:
+    """Those of a set that has a notebook of its own name, as all had."""
+
+    def __init__(self, course: Course, assignment: Assignment, problem_set: ProblemSet) -> None:
+        self._set, self._name, self._files = problem_set, problem_set.name, problem_set.files()
+        self._form = problem_set.forms[self._name]
+        self._questions = questions_for_markers(self._form)
+        self._edition = problem_set.editions(self._files)[self._name]
+        with suppress(CourseError):  # as format 1 made it: with no header, and nothing restated
+            self._form = blank_form(notebooks.read_notebook(course.notebook("source", self._name)))
+        self._if_unedited = questions_for_markers(self._form)
+        self._kept = {
+            cell.name: cell.source
+            for notebook in assignment.notebooks
+            for cell in notebook.source_cells
+            if cell.source is not None
+        }
+
+    def stamped(self, cells: dict[str, Basis], graded: NotebookNode | None) -> dict[str, Basis]:
+        """Each with its question. A test has the present one, since a change means a regrade."""
+        form = NotebookNode(cells=list(self._cells_as_they_were(graded)))
+        former, stamped = questions_for_markers(form), dict(cells)
+        for cell in cells.keys() & self._questions.keys():
+            question, edition = self._questions[cell], self._edition
+            is_edited = former.get(cell, question) not in (question, self._if_unedited.get(cell))
+            if is_edited and not cells[cell].is_test:
+                forms = self._set.forms | {self._name: form}
+                question, edition = former[cell], self._set.editions(self._files, forms)[self._name]
+            stamped[cell] = replace(cells[cell], question=question, asked=edition.digests(cell))
+        return stamped
+
+    def _cells_as_they_were(self, graded: NotebookNode | None) -> Iterator[NotebookNode]:
+        """Where the graded copy lacks a text, nbgrader's tables have the one last used."""
+        blanks = {notebooks.grade_id(cell): cell for cell in self._form.cells}
+        for cell in _in_order_of(self._form, graded.cells) if graded else self._form.cells:
+            name = notebooks.grade_id(cell)
+            if name and (not graded or notebooks.is_answer(cell)):
+                cell = blanks.get(name, cell)
+                yield NotebookNode(cell, source=self._kept.get(name, cell.source))
+            else:
+                yield cell
+
+
+def _in_order_of(form: NotebookNode, graded: Sequence[NotebookNode]) -> list[NotebookNode]:
+    """The set's own cells, which the student may have moved. One that is gone keeps its place."""
+    free, placed, place = dict(enumerate(form.cells)), [], -1
+    for cell in (cell for cell in graded if not notebooks.is_own(cell)):
+        same = [at for at, each in free.items() if _key(each) == _key(cell)]
+        same += [at for at, each in free.items() if each.source == cell.source]
+        if same:
+            del free[place := same[0]]
+        placed.append((place, cell))
+    return [cell for _, cell in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _key(cell: NotebookNode) -> str:
+    return notebooks.grade_id(cell) or cell.get("id") or cell.source
