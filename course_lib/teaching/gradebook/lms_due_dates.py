@@ -18,6 +18,7 @@ from course_lib.teaching.lms.roster import Roster
 from course_lib.teaching.lms.sheet import Row
 
 _MINUTE = timedelta(minutes=1)
+_NEVER = datetime(9000, 1, 1)  # which leaves room to add extensions
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,20 @@ class LmsDueDate:
     def overlaps(self, other: "LmsDueDate") -> bool:
         return self.earliest <= other.latest and other.earliest <= self.latest
 
+    @property
+    def is_open(self) -> bool:
+        """Whether it may be any time from the earliest on."""
+        return self.latest == _NEVER
+
+    def may_still_be(self, then: "LmsDueDate") -> bool:
+        """Whether nothing shows it to have moved."""
+        if then.is_open:
+            return self.is_open and self.earliest <= then.earliest
+        return self.overlaps(then)
+
     def __str__(self) -> str:
+        if self.is_open:
+            return f"{times.show(self.earliest)} or later"
         if self.earliest == self.latest:
             return times.show(self.latest)
         return f"between {times.show(self.earliest)} and {times.show(self.latest)}"
@@ -43,13 +57,15 @@ class LmsDueDate:
 @dataclass(frozen=True)
 class _LateRow:
     clock: str
-    minutes: list[int]  # the least and the most by which it is late
+    minutes: list[int]  # the least and the most by which it is late; empty if it no longer is
     zone: str  # "" if it came with no download
     due: str  # the course's, when the row was read
 
     def due_date(self, set_zone: tzinfo | None) -> LmsDueDate:
         clock = datetime.fromisoformat(self.clock).replace(second=0, microsecond=0)
         zone = times.read_zone(self.zone) if self.zone else set_zone
+        if not self.minutes:
+            return LmsDueDate(times.earliest(clock, zone), _NEVER)
         latest = times.latest(clock, zone) if zone else clock + times.MOST_BEHIND_UTC
         least, most = self.minutes
         return LmsDueDate(times.earliest(clock, zone) - most * _MINUTE, latest - least * _MINUTE)
@@ -65,7 +81,8 @@ def note_late_rows(
 ) -> None:
     """Keep those of a worksheet, which may have come with a download that is `dated` so.
 
-    Only a later download's row replaces a student's earlier ones.
+    Only a later download's row replaces a student's earlier ones. A row that shows no lateness
+    tells nothing, unless work of theirs from no later a time was once shown as late.
     """
     kept = records.read(gradebook, Kind.LATE_ROWS, name) or {}
     if not roster.time_column or not roster_fits(course, gradebook, roster, name):
@@ -76,7 +93,9 @@ def note_late_rows(
         theirs = kept.setdefault(roster.id(row).lstrip("0"), {"dated": dated or newest, "rows": {}})
         if dated > theirs["dated"]:
             theirs.update(dated=dated, rows={})
-        if (late := _read(roster, row, due)) and not "" < dated < theirs["dated"]:
+        late = _read(roster, row, due, theirs.get("late_from"))
+        if late and not "" < dated < theirs["dated"]:
+            theirs["late_from"] = min(late.clock, theirs.get("late_from", late.clock))
             key = f"{late.clock} {late.minutes}"
             earlier = theirs["rows"].get(key, {}).get("zone", "")
             theirs["rows"][key] = asdict(
@@ -86,12 +105,15 @@ def note_late_rows(
     gradebook.db.commit()
 
 
-def _read(roster: Roster, row: Row, due: str) -> _LateRow | None:
+def _read(roster: Roster, row: Row, due: str, late_from: str | None) -> _LateRow | None:
     """Lateness that is counted from a student's own deadline says nothing of the class's."""
     minutes, clock = roster.minutes_late(row), roster.modified(row)
-    if not minutes or not clock or (roster.extension(row) and not roster.may_be_due_date(row)):
+    if not clock or (roster.extension(row) and not roster.may_be_due_date(row)):
         return None
-    return _LateRow(clock.isoformat(), list(minutes), "", due)
+    is_taken_back = late_from and late_from <= clock.isoformat() and roster.shows_no_lateness(row)
+    if not minutes and not is_taken_back:
+        return None
+    return _LateRow(clock.isoformat(), list(minutes or []), "", due)
 
 
 def other_due_dates(gradebook: Gradebook, name: str) -> list[LmsDueDate]:
@@ -101,7 +123,8 @@ def other_due_dates(gradebook: Gradebook, name: str) -> list[LmsDueDate]:
         for each in records.read(gradebook, Kind.KEPT_DUE_DATE, name) or []
         if each["due"] == str(_due(gradebook, name))
     ]
-    return [each for each in _differing(gradebook, name) if not any(map(each.overlaps, overruled))]
+    differing = _differing(gradebook, name)
+    return [each for each in differing if not any(map(each.may_still_be, overruled))]
 
 
 def _differing(gradebook: Gradebook, name: str) -> list[LmsDueDate]:

@@ -108,6 +108,10 @@ class Worksheet(Roster):
         least = sum(int(count) * _MINUTES_IN[unit] for count, unit in amounts)
         return least, least + _MINUTES_IN[_CUT_TO.get(amounts[0][1], "min")] - 1
 
+    def shows_no_lateness(self, row: Row) -> bool:
+        status = title_key(self.cell(row, "Status"))
+        return status.startswith("submitted") and not re.search(r"\blate\b", status)
+
     def may_be_due_date(self, row: Row) -> bool:
         is_granted = _EXTENSION.search(self.cell(row, "Status"))
         return not is_granted and self.extension(row) == self._earliest_due_date

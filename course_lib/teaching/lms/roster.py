@@ -142,6 +142,10 @@ class Roster(ABC):
         """The least and the most whole minutes, if the file says how late the work is."""
         return None
 
+    def shows_no_lateness(self, row: Row) -> bool:
+        """Whether it would say that the work is late, and does not."""
+        return False
+
     def may_be_due_date(self, row: Row) -> bool:
         """Whether the row's `extension` may only be the LMS's ordinary due date."""
         return False

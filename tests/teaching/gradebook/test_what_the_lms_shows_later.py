@@ -122,7 +122,21 @@ def test_a_filled_in_worksheet_holds_every_export_until_a_later_download(term):
     assert "Wrote 0" in term.run("export quiz --into sheet.csv --output up.csv")
     download(term, worksheet(term))
     assert totals(term) == [HELD, HELD]
-    download(term, worksheet(term), day=26), download(term, worksheet(term, "21 hours late"))
+    download(term, worksheet(term, "1 day 21 hours late"), day=26)
+    download(term, worksheet(term, "21 hours late"))
+    assert totals(term) == [3.6, 3.2]
+
+
+def test_lateness_that_is_taken_back_holds_penalties_until_the_due_date_is_settled(term):
+    download(term, worksheet(term, "1 day 21 hours late"), day=26)
+    assert "2025-01-22 09:00 UTC or later" in download(term, worksheet(term), day=27)
+    download(term, worksheet(term), day=28)
+    assert totals(term) == [HELD, HELD]
+    move_due_date(term, 22, 12)
+    assert totals(term) == [4, 4]
+    move_due_date(term, 20, 12)
+    with open_gradebook(term.course) as gradebook:
+        keep_due_date(gradebook, "quiz")
     assert totals(term) == [3.6, 3.2]
 
 
