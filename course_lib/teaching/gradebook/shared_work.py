@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from shlex import quote
 
-from nbgrader.api import Gradebook
+from nbgrader.api import Grade, Gradebook
 
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
-from course_lib.teaching.gradebook.basis import read_grading
+from course_lib.teaching.gradebook.basis import is_marked_by_hand, read_grading
 from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import grades_of
 from course_lib.teaching.gradebook.members import Member
@@ -54,14 +54,11 @@ class SharedWork:
                 "`course partners STUDENT --undo`, and enter them by id or e-mail address. "
                 "`course identify` says whose work goes with an id."
             )
-        for student in work:
-            rest = {other: work[other] for other in work if other != student}
-            passed_over = records.read(self._gradebook, Kind.CHOSEN, self._name, student) or {}
-            if rest.items() <= passed_over.items():
-                same = self._same_as(student, work)
-                if not any(self._is_marked_anew(other, student) for other in same):
-                    return Counting(student, same=same)
-                return self._held(team, work, "have a mark that was changed on the unused copy")
+        if chosen := self._chosen(work):
+            for other in (member for member in team.members if member.student in work):
+                if cells := self._unused_marks(other.student, chosen):
+                    return Counting(held=self._about_unused(other, cells, chosen))
+            return Counting(chosen, same=self._same_as(chosen, work))
         marked = {student: given for student in work if (given := self._manual_marks(student))}
         author = next(iter(marked or work))
         same = self._same_as(author, work)
@@ -74,6 +71,22 @@ class SharedWork:
         else:
             return Counting(author, same=same)
         return self._held(team, work, fault)
+
+    def _chosen(self, work: dict[str, str]) -> str:
+        """Whose work was chosen over all the rest as that now is, or ""."""
+        for student in work:
+            rest = {other: work[other] for other in work if other != student}
+            passed_over = records.read(self._gradebook, Kind.CHOSEN, self._name, student) or {}
+            if rest.items() <= passed_over.items():
+                return student
+        return ""
+
+    def _about_unused(self, other: Member, cells: list[str], chosen: str) -> str:
+        return (
+            f"The copy of {other.label} does not count, but has another mark for "
+            f"{', '.join(map(repr, cells))}. Enter the same on the copy of {chosen}, or to do "
+            f"without it run `course partners --set {self._name} --use {quote(chosen)}` again."
+        )
 
     def _held(self, team: Team, work: dict[str, str], fault: str) -> Counting:
         labels = " and ".join(each.label for each in team.members if each.student in work)
@@ -102,14 +115,23 @@ class SharedWork:
         return [member for member in team.members if not member.is_present]
 
     def choose(self, team: Team, student: str) -> None:
-        """Let this student's work count, until a partner's is new or gets another mark."""
+        """Let this student's work count, until a partner's is new or gets another mark.
+
+        A choice between different work gives up no override or extra credit, unless it is repeated.
+        """
         work = self._work(team)
+        settled = set(work if self._chosen(work) == student else self._same_as(student, work))
         if work.pop(student, None) is None:
             raise CourseError(f"nothing of {self._name} has been collected from {student}")
         self.forget_choice(team)
         records.write(self._gradebook, Kind.CHOSEN, self._name, student, content=work)
         for other in work:
-            marks = self._manual_marks(other)
+            grades = self._grades(other)
+            marks = {
+                key: given
+                for key, given in self._manual_marks(other).items()
+                if other in settled or not _is_exception(grades[key])
+            }
             records.write(self._gradebook, Kind.PASSED_OVER, self._name, other, content=marks)
         self._gradebook.db.commit()
 
@@ -119,14 +141,26 @@ class SharedWork:
             for kind in (Kind.CHOSEN, Kind.PASSED_OVER):
                 records.write(self._gradebook, kind, self._name, member.student, content=None)
 
-    def _is_marked_anew(self, other: str, author: str) -> bool:
-        """Whether the `other` copy of the same answers has a new mark, which the author's lacks."""
-        then = records.read(self._gradebook, Kind.PASSED_OVER, self._name, other)
-        counting = self._manual_marks(author)
-        return then is not None and any(
-            given not in (then.get(key), counting.get(key))
+    def _unused_marks(self, other: str, author: str) -> list[str]:
+        """The cells of the `other` copy whose marks may be meant for the author's, which differ.
+
+        A first mark for an answer that the author did not give is no such mark.
+        """
+        if other == author:
+            return []
+        then = records.read(self._gradebook, Kind.PASSED_OVER, self._name, other) or {}
+        theirs, counting = self._grades(other), self._grades(author)
+        return [
+            key
             for key, given in self._manual_marks(other).items()
-        )
+            if given != then.get(key) and key in counting
+            if _as_it_counts(theirs[key]) != _as_it_counts(counting[key])
+            if key in then or _is_exception(theirs[key]) or self._answer_alike(key, other, author)
+        ]
+
+    def _answer_alike(self, key: str, one: str, other: str) -> bool:
+        answer = self._answers(one).get(key)
+        return answer is not None and answer == self._answers(other).get(key)
 
     def _work(self, team: Team) -> dict[str, str]:
         """For each member who has handed anything in, a text that changes with what that is."""
@@ -172,10 +206,24 @@ class SharedWork:
             for key, basis in grading.cells.items()
         }
 
-    def _manual_marks(self, student: str) -> dict[str, list[float | None]]:
+    def _grades(self, student: str) -> dict[str, Grade]:
         submission = Course.submission(self._gradebook, self._name, student)
+        return grades_of(submission) if submission else {}
+
+    def _manual_marks(self, student: str) -> dict[str, list[float | None]]:
         return {
             key: [grade.manual_score, grade.extra_credit or 0]
-            for key, grade in (grades_of(submission) if submission else {}).items()
-            if grade.manual_score is not None or grade.extra_credit
+            for key, grade in self._grades(student).items()
+            if is_marked_by_hand(grade)
         }
+
+
+def _is_exception(grade: Grade) -> bool:
+    """Whether it overrides an automatic mark, or has extra credit."""
+    is_changed = grade.auto_score is not None and grade.manual_score not in (None, grade.auto_score)
+    return is_changed or bool(grade.extra_credit)
+
+
+def _as_it_counts(grade: Grade) -> tuple[float | None, float]:
+    score = grade.auto_score if grade.manual_score is None else grade.manual_score
+    return score, grade.extra_credit or 0

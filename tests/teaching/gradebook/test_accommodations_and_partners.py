@@ -316,3 +316,20 @@ def test_partners_who_each_type_their_own_name_have_the_same_answers(quiz):
     quiz.run("grade quiz")
     quiz.mark(5)
     assert quiz.total("1") == quiz.total("2") == 4 + 5
+
+
+@pytest.mark.parametrize("is_given_first", [True, False])
+def test_an_override_on_the_unused_one_of_different_copies_holds_both(term, is_given_first):
+    def choose():
+        return term.run(f"partners --set quiz --use {ANN}")
+
+    term.run("partners ann@x.edu bob@x.edu")
+    if not is_given_first:
+        choose()
+    term.mark(4, "size_test", BOB, extra_credit=1)
+    assert "another mark for 'size_test'" in (choose() if is_given_first else term.total(ANN))
+    if is_given_first:
+        choose()
+    else:
+        term.mark(None, "size_test", ANN, extra_credit=1)
+    assert term.total(BOB) == pytest.approx(0.9 * (10 if is_given_first else 11))
