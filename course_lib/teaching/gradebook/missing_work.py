@@ -20,7 +20,7 @@ from course_lib.teaching.gradebook.shared_work import SharedWork
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.history import History, WorksheetRow
 from course_lib.teaching.intake.misfiled import Misfiled, Stray
-from course_lib.teaching.intake.receipts import Receipt, last_receipt
+from course_lib.teaching.intake.receipts import Receipt, last_receipt, last_receipts
 from course_lib.teaching.intake.worksheet import early_extensions
 from course_lib.teaching.intake.zones import known_zone
 
@@ -86,6 +86,13 @@ class MissingWork:
         if not self._due:
             yield f"the set has no due date (give one with `course release {self._name} --due`)"
             return
+        if other := self._set_collected_instead:
+            yield (
+                f"{self._name} was never collected, as {other} was (collect it, or if all its work "
+                "came by hand, enter the 0 yourself)"
+            )
+        for shown in (each for each in self._other_due_dates if each.is_open):
+            yield f"the LMS's due date is {shown} (see `course release {self._name} --due`)"
         due = max([self._due, *(each.latest for each in self._other_due_dates)])
         until = max(end for each in team for end in self._deadlines(each, due))
         if until == datetime.max:
@@ -178,6 +185,21 @@ class MissingWork:
         rows = History(self._course, self._gradebook, self._name, student).of(WorksheetRow)
         newest = max(rows, key=lambda row: row.dated, default=None)
         return bool(newest and not newest.modified and newest.dated > receipt.dated)
+
+    @cached_property
+    def _set_collected_instead(self) -> str:
+        """If this set's work was all filed by hand: one that came from an LMS or the exchange."""
+        if self._was_collected(self._name):
+            return ""
+        sets = (assignment.name for assignment in self._gradebook.assignments)
+        return next(filter(self._was_collected, sets), "")
+
+    def _was_collected(self, name: str) -> bool:
+        return bool(
+            self._course.downloaded(name).is_dir()
+            or last_receipts(self._gradebook, name)
+            or records.read(self._gradebook, Kind.EXCHANGE_COLLECTED, name)
+        )
 
     @cached_property
     def _uncollected_sections(self) -> set[str]:

@@ -182,6 +182,15 @@ def bos_zero(term, options="", name="retake"):
     return row[name] or row["remark"]
 
 
+def test_a_set_gets_no_zero_while_only_the_others_have_been_collected(term):
+    collect(term, "quiz", CANVAS, {1: "leeann", 2: "libo"})
+    (by_email := term.course.notebook("submitted", "retake", "1")).parent.mkdir()
+    by_email.write_bytes(term.attempt())
+    assert "retake was never collected" in bos_zero(term)
+    collect(term, "retake", CANVAS, {3: "roycy"})
+    assert bos_zero(term) == "0"
+
+
 def test_work_that_only_the_worksheet_shows_gets_no_zero(term):
     def bo(status, more=""):
         header = f"Identifier,Full name,Grade,Status,Last modified (submission){more}"
