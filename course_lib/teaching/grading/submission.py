@@ -22,6 +22,7 @@ from course_lib.teaching.grading import (
     their_edition,
     unrepaired,
 )
+from course_lib.teaching.grading.edition import Edition
 from course_lib.teaching.grading.judge import Settings
 from course_lib.teaching.grading.outcome import Outcome
 from course_lib.teaching.grading.rebuild import rebuild
@@ -43,7 +44,7 @@ class Grader:
     tests: str  # the set's `tests_digest`
     version: str  # changes whenever the marks of an unchanged submission might
     #: The editions of each notebook that students may have, by stem.
-    released: Mapping[str, list[their_edition.Edition]] = field(default_factory=dict)
+    released: Mapping[str, list[Edition]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, problem_set: ProblemSet, settings: Settings) -> Self:

@@ -22,7 +22,7 @@ from course_lib.teaching.gradebook.editions import record_editions, recorded_edi
 from course_lib.teaching.grading import as_released, their_edition
 from course_lib.teaching.grading.bare_code import bare
 from course_lib.teaching.grading.carried import is_notice
-from course_lib.teaching.grading.edition import Edition
+from course_lib.teaching.grading.edition import Edition, are_alike, released_text
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.handing_out.corrections import correct
 from course_lib.teaching.handing_out.release import handout
@@ -421,7 +421,7 @@ def test_dropping_a_notebook_bears_on_no_problem_whose_tests_stay(is_test_change
 def test_files_that_are_renamed_or_swapped_make_another_edition(files):
     form = new_notebook(cells=blank())
     then, now = Edition.of(form, {"a": "1", "b": "2"}), Edition.of(form, files)
-    assert not their_edition.are_alike(then.digests("first_test"), now.digests("first_test"))
+    assert not are_alike(then.digests("first_test"), now.digests("first_test"))
 
 
 @pytest.mark.parametrize("is_answered_anew", [False, True])
@@ -475,7 +475,7 @@ def test_carried_answers_are_only_of_the_editions_that_they_have_been_in(tmp_pat
     def released(source):
         notebook = from_dict(new_notebook(cells=source))
         for cell in notebook.cells:
-            cell.source = their_edition._released_text(cell)
+            cell.source = released_text(cell)
             cell.metadata.released = as_released.stamp(cell.source)
         return json.dumps(notebook).encode()
 
@@ -494,9 +494,7 @@ def test_a_picture_that_is_only_shown_is_prose(more, is_prose):
         Edition.of(new_notebook(cells=blank()), {}),
         Edition.of(form, {"figures/die.png": "1"}),
     )
-    assert (
-        their_edition.are_alike(then.digests("first_test"), now.digests("first_test")) == is_prose
-    )
+    assert are_alike(then.digests("first_test"), now.digests("first_test")) == is_prose
 
 
 @pytest.mark.parametrize("is_on_record", [True, False])
