@@ -1,6 +1,5 @@
 """Giving a result to an author's `judge` or `view`, which may assume arrays, or else lists."""
 
-from collections import UserList
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -13,17 +12,14 @@ _ASSUMED_ANOTHER_TYPE = (*MALFORMED, AttributeError)
 
 
 def in_any_form(function: Callable[..., Any], result: Any, *arguments: Any) -> Any:
-    """The function's value on the result with arrays; failing that, as it is, or with lists.
+    """The function's value on the result as it is; failing that, with arrays, or with lists.
 
-    Arrays come first, since ``result == 1`` raises no error on a list, but means something else.
-    If the function can read no form, its error is raised: by preference, one of `MALFORMED`.
+    If it can read none, its error is raised: by preference, one of `MALFORMED`.
     """
     errors = []
-    tried: list[Any] = []
-    for convert in (_with_arrays, None, _with_lists):
+    for convert in (None, _with_arrays, _with_lists):
         form = convert(result) if convert else result
-        if all(_differs(form, earlier) for earlier in tried):
-            tried.append(form)
+        if not convert or _differs(form, result):
             try:
                 return function(form, *arguments)
             except _ASSUMED_ANOTHER_TYPE as error:
@@ -32,20 +28,17 @@ def in_any_form(function: Callable[..., Any], result: Any, *arguments: Any) -> A
 
 
 def verdict(judge: Callable[..., Any], result: Any, *arguments: Any) -> Any:
-    """The mistake that the judge finds, unless it only objects to the arrays that it was given."""
+    """The mistake that the judge finds, unless it finds it only because a list is no array.
+
+    An expression such as ``result == 1`` raises no error on a list, but means something else.
+    """
     mistake = in_any_form(judge, result, *arguments)
-    if mistake and _differs(_with_arrays(result), result):
+    if mistake and _differs(arrays := _with_arrays(result), result):
         with suppress(*_ASSUMED_ANOTHER_TYPE):
-            if not judge(result, *arguments) and judge(_with_lookalikes(result), *arguments):
-                return None  # it asks for a list or a tuple by type, and the result is one
+            # A judge may remember its calls, so the last shows that the form is what decides.
+            if not judge(arrays, *arguments) and judge(result, *arguments):
+                return None
     return mistake
-
-
-def _with_lookalikes(value: Any) -> Any:
-    """Sequences on which operators mean what they do on a list, but which are of another type."""
-    if isinstance(value, dict):
-        return {key: _with_lookalikes(item) for key, item in value.items()}
-    return UserList(map(_with_lookalikes, value)) if isinstance(value, list | tuple) else value
 
 
 def _with_arrays(value: Any) -> Any:

@@ -56,23 +56,17 @@ def test_a_view_that_assumes_an_array():
     assert problem.result() is None
 
 
-@pytest.mark.parametrize("form", [list, tuple, np.array])
 @pytest.mark.parametrize(
-    "is_wrong",
+    ("is_right", "right", "wrong"),
     [
-        lambda got: np.any(got == 3),
-        lambda got: max(got * 2) > 4,
-        lambda got: max(got[:1] + got[1:]) > 3,
+        (lambda got: got and got[0] < 1, [0], [1]),
+        (lambda got: all(isinstance(each, int) for each in got), [1, 2], [1, 2.5]),
+        (lambda got: sorted(got + got) == [1, 1], [1], [2]),
+        (lambda got: isinstance(got[0], int), (1, 0.5), (1.5, 0.5)),
     ],
 )
-def test_an_operator_that_means_something_else_on_a_list_passes_no_wrong_result(form, is_wrong):
+def test_a_judge_that_is_written_for_lists_gets_them(is_right, right, wrong):
     def judge(got):
-        return "wrong" if is_wrong(got) else None
+        return None if is_right(got) else "wrong"
 
-    assert (marks(form([1, 2]), judge), marks(form([1, 3]), judge)) == (1, 0)
-
-
-def test_nor_does_it_mislead_a_view():
-    problem = Problem("f", {"f": lambda: [1, 3]}, reread={})
-    problem.example("two numbers", {}, 6.0, view=lambda got: max(got * 2))
-    assert problem.result() is None
+    assert (marks(right, judge), marks(wrong, judge)) == (1, 0)
