@@ -8,7 +8,7 @@ from datetime import datetime
 from nbgrader.api import Gradebook
 
 from course_lib.teaching.course import Course
-from course_lib.teaching.intake import clocks, handing_in
+from course_lib.teaching.intake import handing_in
 from course_lib.teaching.intake.attempts import is_same
 from course_lib.teaching.intake.history import Download, History
 from course_lib.teaching.intake.receipts import latest_receipt
@@ -19,17 +19,10 @@ def time_of_first_copy(
 ) -> datetime | None:
     """In UTC, or `datetime.min` if it is unknown. A time that was entered settles the matter."""
     where = course, gradebook, name, student
-    if not (work := latest_receipt(*where)) or handing_in.entered_time(*where):
-        return None
-    if not work.upload.clock:
-        return handing_in.worksheet_rows(*where).first_time
-    known = clocks.known_times(gradebook, name, student)
-    files = [file for download in History(*where).of(Download) for file in download.files]
-    firsts = [
-        min((known.get(f.upload.clock, "") for f in files if f.digest == digest), default="")
-        for digest in work.digests
-    ]
-    return datetime.fromisoformat(max(firsts)) if any(firsts) else datetime.min
+    work = latest_receipt(*where)
+    if not work or work.upload.clock or handing_in.entered_time(*where):
+        return None  # `clocks` already dates a file by its first upload
+    return handing_in.worksheet_rows(*where).first_time
 
 
 def remark_on_unflagged_copy(course: Course, gradebook: Gradebook, name: str, student: str) -> str:

@@ -162,7 +162,7 @@ def test_nor_does_one_that_is_sent_again(quiz):
     entries = {f"{who} - Jan {day}, 2025 900 AM/quiz.ipynb": work for who, day in sent}
     quiz.collect(entries, "--time-zone UTC")
     quiz.run("grade quiz")
-    assert totals(quiz) == [HELD, 2.8]
+    assert totals(quiz) == [4, 2.8]
 
 
 def test_whoever_enters_the_time_of_flagged_work_is_told_of_an_unflagged_copy(quiz):
