@@ -28,12 +28,13 @@ class SharedCode(NamedTuple):
 
     @contextmanager
     def around(self, session: Session, *, has_plain_tests: bool, hidden: bool) -> Iterator[None]:
-        """Only a plain test has any use for the library's mathematics in the sandbox."""
+        """Only a plain test has any use for hidden imports, or the library's mathematics, there."""
         role = Role.GIVEN if has_plain_tests else Role.STUDENT
         if self.before:
             session.run(self.before, role)
         yield
-        if after := f"{self.after}\n{self.hidden_imports if hidden else ''}".strip():
+        imports = self.hidden_imports if hidden and has_plain_tests else ""
+        if after := f"{self.after}\n{imports}".strip():
             session.run(after, role)
 
 

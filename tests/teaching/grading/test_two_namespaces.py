@@ -1,6 +1,7 @@
 """A `Problem` in the grader gives the mark that it would give beside the student's code."""
 
 import ast
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from running import given, marks, problem, run
 
 from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
+from course_lib.teaching.grading import shared_code
 from course_lib.teaching.packed_checks import packed
 
 SET_UP = given("import numpy as np\nrng = np.random.default_rng(0)\nnp.random.seed(1)")
@@ -149,6 +151,15 @@ def test_a_function_that_is_called_back_has_its_parameters_but_keeps_its_default
 def test_an_undefined_variable_is_not_there(line):
     check([0], *calling("", f"assert {line}"))
     check([2], *calling("def x(): pass", f"assert {line}"))
+
+
+def test_a_hidden_import_leaves_the_students_name_alone():
+    hidden = "### BEGIN HIDDEN TESTS\nfrom math import e\n### END HIDDEN TESTS"
+    (shared,) = shared_code.of_each((hidden,))
+    session = Mock()
+    with shared.around(session, has_plain_tests=False, hidden=True):
+        pass
+    session.run.assert_not_called()
 
 
 def test_a_misspelt_name_in_a_hidden_test_costs_no_marks():
