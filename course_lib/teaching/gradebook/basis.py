@@ -37,6 +37,8 @@ class Basis:
     own: str = field(default="", compare=False)
     # What a test gives the notebook without our repairs to it, if that is more.
     unrepaired: float | None = field(default=None, compare=False)
+    #: Whether it lost marks, and the notebook could not be run without our repairs.
+    not_compared: bool = field(default=False, compare=False)
     # Whether a test gives "more" or "less" beside the student's code, if either.
     in_kernel: str = field(default="", compare=False)
     # How many of the cells that a marker reads ended in an error, or were stopped by a limit.
@@ -227,6 +229,7 @@ def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
             asked=cell.metadata.get("asked", ""),
             is_test=notebooks.is_test(cell),
             unrepaired=cell.metadata.get("unrepaired"),
+            not_compared=cell.metadata.get("not_compared", False),
             in_kernel=cell.metadata.get("in_kernel", ""),
             failed=len(failed),
             failures=_digest(list(map(_how_far, failed))) if failed else "",

@@ -149,6 +149,11 @@ def _notes(packed: PackedSet, work: Mapping[str, NotebookNode]) -> list[str]:
             for cell in notebook.cells
             if "in_kernel" in cell.metadata
         ]
+        if any("not_compared" in cell.metadata for cell in notebook.cells):
+            notes.append(
+                f"{stem}.ipynb lost marks once it was put in order, and could not be tried as you "
+                "handed it in. Please ask your instructor to check it."
+            )
     if _was_stopped(work, "memory"):
         notes.append(f"Some of your code ran out of memory. {_less_memory(packed)}".strip())
     return notes

@@ -260,9 +260,8 @@ class _Run:
     def _run_there(self, cell: NotebookNode) -> Ran:
         role = role_of(cell)
         plots = self._outputs.room_for_plots(role)
-        ran = self._session.run(
-            cell.source, role, most_plots=plots, like_nbgrader=self._has_plain_tests
-        )
+        code = "" if role is Role.GIVEN and cell.metadata.get("grader_only") else cell.source
+        ran = self._session.run(code, role, most_plots=plots, like_nbgrader=self._has_plain_tests)
         if role is not Role.STUDENT and self._in_grader:  # they may need what it makes
             set_up = [cell.source] if role is Role.GIVEN else problem_cells.imports_of(cell.source)
             with self._in_folder(), self._given.being_made():

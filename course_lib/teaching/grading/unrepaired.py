@@ -21,6 +21,7 @@ from course_lib.teaching.grading.handed_in import HandedIn, cells_within_limits
 from course_lib.teaching.grading.judge import role_of
 from course_lib.teaching.grading.matching import Matching, same_text
 from course_lib.teaching.grading.sandbox.watch import Interrupted
+from course_lib.teaching.grading.sandbox.wire import Role
 
 
 def attach(
@@ -33,7 +34,7 @@ def attach(
 ) -> None:
     """Keep the unrepaired code in the metadata of `rebuilt`, for `compare`, where it differs.
 
-    If it `gives_marks`, as it must where none can be held, read-only cells keep our values.
+    If it `gives_marks`, as it must where none can be held, what plain tests read keeps our values.
     """
     cells = [_unlabelled_if_pasted(cell, editions) for cell in cells_within_limits(submitted)]
     handed_in = HandedIn.of(Matching(form, cells))
@@ -43,12 +44,15 @@ def attach(
         version = list(_code(handed_in, matching, whole=whole, our_values=gives_marks))
         if _as_run(version) not in map(_as_run, versions):
             versions.append(version)
-    if unrepaired := versions[1:]:
+    if unrepaired := [list(_with_set_up(version, matching)) for version in versions[1:]]:
         rebuilt.metadata.course.unrepaired = from_dict(unrepaired)
 
 
 def compare(graded: NotebookNode, run: Callable[[NotebookNode], object]) -> None:
-    """Give each test that would have earned more that mark, as its `metadata.unrepaired`."""
+    """Give each test that would have earned more that mark, as its `metadata.unrepaired`.
+
+    If the run fails, each test that lost marks is `metadata.not_compared`.
+    """
     for cells in graded.metadata.get("course", {}).pop("unrepaired", []):
         _compare_with(cells, graded, run)
 
@@ -66,7 +70,9 @@ def _compare_with(
     except CourseError as error:
         if isinstance(error.__cause__, Interrupted):
             raise
-        return  # a test cannot run without the given code that they removed
+        for test in failed.values():
+            test.metadata.not_compared = True
+        return
     for copy in filter(notebooks.is_test, unrepaired.cells):
         if test := failed.get(notebooks.grade_id(copy)):
             with suppress(CourseError):  # its last line gave no possible mark
@@ -107,7 +113,8 @@ def _code(
         elif ours and notebooks.is_given(ours) and _is_unchanged(cell, ours):
             yield ours
         elif ours and notebooks.is_given(ours) and i == matching.versions(role)[0]:
-            copy = read_only.EditedCopy(cell.source, ours, matching.ours)
+            guarded = read_only.read_by_plain_tests(matching.ours) if whole else None
+            copy = read_only.EditedCopy(cell.source, ours, matching.ours, guarded)
             if not whole:
                 yield from (ours, new_code_cell(check_cells.declarations(copy.additions())))
             elif our_values and not copy.only_adds:
@@ -122,6 +129,20 @@ def _code(
         yield from lacking.get(role, [])
     for tests in lacking.values():
         yield from tests
+
+
+def _with_set_up(cells: list[NotebookNode], matching: Matching) -> Iterator[NotebookNode]:
+    """A `Problem` needs our read-only code in the grader, whatever they did to their copy."""
+    places = {notebooks.grade_id(cell): i for i, cell in enumerate(matching.ours.values())}
+    ours, reached = list(matching.ours.values()), 0
+    for cell in cells:
+        if role_of(cell) is not Role.STUDENT:
+            place = places[notebooks.grade_id(cell)]
+            for above in ours[reached:place]:
+                if above.cell_type == "code" and role_of(above) is Role.GIVEN:
+                    yield from_dict({**above, "metadata": {**above.metadata, "grader_only": True}})
+            reached = max(reached, place + 1)
+        yield cell
 
 
 def _tests_lacking(matching: Matching) -> dict[str | None, list[NotebookNode]]:

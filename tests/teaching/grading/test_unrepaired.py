@@ -15,8 +15,9 @@ from own_sets import Homework, answer, plain_test, text
 from quiz import HALF_RIGHT, RIGHT, SOLUTION, labelled
 from running import marks, runner
 
+from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
-from course_lib.teaching.grading import as_released, unrepaired
+from course_lib.teaching.grading import as_released, read_only, unrepaired
 from course_lib.teaching.grading.rebuild import blank_form, rebuild
 
 CELLS = [
@@ -136,6 +137,53 @@ def test_a_looser_tolerance_in_a_read_only_cell_earns_no_mark(gives_marks, more)
     runner().run(rebuilt)
     unrepaired.compare(rebuilt, runner().run)
     assert (marks(rebuilt), rebuilt.cells[-1].metadata.get("unrepaired")) == ([0], more)
+
+
+def edited_set_up(added, solution, test, *, gives_marks):
+    """The rebuilt notebook, once run, of a student who added to a read-only cell."""
+    set_up = labelled(code("import math\nxs = (1, 2)\nfor i in xs:\n    pass"), "set_up")
+    cells = [set_up, answer("f", SOLUTION.format("pass")), test]
+    work = from_dict(form := blank_form(new_notebook(cells=cells)))
+    work.cells[0].source = f"# My copy\n{work.cells[0].source}{added}"
+    work.cells[1].source = f"def f(x):\n    return {solution}"
+    unrepaired.attach(rebuilt := rebuild(work, form), work, form, [], gives_marks=gives_marks)
+    runner().run(rebuilt)
+    return rebuilt
+
+
+@pytest.mark.parametrize("gives_marks", [False, True])
+@pytest.mark.parametrize("start", ["", "from course_lib.checks import Problem\nProblem\n"])
+def test_a_converted_read_only_variable_gives_no_final_zero(start, gives_marks):
+    test = plain_test("test", f"{start}assert f(0) == math.prod(xs) + 1", 4)
+    rebuilt = edited_set_up("\nxs = list(xs)", "len(xs + [x])", test, gives_marks=gives_marks)
+    unrepaired.compare(rebuilt, runner().run)
+    assert (marks(rebuilt), rebuilt.cells[-1].metadata.get("unrepaired")) == ([0], 4)
+
+
+def test_a_lost_mark_is_in_doubt_if_the_notebook_cannot_be_run_as_handed_in():
+    def fail(notebook):
+        raise CourseError("the test cell itself failed")
+
+    rebuilt = edited_set_up(
+        "\nxs = 0", "0", plain_test("test", "assert f(0)", 4), gives_marks=False
+    )
+    unrepaired.compare(rebuilt, fail)
+    assert rebuilt.cells[-1].metadata.not_compared
+    assert "unrepaired" not in rebuilt.cells[-1].metadata
+
+
+@pytest.mark.parametrize(
+    "added", ["\nys = []\nys.extend(xs)", "\nys = []\nfor i in xs:\n    ys += [i]"]
+)
+def test_an_addition_that_only_reads_the_given_data_runs(added):
+    test = plain_test("test", "assert f(0) == [1, 2]", 4)
+    assert marks(edited_set_up(added, "ys", test, gives_marks=False)) == [4]
+
+
+def test_an_addition_after_a_semicolon_runs():
+    cell = labelled(code("xs = [1]"), "set_up")
+    copy = read_only.EditedCopy("xs = [1]; n = len(xs); m = n", cell, {"set_up": cell})
+    assert copy.additions() == "n = len(xs)\nm = n"
 
 
 def edit(cells, rng):
