@@ -11,6 +11,7 @@ from course_lib.teaching.gradebook.basis import Grading, read_grading
 from course_lib.teaching.gradebook.class_list import ClassList
 from course_lib.teaching.gradebook.lost_marks import Lost, entered
 from course_lib.teaching.gradebook.marks import key_of
+from course_lib.teaching.intake.history import Download, History
 from course_lib.teaching.intake.submitted import submitted_digest
 
 
@@ -27,11 +28,8 @@ class RefiledMarks:
                 continue
             score = None if theirs.auto_score is None else theirs.manual_score
             own = grades[cell]
-            if score in (None, own.manual_score) and theirs.extra_credit in (
-                None,
-                0,
-                own.extra_credit,
-            ):
+            has_the_credit = theirs.extra_credit in (None, 0, own.extra_credit)
+            if score in (None, own.manual_score) and has_the_credit:
                 continue
             is_here = file in grading.files and self._has_folder(student)
             if is_here or other in self._aliases.of(student):
@@ -55,9 +53,16 @@ class RefiledMarks:
             if not grading or not (basis := grading.basis_of(grade)):
                 continue
             is_as_graded = submitted_digest(self._course, self._name, student) == grading.file
-            if not is_as_graded or basis.file not in grading.files:
+            is_gone = not is_as_graded or basis.file not in grading.files
+            if is_gone and not self._is_an_earlier_attempt(student, basis.file):
                 found.append((student, basis.file, grade))
         return found
+
+    def _is_an_earlier_attempt(self, student: str, file: str) -> bool:
+        """A file that they uploaded themselves was not misfiled, though a classmate may have it."""
+        downloads = History(self._course, self._gradebook, self._name, student).of(Download)
+        uploaded = {each.digest for download in downloads for each in download.files}
+        return file in uploaded and self._has_folder(student)
 
     @cached_property
     def _aliases(self) -> Aliases:

@@ -68,3 +68,11 @@ def test_an_override_and_extra_credit_follow_the_file_to_another_id(marked):
     assert str(marked.total("2")).count("when it was filed under 1") == 2
     marked.mark(3, "size_test", "2"), marked.run("confirm quiz written 2")
     assert marked.total("2") == 3 + 5
+
+
+def test_a_resubmission_does_not_hand_an_override_to_a_classmate_with_the_same_file(marked):
+    same = (marked.root / "submitted/1/quiz/quiz.ipynb").read_bytes()
+    marked.collect({"bo_2_7_quiz.ipynb": same}, "--lms-has-due-date")
+    marked.run("grade quiz"), marked.mark(5, student="2"), marked.mark(3, "size_test")
+    marked.collect({"ann_1_8_quiz.ipynb": marked.attempt(HALF_RIGHT)}, "--lms-has-due-date")
+    assert marked.total("2") == 4 + 5
