@@ -123,7 +123,9 @@ class Collect(ExchangeCollect):
         if not (earlier and (known := self._course.set_if_present(name))):
             return
         with open_gradebook(self._course) as gradebook:
-            found = left_behind(self._inbound(latest), earlier, known, Released(gradebook, name))
+            found = left_behind(
+                self._inbound(latest), earlier, known, Released(self._course, gradebook, name)
+            )
         folder = self._submitted(latest)
         for path, content in found.items():
             files.write(folder / _name_beside(Path(path)), content)

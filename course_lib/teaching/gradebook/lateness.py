@@ -21,7 +21,7 @@ from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.earlier_copies import remark_on_unflagged_copy, time_of_first_copy
 from course_lib.teaching.intake.handing_in import is_timed, time_handed_in
-from course_lib.teaching.intake.history import Download, History
+from course_lib.teaching.intake.history import Download, History, has_other_work_since
 from course_lib.teaching.intake.late_flags import LateFlags
 from course_lib.teaching.intake.receipts import Receipt, last_receipt, read_receipt
 from course_lib.teaching.intake.submitted import submitted_digests
@@ -231,7 +231,9 @@ class Deadline:
             return 0.0, ""
         whose = self._gradebook, self._name, submission.student_id
         if due and not came_in_time and was_graded_by(*whose, due):
-            return 0.0, ""
+            downloads = History(self._course, *whose).of(Download)
+            if not (receipt and has_other_work_since(downloads, due)):
+                return 0.0, ""
         matters = due and self._would_be_penalised(submission)
         if receipt and vendor and vendor.flags_late_work and not flagged:
             if not matters or (due and self._is_shown_on_time(receipt, due)):

@@ -78,7 +78,10 @@ class MissingWork:
                     yield "they may share a partner's mark (see `course partners`)"
         theirs = (self._misfiled.of(_ids(each), each.person.names) for each in team)
         for stray in chain(*theirs, self._unclaimed_work):
-            yield f"{stray} may be their work (move it to submitted/STUDENT/{self._name}/)"
+            yield (
+                f"{stray} may be their work (move it to submitted/STUDENT/{self._name}/, or if it "
+                "is no submission, enter the 0 yourself)"
+            )
         for partner in team[1:]:
             for entry in (each for each in self._entries_of(partner) if not each.excuse):
                 for objection in self._objections_in(entry):

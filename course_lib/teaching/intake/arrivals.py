@@ -75,6 +75,11 @@ class Arrival:
         return files.digest(json.dumps([self.answers, self.added], sort_keys=True).encode())
 
     @property
+    def may_be_other_work(self) -> bool:
+        """Whether it is no attempt, and yet may hold an answer, as a scan may."""
+        return bool(self.fault) and not (self.is_data or self.changed or self.is_empty_notebook)
+
+    @property
     def has_scripts(self) -> bool:
         return any(not name.endswith(".ipynb") for name in self.modules)
 
@@ -132,7 +137,7 @@ class Unpacker:
             return attempt
         is_as_given = digest in self._given.values() or digest in self._released.files_of_others
         changed = "" if is_as_given else self._given_as(upload.file)
-        is_own, cells = not (is_as_given or changed), _cells(content)
+        is_own, cells = not (is_as_given or changed), cells_in(content)
         return replace(
             file,
             may_hold_attempts=is_own and is_archive(upload.file),
@@ -146,7 +151,7 @@ class Unpacker:
 
     def _attempt(self, file: Arrival, content: bytes) -> Arrival | None:
         """The `file` with the work that is in it, if it is an attempt at one of the notebooks."""
-        cells, forms, name = _cells(content), self._set.forms, file.upload.file
+        cells, forms, name = cells_in(content), self._set.forms, file.upload.file
         stem: str | None = self._set.stems[0]
         if len(forms) > 1:
             stem = self._set.recogniser.stem_of(PurePosixPath(name).name, content)
@@ -180,7 +185,7 @@ class Unpacker:
         with suppress(CourseError), open_download(path) as entries:
             wanted = may_hold_work(entries, self._given.values())
             wanted = [entry for entry in wanted if not entry.path.lower().endswith(_DATA)]
-            if sum(entry.size for entry in wanted) > _MOST_MEGABYTES_IN_A_ZIP * _MEGABYTE:
+            if is_too_much(wanted):
                 return [replace(archive, fault="it is too large to unpack")]
             for entry in wanted:
                 upload = replace(archive.upload, file=f"{archive.upload.file}/{entry.path}")
@@ -218,7 +223,12 @@ class Unpacker:
         return chosen + others if chosen else [archive]
 
 
-def _cells(content: bytes) -> list[NotebookNode] | None:
+def is_too_much(entries: list[Entry]) -> bool:
+    """To unpack from one student's zip."""
+    return sum(entry.size for entry in entries) > _MOST_MEGABYTES_IN_A_ZIP * _MEGABYTE
+
+
+def cells_in(content: bytes) -> list[NotebookNode] | None:
     """None if it cannot be read as a notebook."""
     try:
         return cells_within_limits(notebooks.parse_notebook(content, "it"))

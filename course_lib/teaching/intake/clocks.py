@@ -82,13 +82,21 @@ def time_of_work(
 ) -> datetime | None:
     """In UTC: that of its latest notebook, if all are among the `known_times`.
 
-    A notebook is as early as the first upload of the very same file.
+    A notebook is as early as the first upload of the very same file, unless other work has come
+    since. Then the first copy that came with that, or after it, counts; or failing one, the last.
     """
-    uploads = [file for download in downloads for file in download.files]
-    firsts = []
-    for piece in work.pieces.values() or [work]:
-        same = (f.upload.clock for f in uploads if f.digest == piece.digest and f.upload.clock)
-        firsts.append(min([piece.upload.clock, *same]))
+    uploads = [file for download in downloads for file in download.files if file.upload.clock]
+
+    def clocks_of(digest: str) -> list[str]:
+        return [file.upload.clock for file in uploads if file.digest == digest]
+
+    pieces = work.pieces.values() or [work]
+    copies = [[piece.upload.clock, *clocks_of(piece.digest)] for piece in pieces]
+    firsts = list(map(min, copies))
+    added = max((min(clocks_of(f.digest)) for f in uploads if f.may_be_other_work), default="")
+    if added > max(firsts):
+        since = (clock for each in copies for clock in each if clock >= added)
+        firsts.append(min(since, default=max(piece.upload.clock for piece in pieces)))
     if not all(clock in known for clock in firsts):
         return None
     return max(datetime.fromisoformat(known[clock]) for clock in firsts)

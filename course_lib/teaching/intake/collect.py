@@ -28,7 +28,7 @@ from course_lib.teaching.intake.earlier_copies import remark_on_unflagged_copy
 from course_lib.teaching.intake.handing_in import stamp_listed_time, time_handed_in
 from course_lib.teaching.intake.history import History, MayBeAGroup, download_key
 from course_lib.teaching.intake.late_flags import LateFlags, note_flags
-from course_lib.teaching.intake.misdirected import note_misdirected
+from course_lib.teaching.intake.misdirected import OtherSets
 from course_lib.teaching.intake.namesakes import note_namesakes
 from course_lib.teaching.intake.placing import Placing
 from course_lib.teaching.intake.reading import Reader, students_with_work
@@ -123,6 +123,7 @@ class _Collector:
         self._vendor, self._result = vendor, result
         self._set = course.problem_set(name)
         self._placed: dict[str, Receipt] = {}  # whose work is in this download
+        self._other_sets = OtherSets(course, gradebook, name)
         self._concerned: dict[str, Upload] = {}  # whose history it has a bearing on
         self._lacking: dict[str, str] = {}  # what was said of missing notebooks
 
@@ -161,7 +162,8 @@ class _Collector:
             self._result.new.append(student)
         elif any(not file.fault for file in arrivals):
             self._result.unchanged.append(student)
-        notes, receipt = placing.notes + note_misdirected(*where, arrivals), placing.receipt
+        notes = placing.notes + self._other_sets.note_work(student, arrivals)
+        receipt = placing.receipt
         if receipt and (missing := self._missing(receipt)):
             self._lacking[student] = not_handed_in(missing)
             notes.append(self._lacking[student])

@@ -16,6 +16,7 @@ from course_lib.teaching.gradebook import terms
 from course_lib.teaching.gradebook.outlines import kept_outline
 from course_lib.teaching.grading.questions import questions
 from course_lib.teaching.intake import attempts, clocks, handing_in
+from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.folders import kept_tags, tag
 from course_lib.teaching.intake.history import (
     Accepted,
@@ -38,7 +39,7 @@ from course_lib.teaching.intake.restored import doubts_about_restored_work
 from course_lib.teaching.intake.rows import change_subject, state_subject
 from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.intake.unweighed import doubts_about_unweighed
-from course_lib.teaching.intake.uploads import Doubt, doubts_about_uploads
+from course_lib.teaching.intake.uploads import Doubt, Versions, doubts_about_uploads
 from course_lib.teaching.intake.worksheet import early_rows, unclaimed_changes, unclaimed_extension
 from course_lib.teaching.intake.zones import doubt_about_zone
 from course_lib.teaching.sets.problem_set import joint_digest
@@ -272,15 +273,21 @@ class Doubts:
         name, student = self._whose
         folder = self._course.set_folder("submitted", name, student)
         downloaded = self._course.downloaded(name) / student
-        released = Released(self._gradebook, name)
+        released = Released(self._course, self._gradebook, name)
         return doubts_about_folder(folder, self.present, self._set, released, downloaded)
 
     def _about_misfiled_work(self) -> Iterator[Doubt]:
         name, student = self._whose
         names = [self._receipt.upload.name] if self._receipt else []
         misfiled = Misfiled(self._course, self._gradebook, name)
-        known = {file.work for each in self._history.of(Download) for file in each.files}
-        for stray in misfiled.of([student], names, self.pieces):
+        downloads = self._history.of(Download)
+        known = {file.work for each in downloads for file in each.files}
+        pieces = {
+            stem: Versions(downloads, piece).file
+            or Arrival(piece.upload, piece.dated, piece.digest)
+            for stem, piece in self.pieces.items()
+        }
+        for stray in misfiled.of([student], names, pieces):
             if stray.work in known:
                 continue
             collected = kept_tags(self._course.downloaded(name) / student)

@@ -14,7 +14,13 @@ from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import first_graded
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake import clocks
-from course_lib.teaching.intake.history import Download, History, PutInByHand, Stamped
+from course_lib.teaching.intake.history import (
+    Download,
+    History,
+    PutInByHand,
+    Stamped,
+    has_other_work_since,
+)
 from course_lib.teaching.intake.receipts import Receipt, is_superseded, latest_receipt
 from course_lib.teaching.intake.rows import Rows
 from course_lib.teaching.intake.submitted import submitted_digests
@@ -32,7 +38,8 @@ def time_handed_in(
 def _listed_time(course: Course, gradebook: Gradebook, name: str, student: str) -> datetime | None:
     """The time that the LMS gives, in the download or in its worksheets.
 
-    It does not count if the very same notebooks had come another way, and been graded by then.
+    It does not count if the very same notebooks had come another way, and been graded by then,
+    and no other work has come since.
     """
     where = course, gradebook, name, student
     work = latest_receipt(*where)
@@ -42,7 +49,9 @@ def _listed_time(course: Course, gradebook: Gradebook, name: str, student: str) 
     else:
         listed = worksheet_rows(*where).time
     if work and listed and (graded := first_graded(gradebook, name, student, work.digest)):
-        return None if graded < min(listed, datetime.fromisoformat(work.collected)) else listed
+        was_in_hand = graded < min(listed, datetime.fromisoformat(work.collected))
+        if was_in_hand and not has_other_work_since(History(*where).of(Download), graded):
+            return None
     return listed
 
 

@@ -62,6 +62,15 @@ class Download:
         return self.collected < other.collected
 
 
+def has_other_work_since(downloads: list[Download], when: datetime) -> bool:
+    """Whether a file that may add to the notebooks was first collected after then, in UTC."""
+    old, new = set[str](), set[str]()
+    for download in downloads:
+        digests = new if datetime.fromisoformat(download.collected) > when else old
+        digests.update(file.digest for file in download.files if file.may_be_other_work)
+    return bool(new - old)
+
+
 def download_key(dated: str, arrivals: list[Arrival]) -> str:
     uploads = sorted((file.digest, file.upload.attachment) for file in arrivals)
     return files.digest(repr([dated, uploads]).encode())

@@ -17,7 +17,6 @@ from course_lib.teaching.gradebook.outlines import outline_of
 from course_lib.teaching.intake.arrivals import Arrival, Unpacker
 from course_lib.teaching.intake.contents import NOTEBOOK
 from course_lib.teaching.intake.misdirected import Misdirected, read_misdirected
-from course_lib.teaching.intake.receipts import Receipt
 from course_lib.teaching.intake.released import Released
 from course_lib.teaching.intake.submitted import EXCHANGE_FILES
 from course_lib.teaching.lms.download import Entry, is_litter
@@ -47,11 +46,11 @@ class Misfiled:
         self,
         ids: Collection[str],
         names: Collection[str] = (),
-        pieces: Mapping[str, Receipt] | None = None,
+        pieces: Mapping[str, Arrival] | None = None,
     ) -> list[Stray]:
         """What lies in a student's folders, or elsewhere under one of their ids or names.
 
-        An upload does not count if it came before the `pieces` that were collected, by stem.
+        An upload does not count if the `pieces` that were collected, by stem, replace it.
         """
         keys = {*map(search_key, ids), *(key for name in names for key in spellings(name))}
         folders = set(ids).intersection(self._tops)
@@ -61,7 +60,7 @@ class Misfiled:
             Stray(each.path, each.digest, each.work)
             for each in self._misdirected
             if each.student in ids or keys & spellings(each.upload.name)
-            if not each.is_before((pieces or {}).get(each.stem))
+            if not each.is_replaced_by((pieces or {}).get(each.stem))
         ]
         return self._strays(paths) + list(dict.fromkeys(uploads))
 
@@ -123,7 +122,9 @@ class Misfiled:
             return []
         found = []
         with TemporaryDirectory() as scratch:
-            unpacker = Unpacker(outline, Released(self._gradebook, self._name), Path(scratch))
+            unpacker = Unpacker(
+                outline, Released(self._course, self._gradebook, self._name), Path(scratch)
+            )
             for path in sorted(paths):
                 inner = path.relative_to(self._root).as_posix()
                 entry = Entry(inner, path.stat().st_size, "", False, path.read_bytes)

@@ -14,7 +14,7 @@ from course_lib.teaching.course import Course
 from course_lib.teaching.intake import attempts, handing_in
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.folders import Folders
-from course_lib.teaching.intake.history import Download, History, download_key
+from course_lib.teaching.intake.history import Download, History, download_key, has_other_work_since
 from course_lib.teaching.intake.receipts import (
     Receipt,
     announce_receipt,
@@ -177,6 +177,9 @@ class Placing:
     def _is_there_already(self, offer: _Offer) -> bool:
         """Whether this very file is in place already, and any time that is known is its own."""
         if not self._is_in_place(offer.file.stem):
+            return False
+        since = datetime.fromisoformat(offer.known.collected) if offer.known else datetime.min
+        if offer.is_new and has_other_work_since(History(*self._where).of(Download), since):
             return False
         digest = offer.file.digest
         if not self._known or (offer.known and offer.known.digest == digest):

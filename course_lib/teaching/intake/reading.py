@@ -52,7 +52,7 @@ class Reader:
         senders = {s: who for s in have_work if (who := sender(course, gradebook, self._name, s))}
         # A name may change between downloads, and the id that it was filed under must not.
         known = {(who.lms, who.id): student for student, who in senders.items()}
-        released = Released(gradebook, self._name)
+        released = Released(course, gradebook, self._name)
         unpacker = Unpacker(course.problem_set(self._name), released, scratch)
         students: dict[str, list[Arrival]] = defaultdict(list)
         for entry in self._entries:

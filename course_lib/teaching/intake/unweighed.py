@@ -72,7 +72,7 @@ def _weigh(
     """The digest of each file, or of what a zip holds, and why it may be the work, or ""."""
     problem_set = course.problem_set(name)
     with open_download(course.downloaded(name) / student) as entries, TemporaryDirectory() as temp:
-        unpacker = Unpacker(problem_set, Released(gradebook, name), Path(temp))
+        unpacker = Unpacker(problem_set, Released(course, gradebook, name), Path(temp))
         by_name = {path.name: path for path in paths.values()}
         arrivals = [
             (path, file)

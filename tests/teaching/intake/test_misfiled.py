@@ -64,7 +64,7 @@ def test_it_does_not_count_as_nothing(term):
     put(term, "bo/quiz.ipynb", term.attempt()), put(term, "quiz/cy/quiz.ipynb", term.attempt())
     found, said = marks()
     assert found == {"1": "9", "bo": "", "cy": "", "di": "0"}
-    assert "'submitted/bo/quiz.ipynb' may be their work" in said
+    assert "'submitted/bo/quiz.ipynb' may be their work" in said and "enter the 0 yourself" in said
     put(term, "unknown.ipynb", term.attempt(HALF_RIGHT))
     found, said = marks()
     assert found["di"] == "" and "'submitted/unknown.ipynb': move it" in said

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+import pytest
 from quiz import HALF_RIGHT
 
 from course_lib.teaching import times
@@ -38,3 +39,31 @@ def test_it_is_on_time_if_it_was_graded_before_the_deadline(quiz, monkeypatch):
         quiz.run("grade quiz")
     time_after(quiz, {22: work})
     assert quiz.total(ANN) == 4
+
+
+@pytest.mark.parametrize("scanned, counts", [([19, 22], 19), ([21], 22), ([22], 22), ([23], 22)])
+def test_it_is_no_earlier_than_a_copy_that_came_with_new_work(quiz, scanned, counts):
+    work = quiz.attempt()
+    scans = {ON(day).replace("quiz.ipynb", "proof.pdf"): b"%PDF" for day in scanned}
+    quiz.collect({ON(19): work, ON(22): work} | scans, "--time-zone UTC")
+    with open_gradebook(quiz.course) as gradebook:
+        assert time_handed_in(quiz.course, gradebook, "quiz", ANN) == datetime(2025, 1, counts, 9)
+
+
+def test_it_loses_a_time_that_was_entered_if_it_comes_again_with_a_scan(quiz):
+    quiz.collect({"ann_LATE_1_10_quiz.ipynb": (work := quiz.attempt())})
+    quiz.run("handed-in quiz 1 '2025-01-18 10:00 UTC'")
+    quiz.collect({"ann_LATE_1_20_proof.pdf": b"%PDF", "ann_LATE_1_21_quiz-1.ipynb": work})
+    with open_gradebook(quiz.course) as gradebook:
+        assert time_handed_in(quiz.course, gradebook, "quiz", "1") is None
+
+
+def test_grading_before_the_deadline_does_not_cover_a_later_scan(quiz, monkeypatch):
+    quiz.run("release quiz --due '2025-01-20 12:00 UTC' --late-penalty 10")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(times, "now", lambda: datetime(2025, 1, 19))
+        quiz.collect({"ann_1_10_quiz.ipynb": (work := quiz.attempt())})
+        quiz.run("grade quiz")
+    quiz.mark(6, student="1")
+    quiz.collect({"ann_LATE_1_20_proof.pdf": b"%PDF", "ann_LATE_1_21_quiz.ipynb": work})
+    assert "course handed-in" in quiz.rows()["1"]["remark"]

@@ -10,7 +10,10 @@ from support import zipped
 
 from course_lib.teaching.demo import simulate
 from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.intake import misdirected
+from course_lib.teaching.intake.arrivals import cells_in
 from course_lib.teaching.intake.doubts import Doubts
+from course_lib.teaching.intake.released import Released
 
 
 @pytest.fixture(scope="module")
@@ -85,3 +88,40 @@ def test_an_earlier_editions_blank_is_blank_without_its_metadata(quiz):
     corrected[2].source = corrected[2].source.replace("(x):\n", '(x):\n    """Of x."""\n', 1)
     quiz.write(corrected), quiz.run("release quiz"), quiz.hand_in(1)
     assert "is blank, and replaced" in quiz.collect({"ann_1_2_quiz.ipynb": json.dumps(blank)})
+
+
+def test_a_set_that_is_gone_claims_no_notebook(hw):
+    theirs = work_on_next(hw)
+    shutil.rmtree(hw.root / "solutions/next")
+    with open_gradebook(hw.course) as gradebook:
+        assert not Released(hw.course, gradebook, "hw").is_of_another_set(cells_in(theirs))
+
+
+def test_a_set_that_is_reissued_under_another_title_takes_the_first_ones_notebooks(hw):
+    again = problem("fivefold", 5, 1)
+    again[0].source += " Correct your work."
+    hw.put({"redo/redo.ipynb": again}, hw.root / "solutions")
+    hw.run("release redo")
+    zipped(hw.root / "redo.zip", {"a_1_1_redo.ipynb": work_on_next(hw)})
+    assert "Collected 1 new" in hw.run("collect redo redo.zip")
+
+
+def test_an_unreleased_set_claims_no_notebook(hw, tmp_path):
+    hw.put({"draft/draft.ipynb": problem("sixfold", 6, 1)}, hw.root / "solutions")
+    both = zipped(tmp_path / "a.zip", {"next.ipynb": work_on_next(hw), "hw/a.ipynb": hw.work(ONE)})
+    said = collect_next(hw, {"a_1_1_a.zip": both.read_bytes()})
+    assert "is work on hw" in said and "work on draft" not in said
+
+
+def test_a_zip_of_the_sets_own_notebook_is_tried_on_no_other_set(hw, tmp_path, monkeypatch):
+    monkeypatch.setattr(misdirected, "Unpacker", None)
+    own = zipped(tmp_path / "a.zip", {"next.ipynb": work_on_next(hw)})
+    assert "Collected 1 new" in collect_next(hw, {"a_1_1_a.zip": own.read_bytes()})
+
+
+def test_a_blank_does_not_replace_work_that_went_to_another_assignment(hw):
+    hw.upload({f"a_1_1_{ONE}.ipynb": hw.work(ONE), "a_1_2_next.ipynb": work_on_next(hw)})
+    collect_next(hw, {"a_1_3_next.ipynb": hw.course.notebook("release", "next").read_bytes()})
+    assert "may be later work on next" in doubts(hw, "next")
+    collect_next(hw, {"a_1_4_next.ipynb": work_on_next(hw, "A better reason.")})
+    assert not doubts(hw, "next")
