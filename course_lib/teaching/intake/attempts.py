@@ -53,11 +53,11 @@ def doubt_about(chosen: Arrival, rival: Arrival, has_joined: bool) -> str:
 
 
 def doubt_about_earlier(
-    chosen: Arrival, rival: Arrival, preferred: Arrival, written: Set[str]
+    chosen: Arrival, rival: Arrival, preferred: Arrival, cells: Set[str], written: Set[str]
 ) -> str:
     """The same for a `rival` in an earlier download, in which another file was `preferred`.
 
-    A resubmission may withdraw one of the `written` answers.
+    Only the `cells` that the set still has count. A resubmission may withdraw a `written` one.
     """
     if chosen.answers is None or _is_checkpoint(rival):
         return ""
@@ -65,7 +65,7 @@ def doubt_about_earlier(
     is_replaced = chosen.answers.keys() & (preferred.answers or {}).keys()
     withdrawn = written & (preferred.answers or {}).keys() if is_replaced else set()
     answered = {*chosen.answers, *withdrawn}
-    if only_there := [cell for cell in rival.answers or {} if cell not in answered]:
+    if only_there := [cell for cell in rival.answers or {} if cell in cells - answered]:
         theirs, ours = rival.upload.file, chosen.upload.file
         return f"{theirs!r} answers {', '.join(only_there)}, which {ours!r} leaves blank."
     return ""

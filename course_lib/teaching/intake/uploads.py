@@ -86,6 +86,7 @@ class Versions:
         if not (chosen := self.file):
             return
         is_blank = chosen.answers == {} and any(map(notebooks.is_answer, form.cells))
+        cells = {notebooks.grade_id(c) or "" for c in form.cells}
         written = {notebooks.grade_id(c) or "" for c in form.cells if c.cell_type != "code"}
         for download in self._downloads:
             tries = download.attempts_at(self.notebook)
@@ -95,7 +96,7 @@ class Versions:
                 elif download in self.holders:
                     reason = attempts.doubt_about(chosen, rival, self.order_of(rival) > 0)
                 else:
-                    reason = attempts.doubt_about_earlier(chosen, rival, tries[-1], written)
+                    reason = attempts.doubt_about_earlier(chosen, rival, tries[-1], cells, written)
                 if reason:
                     yield Doubt(f"rival {attempts.identity(rival)}", reason)
 
