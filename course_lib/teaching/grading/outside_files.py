@@ -89,11 +89,13 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
 def _is_a_package_loading() -> bool:
     """What it reads meanwhile, such as a list of fonts, is its own affair."""
     frame = inspect.currentframe()
-    while frame:
-        is_packages = frame.f_code.co_name == "<module>" and is_installed(frame.f_code.co_filename)
-        if is_packages and frame.f_globals.get("__name__") != "__main__":
+    while frame and (caller := frame.f_back):
+        # The program that runs the grader may be a package's module too, but is not imported.
+        is_imported = caller.f_code.co_filename.startswith("<frozen importlib")
+        code = frame.f_code
+        if is_imported and code.co_name == "<module>" and is_installed(code.co_filename):
             return True
-        frame = frame.f_back
+        frame = caller
     return False
 
 
