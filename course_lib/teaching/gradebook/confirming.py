@@ -71,8 +71,11 @@ def confirm(
                     told.still_held.append((student, doubt))
             elif corrections.confirm(student, cell, grades[cell]):
                 confirmed.append(cell)
-        grading = read_grading(gradebook, name, student)
-        doubts = doubtful.as_they_count(student, read_marks(gradebook, name, student), grading)[1]
+        doubts: dict[str, str] = {}
+        if confirmed and grades.keys() <= grading.cells.keys():  # or else it awaits a regrade
+            marks = read_marks(gradebook, name, student)
+            grading = read_grading(gradebook, name, student)
+            _, doubts = doubtful.as_they_count(student, marks, grading)
         for cell in confirmed:
             if cell in doubts:  # for another reason
                 told.still_held.append((student, doubts[cell]))

@@ -598,3 +598,13 @@ def test_answers_in_a_notebook_that_was_merged_into_another_are_noticed(quiz, is
         hw.upload(more)
     said = hw.upload({"ann_1_3_hw.ipynb": filled(hw, "hw", code=RIGHT[ONE])})
     assert "answers count" in said and "`course accept`" in said
+
+
+def test_confirming_does_not_say_that_a_mark_stands_if_its_answer_has_changed(marked):
+    source = cells()
+    source[4].source += " Be brief."
+    marked.write(source)
+    marked.collect({"ann_1_9_quiz.ipynb": marked.attempt(written="Another reason.")})
+    marked.run("grade quiz")
+    said = marked.run("confirm quiz written")
+    assert "now stand" not in said and "handed in anew" in said
