@@ -5,7 +5,7 @@ order in which downloads were collected, or on how often.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from typing import Any, TypeVar
@@ -62,9 +62,14 @@ class Download:
         return self.collected < other.collected
 
 
-def has_other_work_since(downloads: list[Download], when: datetime) -> bool:
-    """Whether a file that may add to the notebooks was first collected after then, in UTC."""
-    old, new = set[str](), set[str]()
+def has_other_work_since(
+    downloads: list[Download], when: datetime, in_hand: Iterable[str] = ()
+) -> bool:
+    """Whether a file that may add to the notebooks was first collected after then, in UTC.
+
+    `in_hand` are the digests of files that had come another way.
+    """
+    old, new = set(in_hand), set[str]()
     for download in downloads:
         digests = new if datetime.fromisoformat(download.collected) > when else old
         digests.update(file.digest for file in download.files if file.may_be_other_work)

@@ -4,12 +4,15 @@ There is one rule. All their uploads are put in order by `receipts.compare`, and
 at each notebook is the work. Whether that is in doubt follows from their history: see `doubts`.
 """
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from nbgrader.api import Gradebook
 
-from course_lib.teaching import times
+from course_lib.errors import CourseError
+from course_lib.teaching import files, notebooks, times
 from course_lib.teaching.course import Course
 from course_lib.teaching.intake import attempts, handing_in
 from course_lib.teaching.intake.arrivals import Arrival
@@ -179,12 +182,20 @@ class Placing:
         if not self._is_in_place(offer.file.stem):
             return False
         since = datetime.fromisoformat(offer.known.collected) if offer.known else datetime.min
-        if offer.is_new and has_other_work_since(History(*self._where).of(Download), since):
+        downloads = History(*self._where).of(Download)
+        if offer.is_new and has_other_work_since(downloads, since, self._digests_in_folder()):
             return False
         digest = offer.file.digest
         if not self._known or (offer.known and offer.known.digest == digest):
             return True
         return handing_in.is_time_entered_for(*self._where[1:], digest)
+
+    def _digests_in_folder(self) -> Iterator[str]:
+        """A scan that came by e-mail may lie beside the notebook."""
+        course, _, name, student = self._where
+        for path in course.set_folder("submitted", name, student).iterdir():
+            with suppress(CourseError):  # it is a folder, or too large to have been collected
+                yield files.digest(notebooks.read_bytes(path))
 
     def _write(self, offers: list[_Offer]) -> None:
         """A file that the instructor has mended stays, until there is a new attempt."""

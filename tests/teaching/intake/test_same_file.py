@@ -67,3 +67,23 @@ def test_grading_before_the_deadline_does_not_cover_a_later_scan(quiz, monkeypat
     quiz.mark(6, student="1")
     quiz.collect({"ann_LATE_1_20_proof.pdf": b"%PDF", "ann_LATE_1_21_quiz.ipynb": work})
     assert "course handed-in" in quiz.rows()["1"]["remark"]
+
+
+def test_it_keeps_an_entered_time_if_the_scan_had_come_by_e_mail_too(quiz):
+    (path := quiz.course.notebook("submitted", "quiz", ANN)).parent.mkdir(parents=True)
+    path.write_bytes(work := quiz.attempt()), path.with_name("proof.pdf").write_bytes(b"%PDF")
+    quiz.run(f"handed-in quiz {ANN} '2025-01-18 10:00 UTC'")
+    scan = ON(22).replace("quiz.ipynb", "proof.pdf")
+    quiz.collect({ON(22): work, scan: b"%PDF"}, "--time-zone UTC")
+    with open_gradebook(quiz.course) as gradebook:
+        assert time_handed_in(quiz.course, gradebook, "quiz", ANN) == datetime(2025, 1, 18, 10)
+
+
+def test_a_penalty_that_only_another_file_brings_waits_for_a_time(quiz):
+    quiz.run("release quiz --due '2025-01-20 12:00 UTC' --late-penalty 10")
+    work, page = quiz.attempt(), ON(22).replace("quiz.ipynb", "quiz.html")
+    quiz.collect({ON(19): work, ON(22): work, page: b"<html>"}, "--time-zone UTC")
+    quiz.run("grade quiz"), quiz.mark(6, student=ANN)
+    assert "course handed-in" in quiz.total(ANN)
+    quiz.run(f"handed-in quiz {ANN} '2025-01-19 09:00 UTC'")
+    assert quiz.total(ANN) == 10
