@@ -48,6 +48,7 @@ class Student:
     time: datetime | None = None
     extension: timedelta | datetime = timedelta(0)
     has_sent_other_file: bool = False
+    has_sent_more: bool = False  # than the notebook, since that last came
     other_file: bool = False  # one came after the notebook
     answer_elsewhere: bool = False  # an earlier one may hold the written answer
     graded: tuple | None = None  # the code, the prose and the tests
@@ -146,8 +147,10 @@ class Term(RuleBasedStateMachine):
     def resubmit(self, who, code, prose, late, then):
         self.upload(who, late, "quiz.ipynb", self.blank.attempt(code, prose))
         student = self.students[who]
+        if (code, prose) != (student.code, student.prose) or student.has_sent_more:
+            student.time = None  # only the very same work keeps its time
         student.code, student.prose, student.late = code, prose, late
-        student.time, student.other_file = None, False
+        student.other_file = student.has_sent_more = False
         student.answer_elsewhere = student.has_sent_other_file and not prose
         self.grade(then)
 
@@ -155,7 +158,8 @@ class Term(RuleBasedStateMachine):
     def upload_another_file(self, who, accept):
         self.upload(who, False, "quiz.pdf", f"%PDF {self.uploads}")
         student = self.students[who]
-        student.has_sent_other_file, student.other_file = True, not accept
+        student.has_sent_other_file = student.has_sent_more = True
+        student.other_file = not accept
         if accept:
             student.answer_elsewhere = False
             self.quiz.run(f"accept quiz {who}")
