@@ -98,7 +98,7 @@ class Runner:
         result = self._result(notebook, materials, trust_tests, secret, restores=False)
         if result.in_doubt:
             again = self._result(notebook, materials, trust_tests, secret, restores=True)
-            result.take_better(again, _code_cells(notebook))
+            result.take_better(again, code_cells(notebook))
         result.fill_in(notebook)
         return result.sharing
 
@@ -166,7 +166,7 @@ class _Result:
                 )
 
     def fill_in(self, notebook: NotebookNode) -> None:
-        for cell, outputs in zip(_code_cells(notebook), self.outputs, strict=True):
+        for cell, outputs in zip(code_cells(notebook), self.outputs, strict=True):
             cell.outputs, cell.execution_count = outputs, None
         notebooks.add_notes(notebook, self.notes)
         if self.stamps:
@@ -185,7 +185,7 @@ class _Run:
         memos: dict[Any, dict[Any, Any]],
         trust_tests: bool,
     ) -> None:
-        self._cells = _code_cells(notebook)
+        self._cells = code_cells(notebook)
         self._session, self._memos, self._trust_tests = session, memos, trust_tests
         self._causes, self._outputs = Causes(), Outputs()
         self._namespace = in_grader.Namespace(session, self._causes, notebook.cells)
@@ -274,7 +274,7 @@ class _Run:
         return ran
 
 
-def _code_cells(notebook: NotebookNode) -> list[NotebookNode]:
+def code_cells(notebook: NotebookNode) -> list[NotebookNode]:
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
 
 
@@ -284,7 +284,7 @@ def _score(test: NotebookNode, outputs: list[NotebookNode]) -> float:
 
 def _may_leave_traces(notebook: NotebookNode, materials: Materials | None) -> bool:
     """With no `Problem`, nothing of the notebook runs in this process."""
-    ours = tuple(c.source for c in _code_cells(notebook) if role_of(c) is not Role.STUDENT)
+    ours = tuple(c.source for c in code_cells(notebook) if role_of(c) is not Role.STUDENT)
     modules = materials.modules() if materials else ()
     uses_problem = any(problem_cells.use_problem(ours, modules))
     return uses_problem and may_leave_traces((*ours, *(source for _, source in modules)))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
-from course_lib.teaching.grading.statements import lines_of, names_provided, statements
+from course_lib.teaching.grading.statements import lines_of, names_provided, root_name, statements
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _IMPORTS = (ast.Import, ast.ImportFrom)
@@ -120,23 +120,16 @@ def _assigned(statement: ast.stmt) -> Iterator[str]:
     yield from _rebound(statement)
     for node in _outside_functions(statement):
         if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
-            yield from filter(None, [_owner(node)])
-
-
-def _owner(node: ast.expr) -> str | None:
-    """The `x` of `x`, `x.a` or `x[0].a`."""
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else None
+            yield from filter(None, [root_name(node)])
 
 
 def _acted_on(node: ast.AST) -> str | None:
     """The `xs` of a statement such as `xs.sort()` or `shuffle(xs)`."""
     match node:
         case ast.Expr(ast.Call(function, [first, *_])) if ast.unparse(function).endswith("shuffle"):
-            return _owner(first)
+            return root_name(first)
         case ast.Expr(ast.Call(ast.Attribute(owner))):
-            return _owner(owner)
+            return root_name(owner)
     return None
 
 

@@ -17,7 +17,7 @@ from course_lib.checks.answers import STOPPED, USES_REFERENCE
 from course_lib.errors import CourseError
 from course_lib.teaching import nbgrader_internals, notebooks
 from course_lib.teaching.grading import outside_files
-from course_lib.teaching.grading.judge import Runner
+from course_lib.teaching.grading.judge import Runner, code_cells
 from course_lib.teaching.grading.sandbox.materials import Materials
 from course_lib.teaching.grading.sandbox.watch import Interrupted
 
@@ -27,7 +27,7 @@ def run_and_compare(notebook: NotebookNode, runner: Runner, materials: Materials
     sharing = runner.run(notebook, materials=materials)
     if not sharing or outside_files.read_for(notebook):  # the sandbox cannot read those
         return
-    graded = _code(notebook)
+    graded = code_cells(notebook)
     beside = _copy(graded)
     runner.run(beside, materials=materials, trust_tests=False)
     scores = {at: _score(beside.cells[at]) for at in sharing if not _was_refused(beside.cells[at])}
@@ -44,10 +44,6 @@ def run_and_compare(notebook: NotebookNode, runner: Runner, materials: Materials
             raise
     for at in differing:
         graded[at].metadata.in_kernel = "more" if scores[at] > _score(graded[at]) else "less"
-
-
-def _code(notebook: NotebookNode) -> list[NotebookNode]:
-    return [cell for cell in notebook.cells if cell.cell_type == "code"]
 
 
 def _copy(cells: Sequence[NotebookNode]) -> NotebookNode:

@@ -38,6 +38,13 @@ def names_provided(statement: ast.stmt) -> set[str]:
     return names_set(statement) | {each.asname or each.name.partition(".")[0] for each in imports}
 
 
+def root_name(node: ast.expr) -> str | None:
+    """The `x` of `x`, `x.a` or `x[0].a`."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else None
+
+
 def may_interact(one: str, other: str) -> bool:
     """Whether either cell sets or imports a name that the other mentions."""
     return provides_for(one, other) or provides_for(other, one)

@@ -8,6 +8,7 @@ import ast
 from functools import lru_cache
 
 from course_lib.teaching.grading.sandbox import magics
+from course_lib.teaching.grading.statements import root_name
 
 #: The usual settings of these are all in `ProcessState`, or last for one cell.
 _KNOWN_PACKAGES = {
@@ -40,16 +41,9 @@ def _may_leave_a_trace(node: ast.AST, imported: set[str], own: set[str]) -> bool
         case ast.ImportFrom(module=module):
             return (module or "").partition(".")[0] not in _KNOWN_PACKAGES
         case ast.Attribute(ctx=ast.Store() | ast.Del()):
-            return _root(node) not in own
+            return root_name(node) not in own
         case ast.Subscript(ctx=ast.Store() | ast.Del()):
-            return _root(node) in imported
+            return root_name(node) in imported
         case ast.Name(id=name) | ast.Attribute(attr=name) | ast.alias(name=name):
             return name in _REACH_FURTHER
     return False
-
-
-def _root(node: ast.expr) -> str:
-    """The name with which an expression such as `np.linalg.inv` begins, or ""."""
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else ""

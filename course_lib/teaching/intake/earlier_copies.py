@@ -45,4 +45,6 @@ def remark_on_unflagged_copy(course: Course, gradebook: Gradebook, name: str, st
         for piece in work.pieces.values() or [work]
         if piece.upload.late
     )
-    return " An earlier attempt, which is not flagged, has the very same work." * has_copies
+    if not has_copies:
+        return ""
+    return " An earlier attempt, which is not flagged, has the very same work."
