@@ -121,6 +121,11 @@ class Course:
             ) from error
 
     @staticmethod
+    def due_date(gradebook: Gradebook, name: str) -> datetime | None:
+        """In UTC. A set that is not yet in the gradebook has none."""
+        return next((each.duedate for each in gradebook.assignments if each.name == name), None)
+
+    @staticmethod
     def submission(gradebook: Gradebook, name: str, student: str) -> SubmittedAssignment | None:
         try:
             return gradebook.find_submission(name, student)

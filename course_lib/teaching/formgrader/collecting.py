@@ -14,6 +14,7 @@ from course_lib.teaching import files, times
 from course_lib.teaching.course import TIMESTAMP, Course
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.records import Kind, write
+from course_lib.teaching.intake.history import History, Resent
 from course_lib.teaching.intake.other_files import left_behind
 from course_lib.teaching.intake.released import Released
 from course_lib.teaching.intake.submitted import EXCHANGE_FILES
@@ -59,6 +60,7 @@ class Collect(ExchangeCollect):
             super().copy_files()
         for record in filter(self._is_collected, records):
             self._bring_back_answers(record)
+            self._note_if_resent(record)
 
     def do_copy(self, src: str, dest: str, log: Any = None) -> None:
         """The course's `ignore` would drop every folder, and with it any work that lies there."""
@@ -132,6 +134,19 @@ class Collect(ExchangeCollect):
         if found:
             self.log.warning(f"{folder} has a blank answer, so earlier files were put beside it.")
 
+    def _note_if_resent(self, latest: Record) -> None:
+        """If only other files are new, a person is to say whether they make the work later."""
+        work = _notebooks(self._inbound(latest))
+        same = list(takewhile(lambda r: _notebooks(self._inbound(r)) == work, self._before(latest)))
+        if not same:
+            return
+        name, student = self.coursedir.assignment_id, latest["username"]
+        last, first = latest["timestamp"], same[-1]["timestamp"]
+        with open_gradebook(self._course) as gradebook:
+            history = History(self._course, gradebook, name, student)
+            history.add(Resent(last.isoformat(timespec="seconds"), first.isoformat()))
+            history.commit()
+
     def _put_beside(self, record: Record, why: str) -> None:
         """Add its notebooks to the student's folder, where they hold the mark."""
         folder = self._submitted(record)
@@ -148,6 +163,10 @@ class Collect(ExchangeCollect):
 
 def _name_beside(path: Path) -> str:
     return f"{' '.join(path.with_suffix('').parts)} from the exchange{path.suffix}"
+
+
+def _notebooks(folder: Path) -> dict[Path, str]:
+    return {path: digest for path, digest in _digests(folder).items() if path.suffix == ".ipynb"}
 
 
 def _digests(folder: Path) -> dict[Path, str]:

@@ -23,7 +23,7 @@ class Arrangements:
     def __init__(self, course: Course, gradebook: Gradebook, name: str) -> None:
         self._name, self._own = name, OwnDeadlines(course, gradebook, name)
         self._shared = SharedWork(course, gradebook, name)
-        self._due = next((a.duedate for a in gradebook.assignments if a.name == name), None)
+        self._due = Course.due_date(gradebook, name)
 
     def accommodations(self) -> Lines:
         return [(m.accommodation.who, self._outcome(m)) for m in self._own.accommodations.matches]

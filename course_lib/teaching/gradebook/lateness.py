@@ -19,10 +19,10 @@ from course_lib.teaching.gradebook.doubtful_deadlines import Doubt, DoubtfulDead
 from course_lib.teaching.gradebook.lms_due_dates import doubt_about_due_date, other_due_dates
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.intake.earlier_copies import remark_on_unflagged_copy, time_of_first_copy
 from course_lib.teaching.intake.handing_in import is_timed, time_handed_in
 from course_lib.teaching.intake.history import Download, History, has_other_work_since
 from course_lib.teaching.intake.late_flags import LateFlags
+from course_lib.teaching.intake.other_times import OtherTimes, remark_on_unflagged_copy
 from course_lib.teaching.intake.receipts import Receipt, last_receipt, read_receipt
 from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.listing import counted
@@ -99,12 +99,12 @@ class Deadline:
         for until, reason in rivals:
             if self._against(until, submission, score).penalty != lateness.penalty:
                 return replace(lateness, penalty=None, remark=reason)
+        if reason := self._about_other_times(submission, lateness, score):
+            return replace(lateness, penalty=None, remark=f"{lateness.remark} {reason}".strip())
         if lateness.penalty:
             for until, reason in self._doubtful.of(student, due):
                 if (self._against(until, submission, score).penalty or 0) < lateness.penalty:
                     return replace(lateness, penalty=None, remark=f"{lateness.remark} {reason}")
-            if reason := self._about_an_earlier_copy(submission, lateness, score):
-                return replace(lateness, penalty=None, remark=f"{lateness.remark} {reason}")
             if self._is_implausibly_late(submission, lateness):
                 remark = (
                     f"{lateness.remark} The due date, {times.show(due)}, may have the wrong year: "
@@ -123,21 +123,26 @@ class Deadline:
                 if not self.own.is_from_worksheet(own, student):
                     yield own + (theirs - due), reason
 
-    def _about_an_earlier_copy(
+    def _about_other_times(
         self, submission: SubmittedAssignment, lateness: Lateness, score: float | None
     ) -> str:
-        """Why the work may deserve less than this penalty, or ""."""
-        first = time_of_first_copy(self._course, self._gradebook, self._name, submission.student_id)
-        if not first or not (deadline := lateness.deadline):
+        """Why the work may deserve another penalty than this, or ""."""
+        deadline, penalty = lateness.deadline, lateness.penalty or 0
+        if not deadline or not self._would_be_penalised(submission):
             return ""
-        seconds = (first - deadline).total_seconds()
-        if seconds > 0 and self._for_late_work(submission, seconds, score)[0] == lateness.penalty:
+
+        def penalty_at(when: datetime) -> float:
+            if when <= deadline:
+                return 0
+            return self._for_late_work(submission, (when - deadline).total_seconds(), score)[0] or 0
+
+        other = OtherTimes(self._course, self._gradebook, self._name, submission.student_id)
+        reasons = [why for when, why in other.later(self._flags) if penalty_at(when) > penalty]
+        if penalty:
+            reasons += [why for when, why in other.earlier() if penalty_at(when) < penalty]
+        if not reasons:
             return ""
-        when = "before then" if first == datetime.min else f"at {times.show(first)}"
-        return (
-            f"But the very same work had been handed in {when}: enter the time that counts with "
-            "`course handed-in`."
-        )
+        return f"{reasons[0]}: enter the time that counts with `course handed-in`."
 
     def _is_implausibly_late(self, submission: SubmittedAssignment, lateness: Lateness) -> bool:
         handed_in, deadline = lateness.handed_in, lateness.deadline

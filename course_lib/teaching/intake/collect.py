@@ -24,12 +24,12 @@ from course_lib.teaching.gradebook.rosters import remember_class_if_it_fits
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.collected import Collected
 from course_lib.teaching.intake.doubts import Doubts, not_handed_in
-from course_lib.teaching.intake.earlier_copies import remark_on_unflagged_copy
 from course_lib.teaching.intake.handing_in import stamp_listed_time, time_handed_in
 from course_lib.teaching.intake.history import History, MayBeAGroup, download_key
 from course_lib.teaching.intake.late_flags import LateFlags, note_flags
 from course_lib.teaching.intake.misdirected import OtherSets
 from course_lib.teaching.intake.namesakes import note_namesakes
+from course_lib.teaching.intake.other_times import remark_on_unflagged_copy
 from course_lib.teaching.intake.placing import Placing
 from course_lib.teaching.intake.reading import Reader, students_with_work
 from course_lib.teaching.intake.receipts import Receipt, label, last_receipt
@@ -134,7 +134,7 @@ class _Collector:
         gradebook.db.commit()
         flags = LateFlags(gradebook, name)
         is_clear = all(upload.late or flags.show_on_time(upload) for upload in uploads)
-        if not is_clear and any(a.name == name and a.duedate for a in gradebook.assignments):
+        if not is_clear and Course.due_date(gradebook, name):
             remark = f"{doubt_about_flags(self._vendor)} {how_to_trust_flags(name)}"
             self._result.notes.append(("everyone", remark))
 

@@ -303,7 +303,7 @@ class Doubts:
         if self._receipt and not has_rows:
             return
         name, _ = self._whose
-        due = next((a.duedate for a in self._gradebook.assignments if a.name == name), None)
+        due = Course.due_date(self._gradebook, name)
         submission = self._course.submission(self._gradebook, *self._whose)
         if not due or (submission and terms.is_extended_by_hand(self._gradebook, submission)):
             return

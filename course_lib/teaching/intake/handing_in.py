@@ -104,7 +104,7 @@ def enter_time(
 
 def require_past(gradebook: Gradebook, name: str, when: datetime) -> None:
     if when > (now := datetime.now(UTC)):
-        due = next((a.duedate for a in gradebook.assignments if a.name == name), None)
+        due = Course.due_date(gradebook, name)
         if due and due < times.stored(now):  # before that, someone is only trying things out
             raise CourseError(f"{times.show(times.stored(when))} is still in the future")
 
@@ -168,7 +168,7 @@ def remark_on_late_flag(course: Course, gradebook: Gradebook, name: str, student
     """What to say if the LMS flags the work as late, and the time that was entered is not."""
     where = course, gradebook, name, student
     receipt, when = latest_receipt(*where), entered_time(*where)
-    due = next((a.duedate for a in gradebook.assignments if a.name == name), None)
+    due = Course.due_date(gradebook, name)
     if not (receipt and receipt.upload.late and when and due and when <= due):
         return ""
     return (
@@ -221,6 +221,17 @@ def is_time_from_timestamp(gradebook: Gradebook, name: str, student: str) -> boo
     return bool(record and record.get("copied"))
 
 
+def is_time_by_command(gradebook: Gradebook, name: str, student: str, when: datetime) -> bool:
+    """Whether this is the time that was last given to `course handed-in`."""
+    record = records.read(gradebook, Kind.TIME, name, student)
+    return bool(record) and record["time"] == when.isoformat() and not record.get("copied")
+
+
+def other_work_when_timed(gradebook: Gradebook, name: str, student: str) -> list[str]:
+    """The digests of the scans and the like that had been collected when a time was entered."""
+    return (records.read(gradebook, Kind.TIME, name, student) or {}).get("others", [])
+
+
 def is_time_entered_for(gradebook: Gradebook, name: str, student: str, digest: str) -> bool:
     """Whether the notebook with this digest was in `submitted/` when the time was entered."""
     record = records.read(gradebook, Kind.TIME, name, student)
@@ -250,16 +261,18 @@ def _record(
     copied: bool = False,
 ) -> None:
     digests = submitted_digests(course, name, student)
+    history = History(course, gradebook, name, student)
+    uploads = (file for download in history.of(Download) for file in download.files)
     content = {
         "time": utc.isoformat(),
         "by_hand": by_hand,
         "copied": copied,  # from timestamp.txt, and not given with `course handed-in`
         "file": joint_digest(digests),
         "files": sorted(digests.values()),
+        "others": sorted({file.digest for file in uploads if file.may_be_other_work}),
     }
     records.write(gradebook, Kind.TIME, name, student, content=content)
-    stamp = Stamped(utc.isoformat(), sorted(digests.values()))
-    History(course, gradebook, name, student).add(stamp)
+    history.add(Stamped(utc.isoformat(), sorted(digests.values())))
     if submission := course.submission(gradebook, name, student):
         submission.timestamp = utc
 

@@ -120,6 +120,14 @@ class Stamped:
 
 
 @dataclass(frozen=True)
+class Resent:
+    """The notebooks of the exchange's submission at this `time` had `first` come at another."""
+
+    time: str
+    first: str
+
+
+@dataclass(frozen=True)
 class Accepted:
     """The instructor let the `work` stand, despite the doubts with these `subjects`."""
 
@@ -138,13 +146,14 @@ class Shown:
     reason: str = ""  # and this is what was said
 
 
-Fact = Download | WorksheetRow | MayBeAGroup | PutInByHand | Stamped | Accepted | Shown
+Fact = Download | WorksheetRow | MayBeAGroup | PutInByHand | Stamped | Resent | Accepted | Shown
 _KINDS: dict[str, type[Fact]] = {  # gradebooks store these names
     "download": Download,
     "row": WorksheetRow,
     "group": MayBeAGroup,
     "by hand": PutInByHand,
     "stamp": Stamped,
+    "resent": Resent,
     "accepted": Accepted,
     "shown": Shown,
 }

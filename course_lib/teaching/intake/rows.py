@@ -59,6 +59,12 @@ class Rows:
         listed = self.listed
         return self._utc(listed).replace(microsecond=0) if listed else None
 
+    def time_of(self, download: Download) -> datetime | None:
+        """In UTC, the last change that the worksheets show of this download, if one has a time."""
+        shown = (row.modified for row in self._rows if row.download == download.key)
+        latest = max(shown, default="")
+        return self._utc(latest) if latest else None
+
     @property
     def first_time(self) -> datetime | None:
         """When this very work first was in the LMS; `datetime.min` if before any row shows."""

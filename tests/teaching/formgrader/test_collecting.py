@@ -129,3 +129,12 @@ def test_an_earlier_submission_may_answer_a_blank(quiz, submit, tmp_path, writte
     submit(19, {"quiz.ipynb": RIGHT})
     collect(quiz)
     assert said in doubts(quiz)
+
+
+def test_a_penalty_that_only_another_file_brings_waits_for_a_time(quiz, submit, tmp_path):
+    quiz.run("release quiz --due '2025-01-20 12:00 UTC' --late-penalty 10")
+    submit(19, {"quiz.ipynb": RIGHT}), submit(22, {"quiz.ipynb": RIGHT})
+    (max(tmp_path.glob("exchange/quiz/inbound/*")) / "draws.csv").write_text("1,2")
+    assert "handed in at 2025-01-19 11:00" in total_once_collected(quiz)
+    quiz.run("handed-in quiz 1 '2025-01-22 11:00 UTC'")
+    assert quiz.total() == 3.2

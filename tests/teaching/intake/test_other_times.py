@@ -1,0 +1,66 @@
+"""If a scan came at another time than the notebook, the instructor says which time counts."""
+
+from datetime import datetime
+
+import pytest
+
+from course_lib.teaching import times
+
+ON = "1-901 - Ann Lee - Jan {}, 2025 900 AM/{}".format
+ZONE = "--time-zone UTC"
+#: The student, the options, the notebook's name, and the scan's if it is late or on time.
+DOWNLOADS = {
+    "Canvas": (
+        "1",
+        "--lms-has-due-date",
+        "ann_1_10_quiz.ipynb",
+        {True: "ann_LATE_1_20_proof.pdf", False: "ann_1_20_proof.pdf"},
+    ),
+    "Brightspace": (
+        "Ann-Lee-1",
+        ZONE,
+        ON(18, "quiz.ipynb"),
+        {True: ON(22, "proof.pdf"), False: ON(19, "proof.pdf")},
+    ),
+}
+
+
+@pytest.fixture(autouse=True)
+def _due_on_the_20th(quiz):
+    quiz.run("release quiz --due '2025-01-20 12:00 UTC' --late-penalty 10")
+
+
+@pytest.mark.parametrize("is_late", [True, False])
+@pytest.mark.parametrize("lms", DOWNLOADS)
+def test_accepting_a_late_scan_does_not_make_it_on_time(quiz, lms, is_late):
+    student, options, notebook, scans = DOWNLOADS[lms]
+    quiz.collect({notebook: quiz.attempt(written="See my scan.")}, options)
+    quiz.run("grade quiz"), quiz.mark(6, student=student)
+    quiz.collect({scans[is_late]: b"%PDF"}, options)
+    quiz.run(f"accept quiz {student}")
+    if is_late:
+        assert "'proof.pdf' came after the notebook" in quiz.total(student)
+        quiz.run(f"handed-in quiz {student} '2025-01-22 09:00 UTC'")
+    assert quiz.total(student) == (8 if is_late else 10)
+
+
+def test_a_time_that_was_entered_before_the_scan_came_is_asked_for_again(quiz):
+    entering = "handed-in quiz 1 '2025-01-21 09:00 UTC'"
+    quiz.collect({"ann_LATE_1_10_quiz.ipynb": quiz.attempt()})
+    quiz.run(entering), quiz.run("grade quiz"), quiz.mark(6)
+    quiz.collect({"ann_LATE_1_20_proof.pdf": b"%PDF"})
+    quiz.run("accept quiz 1")
+    assert "course handed-in" in quiz.total()
+    quiz.run(entering)
+    assert quiz.total() == 9
+
+
+def test_work_that_was_filed_by_hand_is_not_made_late_by_its_upload(quiz, monkeypatch):
+    (path := quiz.course.notebook("submitted", "quiz", "Ann-Lee-1")).parent.mkdir(parents=True)
+    path.write_bytes(work := quiz.attempt()), path.with_name("proof.pdf").write_bytes(b"%PDF")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(times, "now", lambda: datetime(2025, 1, 19))
+        quiz.run("grade quiz")
+    quiz.mark(6, student="Ann-Lee-1")
+    quiz.collect({ON(22, "quiz.ipynb"): work, ON(22, "proof.pdf"): b"%PDF"}, ZONE)
+    assert "the very same work had been handed in" in quiz.total("Ann-Lee-1")
