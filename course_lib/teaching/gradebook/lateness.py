@@ -26,7 +26,6 @@ from course_lib.teaching.intake.other_times import OtherTimes, remark_on_unflagg
 from course_lib.teaching.intake.receipts import Receipt, last_receipt, read_receipt
 from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.listing import counted
-from course_lib.teaching.lms.interface import Vendor
 from course_lib.teaching.lms.vendors import vendor_of
 
 _DAY = timedelta(days=1).total_seconds()
@@ -243,7 +242,7 @@ class Deadline:
         if receipt and vendor and vendor.flags_late_work and not flagged:
             if not matters or (due and self._is_shown_on_time(receipt, due)):
                 return 0.0, ""
-            doubt = doubt_about_flags(vendor)
+            doubt = self._flags.doubt(receipt.upload)
             presumed = Kind.PRESUMED_ON_TIME, self._name, submission.student_id
             if records.read(self._gradebook, *presumed) == receipt.digest:
                 return 0.0, f"Taken as on time, as before the upgrade. {doubt}"
@@ -274,10 +273,6 @@ class Deadline:
         return self._is_penalty_lost or bool(
             self._plugin.late_submission_penalty(student, marks, a_year)
         )
-
-
-def doubt_about_flags(vendor: Vendor) -> str:
-    return f"{vendor.name} flags no file as late in that download, so it may not have the due date."
 
 
 def how_to_trust_flags(name: str) -> str:

@@ -1,6 +1,7 @@
 """Unpacking one file of a download, and finding out whether it is an attempt at the set."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
@@ -10,13 +11,15 @@ from nbformat import NotebookNode
 from course_lib.errors import CourseError
 from course_lib.teaching import files, nbgrader_internals, notebooks
 from course_lib.teaching.gradebook.outlines import Outline
+from course_lib.teaching.grading.bare_code import bare
 from course_lib.teaching.grading.handed_in import cells_within_limits
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.intake.contents import (
     NOTEBOOK,
-    folder_of,
     is_archive,
-    is_write_up,
+    is_data,
+    is_earlier_save,
+    is_picture_or_page,
     may_hold_work,
     modules_in,
 )
@@ -30,8 +33,8 @@ from course_lib.teaching.sets.recognising import is_named_for
 
 _MEGABYTE = 10**6
 _MOST_MEGABYTES_IN_A_ZIP = 200  # of what may be work, unpacked
-#: The endings of files that can hold neither code nor a written answer.
-_DATA = (".csv", ".tsv", ".npy", ".npz", ".mat", ".h5", ".hdf5", ".parquet", ".pkl", ".pyc")
+#: A line of code that stands in for an answer.
+_PLACEHOLDER = re.compile(r"\s*(pass|\.\.\.|return( None)?|raise NotImplementedError\b.*)")
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ class Arrival:
     #: Whether it is an archive that cannot be opened, or has several attempts at one notebook.
     may_hold_attempts: bool = False
     is_empty_notebook: bool = False
+    is_of_another_set: bool = False
     #: The digests of the attempts in it, if it is a zip and none could be taken.
     inside: list[str] = field(default_factory=list)
     #: The digest of all its cells in their order. It depends on the set's, so `==` passes over it.
@@ -80,8 +84,9 @@ class Arrival:
         return bool(self.fault) and not (self.is_data or self.changed or self.is_empty_notebook)
 
     @property
-    def has_scripts(self) -> bool:
-        return any(not name.endswith(".ipynb") for name in self.modules)
+    def may_hold_code(self) -> bool:
+        is_text = self.may_be_other_work and not is_picture_or_page(self.upload.file)
+        return is_text and not self.is_of_another_set
 
     @classmethod
     def unread(cls, upload: Upload, entry: Entry, fault: str) -> "Arrival":
@@ -122,7 +127,7 @@ class Unpacker:
         ]
 
     def _read(self, entry: Entry, upload: Upload) -> Arrival:
-        has_data_ending = upload.file.lower().endswith(_DATA)
+        has_data_ending = is_data(upload.file)
         if entry.size > notebooks.MAX_MEGABYTES * _MEGABYTE:
             unread = Arrival.unread(upload, entry, f"it is over {notebooks.MAX_MEGABYTES} MB")
             return replace(unread, is_data=has_data_ending)
@@ -147,6 +152,7 @@ class Unpacker:
             changed=changed,
             is_unreadable_notebook=bool(NOTEBOOK.search(upload.file)) and cells is None,
             is_empty_notebook=bool(NOTEBOOK.search(upload.file)) and _is_empty(cells),
+            is_of_another_set=bool(cells and self._released.is_of_another_set(cells)),
         )
 
     def _attempt(self, file: Arrival, content: bytes) -> Arrival | None:
@@ -181,35 +187,28 @@ class Unpacker:
 
     def _look_inside(self, archive: Arrival, path: Path) -> list[Arrival]:
         """The zip's one of each notebook, blanks aside, and any other work; or else the zip."""
-        read: list[tuple[str, Arrival]] = []
+
+        def read(entry: Entry) -> Arrival:
+            upload = replace(archive.upload, file=f"{archive.upload.file}/{entry.path}")
+            return replace(self._read(entry, upload), dated=archive.dated)
+
+        found: dict[str, Arrival] = {}
+        saves: list[Arrival] = []
         with suppress(CourseError), open_download(path) as entries:
             wanted = may_hold_work(entries, self._given.values())
-            wanted = [entry for entry in wanted if not entry.path.lower().endswith(_DATA)]
             if is_too_much(wanted):
                 return [replace(archive, fault="it is too large to unpack")]
-            for entry in wanted:
-                upload = replace(archive.upload, file=f"{archive.upload.file}/{entry.path}")
-                read.append((folder_of(entry), self._read(entry, upload)))
+            found = {file.digest: file for file in map(read, wanted) if not file.is_of_another_set}
+            saved = [e for e in entries if is_earlier_save(e.path) and not e.is_link]
+            saves = [] if is_too_much(saved) else list(map(read, saved))
             given = {name for path in self._given for name in names_of_module(path)}
             archive = replace(
                 archive,
                 modules=sorted({name for entry in entries for name in modules_in(entry)} - given),
                 may_hold_attempts=any(
-                    f.may_hold_attempts or f.is_unreadable_notebook for _, f in read
+                    f.may_hold_attempts or f.is_unreadable_notebook for f in found.values()
                 ),
             )
-        # What lies elsewhere, such as the book's notebooks, is mostly of no concern.
-        with_attempts = {folder for folder, file in read if not file.fault}
-        imported = {name for _, file in read for name in file.imports}
-        found = {
-            file.digest: replace(file, dated=archive.dated, container=archive)
-            for folder, file in read
-            if folder in with_attempts
-            or file.is_unreadable_notebook
-            or file.has_scripts
-            or imported.intersection(file.modules)
-            or is_write_up(file.upload.file)
-        }
         chosen = []
         for stem in self._set.stems:
             versions = [file for file in found.values() if file.stem == stem and not file.fault]
@@ -218,9 +217,12 @@ class Unpacker:
                 fault = f"it holds {len(worked_in)} notebooks of {stem}"
                 inside = sorted(file.digest for file in found.values() if not file.fault)
                 return [replace(archive, fault=fault, may_hold_attempts=True, inside=inside)]
-            chosen += worked_in
+            # An earlier save is of no concern, unless the notebook has lost answers since.
+            answered = {cell for file in worked_in for cell in file.answers or {}}
+            fuller = [f for f in saves if f.stem == stem and {*(f.answers or {})} - answered]
+            chosen += worked_in + fuller
         others = [file for file in found.values() if file.fault]
-        return chosen + others if chosen else [archive]
+        return [replace(f, container=archive) for f in chosen + others] if chosen else [archive]
 
 
 def is_too_much(entries: list[Entry]) -> bool:
@@ -245,6 +247,17 @@ def _is_given(cell: NotebookNode, released: Released) -> bool:
     return released.has(cell.source) and not (notebooks.is_answer(cell) and has_pictures)
 
 
+def _is_placeholder(answer: NotebookNode, blanks: dict[str | None, NotebookNode]) -> bool:
+    """Whether it is code for a test to call, and does no more than its blank."""
+
+    def lines(cell: NotebookNode) -> list[str]:
+        return [line for line in bare(cell.source).splitlines() if not _PLACEHOLDER.fullmatch(line)]
+
+    blank = blanks[notebooks.grade_id(answer)]
+    is_for_a_test = blank.cell_type == "code" and not notebooks.is_graded(blank)
+    return is_for_a_test and lines(answer) == lines(blank)
+
+
 def _as_attempt(file: Arrival, content: bytes, form: NotebookNode, released: Released) -> Arrival:
     """The `file` with the work that is in it, if it can be read as this notebook."""
     try:
@@ -252,10 +265,12 @@ def _as_attempt(file: Arrival, content: bytes, form: NotebookNode, released: Rel
         rebuilt = rebuild(submitted, form, quote_strays=False)
     except CourseError:
         return file
+    blanks = {notebooks.grade_id(cell): cell for cell in form.cells}
     texts = {
         cell.metadata.nbgrader.grade_id: cell.source.strip()
         for cell in filter(notebooks.is_answer, rebuilt.cells)
         if not (nbgrader_internals.is_as_released(cell) or _is_given(cell, released))
+        if not _is_placeholder(cell, blanks)
     }
     ours = {cell.id for cell in form.cells}
     theirs = [cell.source for cell in rebuilt.cells if cell.id not in ours]

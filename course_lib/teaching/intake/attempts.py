@@ -8,6 +8,7 @@ from functools import cmp_to_key
 
 from course_lib.teaching import times
 from course_lib.teaching.intake.arrivals import Arrival
+from course_lib.teaching.intake.contents import is_earlier_save
 from course_lib.teaching.intake.receipts import Receipt, compare
 from course_lib.teaching.sets.recognising import is_named_for
 
@@ -139,7 +140,7 @@ def _is_surely_later(one: Arrival, other: Arrival) -> bool:
 
 
 def _is_checkpoint(attempt: Arrival) -> bool:
-    return "-checkpoint." in attempt.upload.file
+    return "-checkpoint." in attempt.upload.file or is_earlier_save(attempt.upload.file)
 
 
 def _copy_number(attempt: Arrival) -> int:

@@ -11,7 +11,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
-from course_lib.teaching.gradebook.lateness import doubt_about_flags, how_to_trust_flags
+from course_lib.teaching.gradebook.lateness import how_to_trust_flags
 from course_lib.teaching.gradebook.lms_due_dates import (
     doubt_about_due_date,
     note_late_rows,
@@ -133,9 +133,9 @@ class _Collector:
         note_flags(gradebook, name, uploads, is_confirmed=is_confirmed)
         gradebook.db.commit()
         flags = LateFlags(gradebook, name)
-        is_clear = all(upload.late or flags.show_on_time(upload) for upload in uploads)
-        if not is_clear and Course.due_date(gradebook, name):
-            remark = f"{doubt_about_flags(self._vendor)} {how_to_trust_flags(name)}"
+        unclear = [upload for upload in uploads if not (upload.late or flags.show_on_time(upload))]
+        if unclear and Course.due_date(gradebook, name):
+            remark = f"{flags.doubt(unclear[0])} {how_to_trust_flags(name)}"
             self._result.notes.append(("everyone", remark))
 
     def look_for_groups(self, students: dict[str, list[Arrival]]) -> None:

@@ -15,13 +15,19 @@ from course_lib.teaching.lms.download import Entry
 
 NOTEBOOK = re.compile(r"(?i)\.ipynb(\.json|\.txt)?$")
 _ARCHIVE = re.compile(r"(?i)\.(zipx?|7z|rar|tar|t[gbx]z|tar\.\w+|ipynb\.\w?\wz2?)$")
-_PICTURE = re.compile(r"(?i)\.(jpe?g|jfif|png|hei[cf]|avif|webp|gif|bmp|tiff?|svg)$")
-_DOCUMENT = re.compile(r"(?i)\.(pdf|docx?|odt|rtf|pages|pptx?|tex|md|txt|zip|7z|rar)$")
+_PICTURE = re.compile(r"(?i)\.(jpe?g|jfif|png|hei[cf]|avif|webp|gif|bmp|tiff?|svg|eps|pdf)$")
+_PAGE = re.compile(r"(?i)\.(html?|docx?|odt|rtf|pages|pptx?|tex)$")
+_DATA = re.compile(r"(?i)\.([ct]sv|np[yz]|mat|h5|hdf5|parquet|pkl|pyc)$")
+_EARLIER_SAVE = re.compile(
+    r"(?:^|/)(?:\.ipynb_checkpoints/[^/]+-checkpoint\.ipynb|backups/[^/]+-saved-[^/]+\.bak)$"
+)
 #: What the bundle holds besides the sets, and what installing it adds.
 _OF_THE_BUNDLE = re.compile(
     r"""(?:^|/)(?:
-        (?:course_lib|site-packages|book/_\w+)/
-        | (?:book/book\.pdf|README\.md|start\.py|requirements\.txt|constraints\.txt)$
+        (?:course_lib|site-packages|book/_\w+|[^/]+\.egg-info)/
+        | book/.*\.(?:html|js|inv)$
+        | (?:book/book\.pdf|README\.md|LICENSE|start\.py|pyproject\.toml)$
+        | (?:requirements|constraints)\.txt$
         | handouts/(?:latest\.txt|[^/]+/originals\.zip)$
     )""",
     re.VERBOSE,
@@ -29,17 +35,26 @@ _OF_THE_BUNDLE = re.compile(
 #: A call that saves a plot, and the file's name if that is written out.
 _SAVING = re.compile(r"""(?m)^[^#\n]*\b(?:savefig|imsave)\(\s*(?:r?["']([^"'\n]+)["'])?""")
 _MADE_BY_MATPLOTLIB = b"Software\0Matplotlib"  # in the header of a PNG
-_MOST_PICTURES = 30  # a folder may hold thousands as data, and one is enough to hold a mark
+_MOST_FILES = 30  # a folder may hold thousands as data, and one is enough to hold a mark
 
 
 def folder_of(entry: Entry) -> str:
     return dirname("/".join(entry.parts))
 
 
-def is_write_up(path: str) -> bool:
-    """Whether this is a scan or a document, which may hold an answer in whatever folder it lies."""
-    is_of_that_kind = _PICTURE.search(path) or _DOCUMENT.search(path)
-    return bool(is_of_that_kind and not NOTEBOOK.search(path) and not _OF_THE_BUNDLE.search(path))
+def is_data(path: str) -> bool:
+    """Whether a file of this name can hold neither code nor a written answer."""
+    return bool(_DATA.search(path))
+
+
+def is_picture_or_page(path: str) -> bool:
+    """Such a file can hold a written answer, but no code that anyone would run."""
+    return bool(_PICTURE.search(path) or _PAGE.search(path))
+
+
+def is_earlier_save(path: str) -> bool:
+    """Whether this is a copy of a notebook that Jupyter or `start.py` made."""
+    return bool(_EARLIER_SAVE.search(path))
 
 
 def is_archive(path: str) -> bool:
@@ -53,20 +68,20 @@ def modules_in(entry: Entry) -> set[str]:
 
 
 def may_hold_work(entries: list[Entry], given: Collection[str]) -> list[Entry]:
-    """Notebooks, Python files, write-ups, and what lies at the top or beside a notebook; but no
-    plot that one saved.
+    """Any file but data, the bundle's, an earlier save, or a plot that a notebook saved.
 
     `given` has the digests of the set's own files.
     """
     entries = [entry for entry in entries if not (entry.is_litter or entry.is_link)]
-    theirs = [e for e in entries if NOTEBOOK.search(e.path)]
+    entries = [entry for entry in entries if not _OF_THE_BUNDLE.search(entry.path)]
+    entries = [e for e in entries if not (is_data(e.path) or is_earlier_save(e.path))]
+    theirs = [entry for entry in entries if NOTEBOOK.search(entry.path)]
+    if any(_PICTURE.search(entry.path) for entry in entries) and (saved := _saved_by(theirs)):
+        entries = [entry for entry in entries if not _is_plot(entry, saved)]
     folders = {"", *map(folder_of, theirs)}
-    found = [e for e in entries if folder_of(e) in folders or is_write_up(e.path) or modules_in(e)]
-    if any(is_write_up(entry.path) for entry in found) and (saved := _saved_by(theirs)):
-        found = [entry for entry in found if not _is_plot(entry, saved)]
-    pictures = [e for e in found if folder_of(e) not in folders and _PICTURE.search(e.path)]
-    own = (entry for entry in pictures if files.digest(_content(entry)) not in given)
-    return [*_without(found, pictures), *islice(own, _MOST_PICTURES)]
+    first = [e for e in entries if folder_of(e) in folders or modules_in(e) or is_archive(e.path)]
+    rest = (e for e in _without(entries, first) if files.digest(_content(e)) not in given)
+    return [*first, *islice(rest, _MOST_FILES)]
 
 
 def _without(entries: list[Entry], others: list[Entry]) -> list[Entry]:
@@ -84,14 +99,14 @@ def _saved_by(entries: list[Entry]) -> set[str]:
 
 
 def _cells_of(entries: list[Entry]) -> Iterator[tuple[Entry, list[NotebookNode]]]:
-    """Those of each of the student's own notebooks that can be read."""
-    for entry in (each for each in entries if not _OF_THE_BUNDLE.search(each.path)):
+    """Those of each notebook that can be read."""
+    for entry in entries:
         with suppress(CourseError):
             yield entry, notebooks.parse_notebook(_content(entry), "it").cells
 
 
 def _is_plot(entry: Entry, saved: set[str]) -> bool:
-    if not is_write_up(entry.path):
+    if not _PICTURE.search(entry.path):
         return False
     if normpath(entry.path) in saved:
         return True

@@ -17,7 +17,12 @@ from course_lib.teaching.lms.upload import Upload
 @dataclass(frozen=True)
 class _Download:
     flags: dict[str, bool]  # by `_key`
-    has_due_date: bool
+    is_confirmed: bool  # by the instructor, to be of an assignment that has the due date
+
+    @property
+    def late(self) -> list[int]:
+        """The numbers of the files that it flags."""
+        return [_number(key) for key, is_late in self.flags.items() if is_late]
 
     @property
     def _students(self) -> set[str]:
@@ -37,7 +42,7 @@ def note_flags(
 ) -> None:
     """Keep the flags of one download. The caller commits."""
     flags = {_key(upload): upload.late for upload in uploads}
-    new, known = _Download(flags, is_confirmed or any(flags.values())), _read(gradebook, name)
+    new, known = _Download(flags, is_confirmed), _read(gradebook, name)
     if new not in known:
         records.write(gradebook, Kind.LATE_FLAGS, name, content=list(map(asdict, [*known, new])))
 
@@ -47,15 +52,49 @@ class LateFlags:
 
     def __init__(self, gradebook: Gradebook, name: str) -> None:
         downloads = _read(gradebook, name)
-        trusted = [each for each in downloads if each.has_due_date]
-        for download in trusted:  # which grows meanwhile
-            trusted += [
-                each for each in downloads if each not in trusted and each.follows(download)
+        self._on_time: set[str] = set()
+        self._after_late_work: set[str] = set()
+        for download in (each for each in downloads if each.is_confirmed or each.late):
+            since = _and_those_that_follow(download, downloads)
+            unflagged = {key for each in since for key, late in each.flags.items() if not late}
+            # The LMS numbers files as they come. So one that came after another assignment's late
+            # file, and is not flagged, shows that this assignment has a later due date.
+            elsewhere = [
+                number
+                for other in downloads
+                if other not in since and download not in _and_those_that_follow(other, downloads)
+                for number in other.late
             ]
-        self._on_time = {key for each in trusted for key, late in each.flags.items() if not late}
+            if elsewhere and not download.is_confirmed:
+                later = {key for key in unflagged if _number(key) > min(elsewhere)}
+                self._after_late_work |= later
+                unflagged -= later
+            self._on_time |= unflagged
 
     def show_on_time(self, upload: Upload) -> bool:
         return _key(upload) in self._on_time
+
+    def doubt(self, upload: Upload) -> str:
+        """Why an upload that is not flagged may be late, if these do not show it to be on time."""
+        if _key(upload) in self._after_late_work:
+            return (
+                f"{upload.lms} does not flag a file that came after a late one, so that download "
+                "may be of an assignment with a later due date."
+            )
+        return (
+            f"{upload.lms} flags no file as late in that download, so it may not have the due date."
+        )
+
+
+def _and_those_that_follow(first: _Download, downloads: list[_Download]) -> list[_Download]:
+    found = [first]
+    for download in found:  # which grows meanwhile
+        found += [each for each in downloads if each not in found and each.follows(download)]
+    return found
+
+
+def _number(key: str) -> int:
+    return int(key.partition("/")[2] or 0)
 
 
 def _key(upload: Upload) -> str:

@@ -86,6 +86,7 @@ class Versions:
         if not (chosen := self.file):
             return
         is_blank = chosen.answers == {} and any(map(notebooks.is_answer, form.cells))
+        has_blanks = bool(_unanswered(chosen, form))
         cells = {notebooks.grade_id(c) or "" for c in form.cells}
         written = {notebooks.grade_id(c) or "" for c in form.cells if c.cell_type != "code"}
         for download in self._downloads:
@@ -93,6 +94,8 @@ class Versions:
             for rival in tries:
                 if is_blank and rival.answers != {}:  # more likely a slip than a withdrawal
                     reason = f"{chosen.upload.file!r} is blank, and replaced an attempt."
+                elif has_blanks and rival.answers == {} and {*rival.added} - {*chosen.added}:
+                    reason = f"An answer is blank, and may be in {rival.upload.file!r}."
                 elif download in self.holders:
                     reason = attempts.doubt_about(chosen, rival, self.order_of(rival) > 0)
                 else:
@@ -128,7 +131,8 @@ def doubts_about_uploads(
         yield from versions.doubts(form)
         blank += [cell_key(problem_set.name, stem, c) for c in left_blank(versions.file, form)]
         lacks_code |= any(cell.cell_type == "code" for cell in _unanswered(versions.file, form))
-    yield from _doubts_about_merged(downloads, work, problem_set)
+    if blank or lacks_code:
+        yield from _doubts_about_removed(downloads, work, problem_set)
     yield from _doubts_between_notebooks(work)
     imported = {name for each in work.values() if each.file for name in each.file.imports}
     for download, file in _other_files(downloads, pieces):
@@ -149,7 +153,7 @@ def doubts_about_uploads(
             yield Doubt(f"later {subject}", reason)
         if modules := " and ".join(sorted(imported.intersection(file.modules))):
             yield _doubt_about_module(modules, file)
-        elif lacks_code and (file.has_scripts or file.may_hold_attempts):
+        elif lacks_code and file.may_hold_code:
             yield Doubt(f"code {subject}", f"An answer in code is blank, and may be in {name}.")
         if blank and not file.is_empty_notebook:  # it gets 0 without anyone looking at it
             reason = f"A written answer is blank, and may be in {name}."
@@ -182,27 +186,20 @@ def _doubts_between_notebooks(work: dict[str, Versions]) -> Iterator[Doubt]:
             yield Doubt(f"merged {attempts.identity(one.file)} {stem}", reason)
 
 
-def _doubts_about_merged(
+def _doubts_about_removed(
     downloads: list[Download], work: dict[str, Versions], problem_set: ProblemSet | Outline
 ) -> Iterator[Doubt]:
-    """A notebook that the set no longer has may hold what another now leaves blank."""
+    """A notebook that the set no longer has may have been merged into one that has a blank."""
     present = {versions.notebook for versions in work.values()}
-    blanks = (c for stem in work for c in _unanswered(work[stem].file, problem_set.forms[stem]))
-    blank = {notebooks.grade_id(cell) for cell in blanks}
-    removed = {
-        attempts.identity(file): file
-        for download in downloads
-        for file in download.files
-        if not file.fault and file.stem not in problem_set.stems
-        if download.notebooks[file.stem] not in present
-    }
-    for subject, file in removed.items():
-        if only_there := [cell for cell in file.answers or {} if cell in blank]:
-            reason = (
-                f"{file.upload.file!r}, which the set no longer has, answers "
-                f"{', '.join(only_there)}, which the graded work leaves blank."
-            )
-            yield Doubt(f"merged {subject}", reason)
+    for download in downloads:
+        for file in download.files:
+            is_removed = not file.fault and file.stem not in problem_set.stems
+            if is_removed and file.answers and download.notebooks[file.stem] not in present:
+                reason = (
+                    f"An answer is blank, and may be in {file.upload.file!r}, which the set no "
+                    "longer has."
+                )
+                yield Doubt(f"merged {attempts.identity(file)}", reason)
 
 
 def left_blank(file: Arrival | None, form: NotebookNode) -> list[str]:

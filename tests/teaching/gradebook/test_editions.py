@@ -593,11 +593,14 @@ def test_answers_in_a_notebook_that_was_merged_into_another_are_noticed(quiz, is
     if is_collected_first:
         hw.upload(more | {"ann_1_2_hw.ipynb": filled(hw, "hw")})
     (hw.source / "more.ipynb").unlink()
+    for cell in moves:  # it need not keep its grade ids
+        if notebooks.grade_id(cell):
+            cell.metadata.nbgrader.grade_id += "_merged"
     start(hw, {"hw.ipynb": stays + moves})
     if not is_collected_first:
         hw.upload(more)
     said = hw.upload({"ann_1_3_hw.ipynb": filled(hw, "hw", code=RIGHT[ONE])})
-    assert "answers count" in said and "`course accept`" in said
+    assert "is blank, and may be in 'more.ipynb'" in said and "`course accept`" in said
 
 
 def test_confirming_does_not_say_that_a_mark_stands_if_its_answer_has_changed(marked):

@@ -1,4 +1,4 @@
-"""If a scan came at another time than the notebook, the instructor says which time counts."""
+"""If the files leave more than one time possible, the instructor says which counts."""
 
 from datetime import datetime
 
@@ -64,3 +64,15 @@ def test_work_that_was_filed_by_hand_is_not_made_late_by_its_upload(quiz, monkey
     quiz.mark(6, student="Ann-Lee-1")
     quiz.collect({ON(22, "quiz.ipynb"): work, ON(22, "proof.pdf"): b"%PDF"}, ZONE)
     assert "the very same work had been handed in" in quiz.total("Ann-Lee-1")
+
+
+def test_a_second_assignment_with_a_later_due_date_makes_nobody_on_time(quiz):
+    work = quiz.attempt(written="")
+    quiz.collect({"a_1_10_quiz.ipynb": work, "b_LATE_2_20_quiz.ipynb": work})
+    second = {"c_3_15_quiz.ipynb": work, "d_4_30_quiz.ipynb": work, "e_LATE_5_40_quiz.ipynb": work}
+    quiz.collect(second), quiz.run("grade quiz")
+    rows = quiz.rows()
+    assert rows["1"]["total"] == rows["3"]["total"] == "4"
+    assert "an assignment with a later due date" in rows["4"]["remark"]
+    quiz.collect(second, "--lms-has-due-date")
+    assert quiz.total("4") == 4
