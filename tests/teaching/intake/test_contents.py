@@ -59,9 +59,7 @@ def test_any_file_of_text_may_hold_code_that_is_left_blank(quiz, tmp_path, path)
 
 
 @pytest.mark.parametrize("code, is_held", [("", True), (HALF_RIGHT, False)])
-def test_a_checkpoint_matters_only_if_the_notebook_has_lost_an_answer(
-    quiz, tmp_path, code, is_held
-):
+def test_a_checkpoint_matters_only_if_an_answer_has_been_lost(quiz, tmp_path, code, is_held):
     files = {"quiz.ipynb": quiz.attempt(code)}
     files[".ipynb_checkpoints/quiz-checkpoint.ipynb"] = quiz.attempt(RIGHT)
     assert ("checkpoint.ipynb' answers size" in reasons_after(quiz, tmp_path, files)) == is_held
