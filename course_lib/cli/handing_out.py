@@ -34,7 +34,12 @@ def _release(arguments: Arguments) -> int:
     from course_lib.teaching.gradebook.lms_due_dates import keep_due_date
     from course_lib.teaching.gradebook.opening import open_gradebook
     from course_lib.teaching.gradebook.terms import set_terms
-    from course_lib.teaching.handing_out.release import release, what_goes_out, what_to_check
+    from course_lib.teaching.handing_out.release import (
+        release,
+        what_goes_out,
+        what_to_check,
+        whom_to_regrade,
+    )
     from course_lib.teaching.times import read_zoned_time
 
     course = this_course()
@@ -48,6 +53,7 @@ def _release(arguments: Arguments) -> int:
             if arguments.keep_due_date:
                 print(keep_due_date(gradebook, name))
         print(what_goes_out(course, name) + what_to_check(course, name), end="")
+        print(whom_to_regrade(course, name), end="")
     return 0
 
 

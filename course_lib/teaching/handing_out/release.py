@@ -10,6 +10,7 @@ from course_lib.errors import CourseError
 from course_lib.publishing.contents import chapter_number, describe
 from course_lib.teaching import files, notebooks
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.editions import record_editions
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.grading.as_released import is_untouched
@@ -17,6 +18,7 @@ from course_lib.teaching.grading.preparing import Judge
 from course_lib.teaching.grading.sandbox import contain
 from course_lib.teaching.grading.submission import Grader
 from course_lib.teaching.grading.trial import require_full_marks
+from course_lib.teaching.listing import counted
 from course_lib.teaching.nbgrader_internals import Generated
 from course_lib.teaching.sets.manifest import Manifest, manifests_in
 from course_lib.teaching.sets.members import notebook_files
@@ -81,6 +83,19 @@ def what_to_check(course: Course, name: str) -> str:
             "Those links are now plain text."
         )
     return "".join(f"{line}\n" for line in lines)
+
+
+def whom_to_regrade(course: Course, name: str) -> str:
+    """A line if any work was graded before the set's last correction, or ""."""
+    problem_set = course.problem_set(name)
+    tests = problem_set.tests_digest(problem_set.files())
+    with open_gradebook(course) as gradebook:
+        students = course.students("submitted", name)
+        gradings = filter(None, (read_grading(gradebook, name, each) for each in students))
+        outdated = sum(grading.tests != tests for grading in gradings)
+    if not outdated:
+        return ""
+    return f"This holds {counted(outdated, 'mark')} until you run `course grade {name}`.\n"
 
 
 def _checked(

@@ -123,6 +123,12 @@ def test_corrections_hold_marks_until_they_are_graded(marked, regrade):
     assert "was marked out of 6, and is now out of 12" in marked.total()
 
 
+def test_releasing_a_correction_says_that_it_needs_a_regrade(marked):
+    assert "course grade" not in marked.run("release quiz")
+    marked.write(cells(parts=(2, 2)))
+    assert "holds 1 mark until you run `course grade quiz`" in marked.run("release quiz")
+
+
 def test_an_override_is_held_when_the_corrected_test_says_otherwise(marked):
     marked.hand_in(2, HALF_RIGHT)
     by_course(marked)
