@@ -38,6 +38,16 @@ def key_of(entry: Grade | Comment) -> str:
     return cell_key(notebook.assignment.name, notebook.name, entry.name)
 
 
+def override_of(grade: Grade) -> float | None:
+    """The manual mark, if it takes the place of another that the grader gave."""
+    return None if grade.auto_score in (None, grade.manual_score) else grade.manual_score
+
+
+def is_exception(grade: Grade) -> bool:
+    """Whether it has an override or extra credit, which nothing would ask for again if lost."""
+    return override_of(grade) is not None or bool(grade.extra_credit)
+
+
 def grades_of(submission: SubmittedAssignment) -> dict[str, Grade]:
     return {key_of(grade): grade for each in submission.notebooks for grade in each.grades}
 

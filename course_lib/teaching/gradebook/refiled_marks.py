@@ -10,7 +10,7 @@ from course_lib.teaching.gradebook.aliases import Aliases
 from course_lib.teaching.gradebook.basis import Grading, read_grading
 from course_lib.teaching.gradebook.class_list import ClassList
 from course_lib.teaching.gradebook.lost_marks import Lost, entered
-from course_lib.teaching.gradebook.marks import key_of
+from course_lib.teaching.gradebook.marks import is_exception, key_of, override_of
 from course_lib.teaching.intake.history import Download, History
 from course_lib.teaching.intake.submitted import submitted_digest
 
@@ -26,7 +26,7 @@ class RefiledMarks:
         for other, file, theirs in self._left_behind:
             if other == student or (cell := key_of(theirs)) not in grades:
                 continue
-            score = None if theirs.auto_score is None else theirs.manual_score
+            score = override_of(theirs)
             own = grades[cell]
             has_the_credit = theirs.extra_credit in (None, 0, own.extra_credit)
             if score in (None, own.manual_score) and has_the_credit:
@@ -41,11 +41,9 @@ class RefiledMarks:
     @cached_property
     def _left_behind(self) -> list[tuple[str, str, Grade]]:
         """Each with its student, and the file that it was given to and that they no longer have."""
-        is_override = Grade.manual_score.is_not(None) & Grade.auto_score.is_not(None)
+        by_hand = Grade.manual_score.is_not(None) | (Grade.extra_credit != 0)
         found = []
-        for grade in self._gradebook.db.query(Grade).filter(
-            is_override | (Grade.extra_credit != 0)
-        ):
+        for grade in filter(is_exception, self._gradebook.db.query(Grade).filter(by_hand)):
             if grade.assignment.name != self._name:
                 continue
             student = grade.assignment.student_id

@@ -10,6 +10,7 @@ from nbgrader.api import Grade, Gradebook
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import Basis, Grading, Outdated
 from course_lib.teaching.gradebook.lost_marks import Lost, entered
+from course_lib.teaching.gradebook.marks import is_exception, override_of
 from course_lib.teaching.gradebook.records import Kind
 
 _ADVICE = "Enter in formgrader whatever should still count, and then"
@@ -57,22 +58,20 @@ def note_splits(
     """Overridden cells that change while another of their kind grows. The caller commits."""
     grown = _grown(cells, _points(earlier))
     for key, then in earlier.cells.items():
-        if key not in cells or grades[key].manual_score is None or then.automatic is None:
+        if key not in cells or (score := override_of(grades[key])) is None:
             continue
         now = cells[key]
         into = [cell for cell in grown if cell != key and cells[cell].is_test == now.is_test]
         if into and (now.points < then.points or now.automatic != then.automatic):
             kept = read_removed(gradebook, name, student)
-            score = grades[key].manual_score
             kept["split"][key] = dict(id=token_hex(6), score=score, points=then.points, into=into)
             records.write(gradebook, Kind.REMOVED_CELLS, name, student, content=kept)
 
 
 def put_by(grade: Grade, basis: Basis | None, grading: Grading | None) -> dict[str, Any]:
     """What to store of a mark whose cell is removed."""
-    is_exception = grade.auto_score is not None or bool(grade.extra_credit)
     beside = _points(grading) if grading else {}
-    more = dict(id=token_hex(6), is_exception=is_exception, beside=beside)
+    more = dict(id=token_hex(6), is_exception=is_exception(grade), beside=beside)
     return asdict(Outdated.of(grade, basis)) | more
 
 

@@ -12,7 +12,7 @@ from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import is_marked_by_hand, read_grading
 from course_lib.teaching.gradebook.markers import disputed_cells
-from course_lib.teaching.gradebook.marks import grades_of
+from course_lib.teaching.gradebook.marks import grades_of, is_exception
 from course_lib.teaching.gradebook.members import Member
 from course_lib.teaching.gradebook.partners import Team
 from course_lib.teaching.gradebook.records import Kind
@@ -130,7 +130,7 @@ class SharedWork:
             marks = {
                 key: given
                 for key, given in self._manual_marks(other).items()
-                if other in settled or not _is_exception(grades[key])
+                if other in settled or not is_exception(grades[key])
             }
             records.write(self._gradebook, Kind.PASSED_OVER, self._name, other, content=marks)
         self._gradebook.db.commit()
@@ -155,7 +155,7 @@ class SharedWork:
             for key, given in self._manual_marks(other).items()
             if given != then.get(key) and key in counting
             if _as_it_counts(theirs[key]) != _as_it_counts(counting[key])
-            if key in then or _is_exception(theirs[key]) or self._answer_alike(key, other, author)
+            if key in then or is_exception(theirs[key]) or self._answer_alike(key, other, author)
         ]
 
     def _answer_alike(self, key: str, one: str, other: str) -> bool:
@@ -216,12 +216,6 @@ class SharedWork:
             for key, grade in self._grades(student).items()
             if is_marked_by_hand(grade)
         }
-
-
-def _is_exception(grade: Grade) -> bool:
-    """Whether it overrides an automatic mark, or has extra credit."""
-    is_changed = grade.auto_score is not None and grade.manual_score not in (None, grade.auto_score)
-    return is_changed or bool(grade.extra_credit)
 
 
 def _as_it_counts(grade: Grade) -> tuple[float | None, float]:

@@ -1,7 +1,11 @@
 """What a marker entered does not vanish with its cell, or with the id that it was filed under."""
 
+import pytest
+from nbgrader.api import Grade
 from own_sets import plain_test
 from quiz import HALF_RIGHT, cells
+
+from course_lib.teaching.gradebook.removed_marks import put_by
 
 
 def renamed():
@@ -76,3 +80,12 @@ def test_a_resubmission_does_not_hand_an_override_to_a_classmate_with_the_same_f
     marked.run("grade quiz"), marked.mark(5, student="2"), marked.mark(3, "size_test")
     marked.collect({"ann_1_8_quiz.ipynb": marked.attempt(HALF_RIGHT)}, "--lms-has-due-date")
     assert marked.total("2") == 4 + 5
+
+
+@pytest.mark.parametrize(
+    ("automatic", "manual", "extra", "expected"),
+    [(1, 0, None, True), (4, 4, None, False), (None, 3, 0, False), (None, 3, 1, True)],
+)
+def test_a_mark_that_repeats_the_automatic_one_is_no_override(automatic, manual, extra, expected):
+    grade = Grade(auto_score=automatic, manual_score=manual, extra_credit=extra)
+    assert put_by(grade, None, None)["is_exception"] == expected
