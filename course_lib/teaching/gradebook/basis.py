@@ -47,6 +47,8 @@ class Basis:
     failures: str = field(default="", compare=False)
     # If its answer is blank, the stem of a notebook in which the student may have given it.
     elsewhere: str = field(default="", compare=False)
+    # Whether a marker reads the student's code, or any code's output.
+    shows_code: bool = field(default=False, compare=False)
 
     def change_to(self, now: Self) -> str:
         """How a manual mark that was given on this basis is out of date `now`, or ""."""
@@ -233,6 +235,7 @@ def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
             in_kernel=cell.metadata.get("in_kernel", ""),
             failed=len(failed),
             failures=_digest(list(map(_how_far, failed))) if failed else "",
+            shows_code=any(_is_run_for_a_marker(graded.cells[each]) for each in span),
         )
     return found
 
@@ -242,6 +245,10 @@ def _is_unmarked_work(cell: NotebookNode) -> bool:
     if notebooks.is_answer(cell):
         return not notebooks.is_marked(cell) and not nbgrader_internals.is_as_released(cell)
     return notebooks.is_own(cell) and bool(cell.source.strip()) and not is_notice(cell)
+
+
+def _is_run_for_a_marker(cell: NotebookNode) -> bool:
+    return cell.cell_type == "code" and (_is_students(cell) or bool(cell.get("outputs")))
 
 
 def _has_failed(cell: NotebookNode) -> bool:

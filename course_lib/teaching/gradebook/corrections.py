@@ -53,8 +53,9 @@ class Corrections:
         score = now.automatic if grade.manual_score is None else grade.manual_score
         if score is None or score >= now.points or not now.file:
             return ""
-        if grade.manual_score is not None and (now.is_test or (given_on and given_on.asked)):
-            return ""  # an override, or a mark that was given under the student's own edition
+        is_prose = given_on and given_on.asked and not (given_on.shows_code or now.shows_code)
+        if grade.manual_score is not None and (now.is_test or is_prose):
+            return ""  # an override, or prose that was marked under the student's own edition
         is_elsewhere = may_be_elsewhere(grade, now)
         if self._is_as_now(cell, now.asked) and not is_elsewhere:
             return ""
@@ -71,8 +72,9 @@ class Corrections:
         changes = " and ".join(self._changes.get(cell, []))
         why = f"a correction changed {changes}" if changes else "theirs is not on record"
         is_blank = not now.is_test and grade.manual_score is None
+        advice = "Waive it" if grade.manual_score is None else "Look at it again. Waive it"
         return (
-            f"They may have answered another edition of {cell!r}: {why}. Waive it, or to count "
+            f"They may have answered another edition of {cell!r}: {why}. {advice}, or to count "
             f"{'their blank' if is_blank else 'it'} as {score:g} run {command}; for the whole "
             f"class, `course confirm {self._name}`."
         )

@@ -145,6 +145,8 @@ def _grading(
     collected = receipt.digest if receipt else ""
     if former:
         cells = former.stamped(cells, graded)
+    if not tests:  # a marker may have read the output of code that has since been corrected
+        cells |= {cell: replace(each, asked="") for cell, each in cells.items() if each.shows_code}
     # It noted no limits, so take them to have been as they are now.
     grading = Grading(file, collected, tests, cells, outdated, limits=present_limits(course))
     write_grading(gradebook, name, student, grading)

@@ -611,3 +611,24 @@ def test_confirming_does_not_say_that_a_mark_stands_if_its_answer_has_changed(ma
     marked.run("grade quiz")
     said = marked.run("confirm quiz written")
     assert "now stand" not in said and "handed in anew" in said
+
+
+@pytest.mark.parametrize(("kind", "is_held"), [("code", True), ("output", True), ("prose", False)])
+def test_marks_lost_by_hand_on_faulty_given_code_are_held(quiz, kind, is_held):
+    def source(unit):
+        *above, why, answer = cells(set_up=f"UNIT = {unit}")
+        if kind == "code":
+            answer = labelled(
+                new_code_cell(SOLUTION.format("")), "written", solution=True, points=6
+            )
+        given = "print(UNIT)" if kind == "output" else "import math"
+        return [*above, why, labelled(new_code_cell(given), "given"), answer]
+
+    quiz.write(source(10)), quiz.run("release quiz")
+    quiz.hand_in(1, written="print(UNIT)"), quiz.run("grade quiz"), quiz.mark(1)
+    quiz.write([text("# Quiz\nTake an hour."), *source(10)])
+    assert quiz.total() == 4 + 1
+    quiz.write(source(100)), quiz.run("grade quiz")
+    assert ("the given code" in str(quiz.total())) == is_held
+    quiz.run("confirm quiz")
+    assert quiz.total() == 4 + 1
