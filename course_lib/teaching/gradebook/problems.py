@@ -54,41 +54,54 @@ def find_problem(problem_set: ProblemSet, wanted: str) -> list[str]:
 
 
 def find_section(problem_set: ProblemSet, wanted: str) -> Section:
-    """The same, with the heading. A cell that is named by itself has none."""
-    described = descriptions(problem_set)
+    """The same, with the heading. A cell that is named by itself has none.
+
+    An exact id comes first, and then a heading or its "Problem 4". Any looser name must mean the
+    same cells in every reading.
+    """
+    described, cells = descriptions(problem_set), marked_cells(problem_set)
     for key, column in columns(problem_set).items():
         if wanted in (key, column, described[key]):
             return Section(keys=[key])
     headed = sections(problem_set.name, problem_set.forms)
-    named = [(each, [each.heading]) for each in headed]
-    named += [(Section(keys=[key]), _names(c)) for key, c in marked_cells(problem_set).items()]
-    shortened = [(each, _short_names(each.heading)) for each in headed]
-    fitting = _fitting(wanted, named) or _fitting(wanted, shortened)
-    if len(fitting) == 1:
+    named = [(each, [each.heading, *_short_names(each.heading)]) for each in headed]
+    named += [(Section(keys=[key]), _names(cell)) for key, cell in cells.items()]
+    fitting = (
+        [Section(keys=[key]) for key, cell in cells.items() if wanted in _ids(cell)]
+        or _outermost([each for each in headed if _is_heading(wanted, each.heading)])
+        or [each for each, names in named if label_key(wanted) in {*map(label_key, names)} - {""}]
+    )
+    if fitting and all(each.keys == fitting[0].keys for each in fitting):
         return fitting[0]
     fault = "several problems" if fitting else "no problem"
-    offered = [key for each in fitting for key in each.keys] or list(described)
+    offered = [each.heading for each in fitting if len(each.keys) > 1]
+    offered += [described[key] for each in fitting for key in each.keys] or described.values()
     raise CourseError(
         f"{problem_set.name} has {fault} called {wanted!r}; give the title, or the name in "
-        "brackets, of one of these:" + "".join(f"\n  {described[key]}" for key in offered)
+        "brackets, of one of these:" + "".join(f"\n  {each}" for each in dict.fromkeys(offered))
     )
 
 
-def _fitting(wanted: str, named: list[tuple[Section, list[str]]]) -> list[Section]:
-    """Those that go by this name, each once. A cell gives way to a heading above it."""
-    found: list[Section] = []
-    for section, names in named:
-        if not label_key(wanted) or label_key(wanted) not in map(label_key, names):
-            continue
-        around = [other for other in found if set(section.keys) <= set(other.keys)]
-        if not any(other.keys == section.keys or not section.heading for other in around):
-            found.append(section)
-    return found
+def _is_heading(wanted: str, heading: str) -> bool:
+    """Whether it is the very heading, or its word and number with a space between."""
+    numbered = _NUMBERED.fullmatch(heading)
+    is_label = numbered and " " in wanted and label_key(wanted) == label_key(numbered["label"])
+    return wanted == heading or bool(is_label)
+
+
+def _outermost(found: list[Section]) -> list[Section]:
+    return [each for each in found if not any({*each.keys} < {*other.keys} for other in found)]
+
+
+def _ids(cell: NotebookNode) -> list[str]:
+    grade_id = cell.metadata.nbgrader.grade_id
+    return [grade_id, grade_id.removesuffix("_test")]
 
 
 def _names(cell: NotebookNode) -> list[str]:
-    grade_id = cell.metadata.nbgrader.grade_id
-    return [grade_id, grade_id.removesuffix("_test"), cell.metadata.title]
+    """A title that is only the heading stands for all the cells under that."""
+    title = cell.metadata.title
+    return _ids(cell) if not title or title == cell.metadata.heading else [*_ids(cell), title]
 
 
 def _short_names(heading: str) -> list[str]:

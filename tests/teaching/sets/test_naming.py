@@ -92,3 +92,16 @@ def test_a_heading_covers_its_subheadings_and_no_other_problem(hw):
     for wanted in ("Discussion", "2"):
         with pytest.raises(CourseError, match="several"):
             find_problem(problem_set, wanted)
+
+
+def test_a_headings_number_is_not_taken_for_a_like_grade_id(hw):
+    first = [text("## Problem 1. Odds"), written("problem2", 1), written("odds", 1)]
+    second = [text("## Problem 2"), written("problem3", 1)]
+    hw.put({"hw.ipynb": [*first, *second, text("### Problem 2 (b)"), written("b", 1)]})
+    problem_set = hw.course.problem_set("hw")
+    assert find_problem(problem_set, "problem 2") == ["problem3", "b"]
+    assert find_problem(problem_set, "problem2") == ["problem2"]
+    assert find_problem(problem_set, "problem 1: odds") == ["problem2", "odds"]
+    for wanted in ("Problem2", "Odds"):
+        with pytest.raises(CourseError, match="several"):
+            find_problem(problem_set, wanted)
