@@ -168,7 +168,9 @@ def was_graded_by(gradebook: Gradebook, name: str, student: str, when: datetime)
     return bool(first and first["file"]) and datetime.fromisoformat(first["time"]) <= when
 
 
-def hold(gradebook: Gradebook, name: str, student: str, grade: Grade, given_on: Basis) -> None:
+def hold(
+    gradebook: Gradebook, name: str, student: str, grade: Grade, given_on: Basis | None
+) -> None:
     """Note that a mark was given on another basis than the last grading's. The caller commits."""
     if grading := read_grading(gradebook, name, student):
         grade.needs_manual_grade = True

@@ -24,6 +24,7 @@ from course_lib.teaching.gradebook.basis import (
     Grading,
     Outdated,
     bases,
+    hold,
     read_grading,
     write_grading,
 )
@@ -31,10 +32,11 @@ from course_lib.teaching.gradebook.doubtful_deadlines import DoubtfulDeadlines
 from course_lib.teaching.gradebook.editions import record_editions_of_format_1
 from course_lib.teaching.gradebook.former_questions import FormerQuestions
 from course_lib.teaching.gradebook.limits import present_limits
-from course_lib.teaching.gradebook.marks import Mark, read_marks
+from course_lib.teaching.gradebook.marks import Mark, grades_of, is_exception, read_marks
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.secret import secret_file
+from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.handing_in import copy_time, let_stand_in
 from course_lib.teaching.intake.late_flags import note_flags
@@ -69,6 +71,9 @@ def from_format_1(course: Course, gradebook: Gradebook) -> None:
             record_editions_of_format_1(course, gradebook, course.problem_set(name))
     for assignment in gradebook.assignments:  # who is who depends on every set
         _keep_extensions(course, gradebook, assignment)
+    for assignment in gradebook.assignments:
+        with suppress(CourseError):
+            _doubt_exceptions(course, gradebook, assignment)
 
 
 def _read_json(path: Path) -> dict[str, Any]:
@@ -135,7 +140,7 @@ def _grading(
         }
     else:
         return  # nothing tells what the marks are of
-    stale = _read_json(path.with_name(".stale-marks.json"))
+    stale = _stale_marks(course, name, student)
     outdated = {
         grade.name: Outdated.of(grade, None)
         for grade in gradebook.find_submission_notebook(name, name, student).grades
@@ -157,6 +162,24 @@ def _grading(
     if receipt and is_complete and file == submitted_digest(course, name, student):
         # Work that the LMS did not flag was taken as on time, without more evidence.
         records.write(gradebook, Kind.PRESUMED_ON_TIME, name, student, content=receipt.digest)
+
+
+def _stale_marks(course: Course, name: str, student: str) -> dict[str, float]:
+    """Those that written answers had when the work was last replaced."""
+    return _read_json(course.set_folder("autograded", name, student) / ".stale-marks.json")
+
+
+def _doubt_exceptions(course: Course, gradebook: Gradebook, assignment: Assignment) -> None:
+    """Overrides and extra credit may be for work that was replaced, unless the mark is final."""
+    name = assignment.name
+    replaced = [s for s in assignment.submissions if _stale_marks(course, name, s.student_id)]
+    if not replaced:
+        return
+    standings = Standings(course, gradebook, name)
+    for submission in replaced:
+        if standings.on_own_work(submission.student_id).held:
+            for grade in filter(is_exception, grades_of(submission).values()):
+                hold(gradebook, name, submission.student_id, grade, None)
 
 
 def _was_final(course: Course, gradebook: Gradebook, name: str, student: str) -> bool:

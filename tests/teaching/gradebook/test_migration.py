@@ -228,3 +228,13 @@ def test_cells_that_a_student_moved_or_added_make_no_other_question(old):
     graded.cells.insert(5, nbformat.v4.new_markdown_cell("## My notes", id="student-0"))
     nbformat.write(graded, path)
     assert not held(old, "1")
+
+
+def test_an_override_in_work_that_was_replaced_is_held_unless_the_mark_was_final(old):
+    old.mark(1, "size_test", "4")
+    shutil.copy(old.root / "autograded/4/quiz/.stale-marks.json", old.root / "autograded/3/quiz")
+    assert not held(old, "3")
+    old.mark(6, student="4")
+    assert "'size_test' may have changed" in held(old, "4")
+    old.mark(1, "size_test", "4")
+    assert not held(old, "4")
