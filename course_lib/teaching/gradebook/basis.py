@@ -49,11 +49,16 @@ class Basis:
     elsewhere: str = field(default="", compare=False)
     # Whether a marker reads the student's code, or any code's output.
     shows_code: bool = field(default=False, compare=False)
+    # The name and tag of each other file that may be work, as they came: see `other_work`.
+    arrived: list[list[str]] = field(default_factory=list, compare=False)
 
     def change_to(self, now: Self) -> str:
         """How a manual mark that was given on this basis is out of date `now`, or ""."""
         if self.words != now.words or (self.file != now.file and self.context != now.context):
             return f"was handed in anew after it was marked{self._what_changed(now)}"
+        if self.arrived != now.arrived:
+            file = repr(now.arrived[-1][0]) if now.arrived else "another file"
+            return f"was marked before {file} arrived, which may be part of it"
         if self.points != now.points:
             return f"was marked out of {self.points:g}, and is now out of {now.points:g}"
         if self.automatic != now.automatic:
@@ -108,11 +113,17 @@ class Grading:
     limits: dict[str, float] = field(default_factory=dict)  # the settings of `c.Judge`
     packages: dict[str, str] = field(default_factory=dict)  # those present, if the code lacked one
     outside_files: dict[str, str] = field(default_factory=dict)  # that the tests read; digests
+    seen: list[str] = field(default_factory=list)  # the digests of the student's files, when noted
 
     @property
     def files(self) -> set[str]:
         """The digests of the submitted notebooks that carry marks."""
         return {basis.file for basis in self.cells.values()} - {""}
+
+    @property
+    def arrived(self) -> list[list[str]]:
+        """It is the same for every cell."""
+        return next((basis.arrived for basis in self.cells.values()), [])
 
     def basis_of(self, grade: Grade) -> Basis | None:
         """What the manual mark was given on. A marker sees the notebook that was last graded."""
@@ -127,7 +138,7 @@ class Grading:
         then = outdated.basis if outdated and outdated.still_is(grade) else None
         is_unanswered = not now.asked and not now.is_test and now.automatic == 0
         if then and is_unanswered and then.file in self.files - {now.file}:
-            return replace(then, points=now.points, question=now.question)
+            return replace(then, points=now.points, question=now.question, arrived=now.arrived)
         return now
 
 

@@ -30,10 +30,12 @@ from course_lib.teaching.gradebook.basis import (
 )
 from course_lib.teaching.gradebook.doubtful_deadlines import DoubtfulDeadlines
 from course_lib.teaching.gradebook.editions import record_editions_of_format_1
+from course_lib.teaching.gradebook.former_files import note_former_files
 from course_lib.teaching.gradebook.former_questions import FormerQuestions
 from course_lib.teaching.gradebook.limits import present_limits
 from course_lib.teaching.gradebook.marks import Mark, grades_of, is_exception, read_marks
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
+from course_lib.teaching.gradebook.people import students_of
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.secret import secret_file
 from course_lib.teaching.gradebook.standing import Standings
@@ -69,6 +71,8 @@ def from_format_1(course: Course, gradebook: Gradebook) -> None:
                 _keep_in_doubt(course, gradebook, name, student)
         with suppress(CourseError):  # a set that is being edited must not stop the others
             record_editions_of_format_1(course, gradebook, course.problem_set(name))
+        for student in students_of(course, gradebook, name):
+            note_former_files(course, gradebook, name, student)
     for assignment in gradebook.assignments:  # who is who depends on every set
         _keep_extensions(course, gradebook, assignment)
     for assignment in gradebook.assignments:

@@ -59,6 +59,7 @@ class Kind(StrEnum):
     DUE_CONFIRMED = "due confirmed"  # the due date, though their work is very much later
     OVERRULED = "overruled"  # the LMS's deadlines for them, when one was entered by hand
     FORMER_DEADLINE = "former deadline"  # under which their mark was final in format 1
+    FORMER_FILES = "former files"  # those that format 1 had collected
     UNWEIGHED = "unweighed"  # the uploads that format 1 passed over, and that may be the work
     GRADING = "grading"
     FIRST_GRADED = "first graded"  # when the present notebooks were

@@ -20,6 +20,7 @@ from course_lib.teaching.gradebook.basis import (
 from course_lib.teaching.gradebook.lateness import Deadline
 from course_lib.teaching.gradebook.limits import present_limits, present_packages
 from course_lib.teaching.gradebook.marks import comments_of, grades_of
+from course_lib.teaching.gradebook.other_work import OtherWork
 from course_lib.teaching.gradebook.removed_marks import note_splits
 from course_lib.teaching.grading.outcome import Outcome
 from course_lib.teaching.intake.handing_in import copy_time, note_work_by_hand
@@ -74,8 +75,10 @@ class Saver:
             self._limits,
             present_packages() if outcome.lacks_a_package else {},
             outcome.outside_files,
+            earlier.seen if earlier else [],
         )
         write_grading(gradebook, name, student, grading)
+        OtherWork(course, gradebook, name, student).note()
         copy_time(course, gradebook, name, student)
         note_work_by_hand(course, gradebook, name, student)
 
@@ -119,9 +122,10 @@ def _enter_marks(
     submission: SubmittedAssignment, outcome: Outcome, earlier: Grading | None
 ) -> tuple[dict[str, Basis], dict[str, Outdated]]:
     """Returns each cell's basis, and the outdated manual marks, which formgrader is to flag."""
-    cells, outdated = dict(outcome.cells), {}
+    arrived, outdated = earlier.arrived if earlier else [], {}
+    cells = {key: replace(basis, arrived=arrived) for key, basis in outcome.cells.items()}
     for key, grade in grades_of(submission).items():
-        now = outcome.cells[key]
+        now = cells[key]
         grade.auto_score = now.automatic
         if is_marked_by_hand(grade):
             given_on = earlier.basis_of(grade) if earlier else None

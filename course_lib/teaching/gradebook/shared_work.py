@@ -14,6 +14,7 @@ from course_lib.teaching.gradebook.basis import is_marked_by_hand, read_grading
 from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import grades_of, is_exception
 from course_lib.teaching.gradebook.members import Member
+from course_lib.teaching.gradebook.other_work import OtherWork
 from course_lib.teaching.gradebook.partners import Team
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.doubts import Doubts
@@ -189,7 +190,15 @@ class SharedWork:
         others = [other for other in work if other != student]
         if not others or not (answers := self._answers(student)):
             return []
-        return [other for other in others if self._answers(other) == answers]
+        alike = [other for other in others if self._answers(other) == answers]
+        return [other for other in alike if self._other_work(other) == self._other_work(student)]
+
+    def _other_work(self, student: str) -> set[str]:
+        """It counts only if a marker may read it."""
+        grading = read_grading(self._gradebook, self._name, student)
+        if grading and all(basis.is_test for basis in grading.cells.values()):
+            return set()
+        return OtherWork(self._course, self._gradebook, self._name, student).digests()
 
     def _answers(self, student: str) -> dict[str, object]:
         """What each cell was graded on. There is nothing unless that is surely their work."""

@@ -19,6 +19,7 @@ from course_lib.teaching.gradebook.freshness import Freshness
 from course_lib.teaching.gradebook.lateness import Deadline, Lateness
 from course_lib.teaching.gradebook.marks import Mark, read_marks
 from course_lib.teaching.gradebook.one_standing import Standing
+from course_lib.teaching.gradebook.other_work import OtherWork
 from course_lib.teaching.gradebook.outlines import outline_of
 from course_lib.teaching.gradebook.partners import Team
 from course_lib.teaching.gradebook.people import students_of
@@ -171,6 +172,10 @@ class Standings:
                 f"submitted/{student}/{name}/ also holds {', '.join(map(repr, extra))}: copy it "
                 "over the collected notebook if it is the work, and take it out of the folder."
             )
+        if grading and (
+            new := OtherWork(course, gradebook, name, student).doubt(grading, self._waivers)
+        ):
+            disputed.append(new)
         due, until = self._assignment.duedate, terms.deadline(gradebook, submission)
         return Standing(
             student,

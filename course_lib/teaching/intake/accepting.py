@@ -7,6 +7,7 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.other_work import OtherWork
 from course_lib.teaching.gradebook.outlines import keep_outline
 from course_lib.teaching.gradebook.waivers import read_waivers
 from course_lib.teaching.intake import attempts, handing_in
@@ -48,6 +49,7 @@ def accept(course: Course, gradebook: Gradebook, name: str, student: str) -> Acc
     for stem in missing:
         subjects |= doubts.lacks(stem, joint_digest(doubts.present))
     keep_outline(gradebook, course.problem_set(name))
+    OtherWork(*where).note()
     history = History(*where)
     history.add(Accepted(times.now().isoformat(), doubts.work, sorted(subjects)))
     history.commit()

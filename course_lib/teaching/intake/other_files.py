@@ -85,6 +85,14 @@ def left_behind(
     return found
 
 
+def files_beside(
+    folder: Path, graded: int, problem_set: ProblemSet | Outline, released: Released
+) -> list[Arrival]:
+    """What may be work in a student's folder, unless that has only the `graded` notebooks."""
+    with _files_in(folder, problem_set, released, if_more_than=graded) as files:
+        return files
+
+
 @contextmanager
 def _files_in(
     folder: Path, problem_set: ProblemSet | Outline, released: Released, if_more_than: int = 0

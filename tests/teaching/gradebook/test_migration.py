@@ -238,3 +238,20 @@ def test_an_override_in_work_that_was_replaced_is_held_unless_the_mark_was_final
     assert "'size_test' may have changed" in held(old, "4")
     old.mark(1, "size_test", "4")
     assert not held(old, "4")
+
+
+@pytest.mark.parametrize("was_kept", [True, False])
+def test_a_scan_that_it_had_collected_holds_no_mark(old, was_kept):
+    work = old.course.notebook("submitted", "quiz", "1").read_bytes()
+    if was_kept:
+        (old.root / f"downloaded/quiz/1/{files.digest(b'old')[:12]}-a.pdf").write_bytes(b"old")
+    (old.root / "submitted/1/quiz/b.pdf").write_bytes(b"by e-mail")
+    assert not held(old, "1")
+    with open_gradebook(old.course) as gradebook:
+        receipt = last_receipt(gradebook, "quiz", "1")
+    dated = datetime.fromisoformat(receipt.dated)
+    notebook = {f"simulated_1_{receipt.upload.attachment}_quiz.ipynb": work}
+    old.collect(notebook | {"simulated_1_0_a.pdf": b"old"}, dated=dated.timetuple()[:6])
+    assert not held(old, "1")
+    old.collect({"simulated_1_999_a.pdf": b"new"}, dated=(dated + timedelta(1)).timetuple()[:6])
+    assert "may not allow for 'a.pdf'" in held(old, "1")

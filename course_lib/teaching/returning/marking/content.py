@@ -178,6 +178,8 @@ def _change(then: Basis | None, now: Basis) -> str:
         return "That is out of range."
     if not then.change_to(now):
         return "The question has been reworded since."
+    if then.arrived != now.arrived:  # its name may be the student's
+        return "The student has since sent another file, such as a scan: ask the instructor for it."
     if not then.change_to(replace(now, points=then.points, automatic=then.automatic)):
         return f"The answer is the same, but it {then.change_to(now)}."
     if then.words != now.words or (then.own and then.own != now.own):
