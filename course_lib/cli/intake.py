@@ -41,8 +41,10 @@ def add_to(commands: Commands) -> None:
     extend = commands.add_on_a_set(_extend, "1004 --days 2")
     extend.add_argument("student", metavar="STUDENT", help="an id, e-mail address or name")
     add = extend.add_mutually_exclusive_group(required=True).add_argument
-    add("--days", type=up_to(1000), help="after the due date; 0 takes an extension back")
+    add("--days", type=up_to(1000), help="after the due date; 0 takes yours back")
     add("--until", metavar="TIME", help="a date, a time of day and a time zone")
+    add("--none", action="store_true", help="no extension, even if the LMS gives one")
+    add("--keep", action="store_true", help="the present deadline stands, though it is in doubt")
     add("--absent", action="store_true", help="none of this set's work so far is theirs")
 
 
@@ -133,7 +135,11 @@ def _extend(arguments: Arguments) -> int:
     from course_lib.teaching import times
     from course_lib.teaching.gradebook.accommodations import note_absent
     from course_lib.teaching.gradebook.class_list import ClassList
-    from course_lib.teaching.gradebook.extending import grant_extension
+    from course_lib.teaching.gradebook.extending import (
+        deny_extension,
+        grant_extension,
+        keep_deadline,
+    )
     from course_lib.teaching.gradebook.opening import open_gradebook
 
     course, name, who = this_course(), arguments.set, arguments.student
@@ -143,6 +149,10 @@ def _extend(arguments: Arguments) -> int:
             course.require_set(name)
             note_absent(gradebook, ClassList(course, gradebook, name), name, who)
             print(f"None of the work so far collected for {name} is that of {who}.")
+        elif arguments.none:
+            print(deny_extension(course, gradebook, name, who))
+        elif arguments.keep:
+            print(keep_deadline(course, gradebook, name, who))
         else:
             print(grant_extension(course, gradebook, name, who, until))
     return 0

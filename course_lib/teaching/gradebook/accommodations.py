@@ -1,6 +1,7 @@
 """More time for a student on every set of the term, or on one that they have yet to hand in.
 
 One is stored under what the instructor typed, and matched afresh with each set's students.
+So is a withdrawal, as one of 0 days.
 """
 
 from collections.abc import Iterator
@@ -29,6 +30,11 @@ class Accommodation:
     others: dict[str, list[str]] = field(default_factory=dict)
     only: str = ""  # the set, if it is an extension for that alone
     until: str = ""  # in UTC, in place of `days`
+    after: list[str] = field(default_factory=list)  # the ids whose extensions were entered before
+
+    @property
+    def is_withdrawal(self) -> bool:
+        return not (self.days or self.until)
 
     @property
     def kind(self) -> str:
@@ -55,7 +61,7 @@ def read_accommodations(
     """
     stored = (_read(gradebook, only) for only in dict.fromkeys(["", name]))
     latest: dict[object, Accommodation] = {}
-    for each in (each for of_a_kind in stored for each in of_a_kind):
+    for each in (each for of_a_kind in stored for each in _granted(of_a_kind)):
         found = in_set.find(each.who, for_this_set=bool(each.only))
         latest[each.only, found[0] if len(found) == 1 else each.who] = each
     return list(latest.values())
@@ -73,7 +79,7 @@ def withdraw(gradebook: Gradebook, everyone: ClassList, who: str) -> list[Accomm
     theirs, rest = _split(gradebook, everyone, who)
     if not theirs:
         raise _has_none(who)
-    _write(gradebook, rest)
+    _write(gradebook, [*rest, Accommodation(who, 0)])
     return theirs
 
 
@@ -85,18 +91,39 @@ def extend_ahead(
     theirs, rest = _split(gradebook, in_set, who, name)
     if not until and not theirs:
         raise CourseError(f"there is no student {who!r} with an extension for {name}")
+    return _enter_extension(gradebook, rest, name, who, until)
+
+
+def _enter_extension(
+    gradebook: Gradebook, rest: list[Accommodation], name: str, who: str, until: float | datetime
+) -> Accommodation:
+    new = Accommodation(
+        who, 0, only=name, after=terms.students_with_more_time_by_hand(gradebook, name)
+    )
     if isinstance(until, datetime):
-        new = Accommodation(who, 0, only=name, until=times.stored(until).isoformat())
+        new = replace(new, until=times.stored(until).isoformat())
     else:
-        new = Accommodation(who, until, only=name)
-    _write(gradebook, [*rest, new] if until else rest, name)
+        new = replace(new, days=until)
+    _write(gradebook, [*rest, new], name)
     return new
 
 
-def withdraw_extension(gradebook: Gradebook, in_set: ClassList, name: str, student: str) -> None:
-    """Remove any that was entered ahead of the work that now has this id."""
-    if theirs := _split(gradebook, in_set, student, name)[0]:
-        _write(gradebook, [each for each in _read(gradebook, name) if each not in theirs], name)
+def replace_extensions(
+    gradebook: Gradebook, in_set: ClassList, name: str, ids: list[str], *, is_withdrawal: bool
+) -> None:
+    """Remove the entries of a student whose deadline has now been set by id.
+
+    `ids` are all that they go by, their id in the set first.
+    """
+    rest = [
+        replace(each, after=[other for other in each.after if other not in ids])
+        for each in _read(gradebook, name)
+        if not any(in_set.are_the_same(each.who, who) for who in ids)
+    ]
+    if is_withdrawal:
+        _enter_extension(gradebook, rest, name, ids[0], 0)
+    else:
+        _write(gradebook, rest, name)
 
 
 def note_absent(gradebook: Gradebook, in_set: ClassList, name: str, who: str) -> None:
@@ -131,10 +158,11 @@ class Accommodations:
 
     def __init__(self, gradebook: Gradebook, in_set: ClassList, teams: Teams, name: str) -> None:
         self._all = read_accommodations(gradebook, in_set, name)
+        self._entries = [*_read(gradebook, ""), *_read(gradebook, name)]  # each kind in its order
         self._in_set, self._teams, self._name = in_set, teams, name
 
     def __bool__(self) -> bool:
-        return bool(self._all)
+        return bool(self._all) or any(each.after for each in self._entries)
 
     @cached_property
     def matches(self) -> list[Match]:
@@ -154,6 +182,36 @@ class Accommodations:
                     partner = f"{member.person.name!r}, who fits nobody so far"
                 doubt = f"{match.accommodation.who!r} may be their partner {partner}"
                 yield replace(match, doubt=doubt, is_of_a_partner=True)
+
+    def may_replace(self, member: Member) -> Iterator[tuple[Accommodation, str]]:
+        """The later entries that may or may not take the place of this member's, and why.
+
+        A withdrawal under another name may have been meant only for a duplicate.
+        """
+        for match in self.in_doubt(member):
+            if self._is_later(entry := match.accommodation, member):
+                reason = f"{entry.kind.capitalize()} may replace theirs: {match.doubt}."
+                yield entry, f"{reason} {self.advice(match)}"
+        for entry in self._entries:
+            if not entry.is_withdrawal or not self._is_later(entry, member):
+                continue
+            if self._in_set.find(entry.who, for_this_set=bool(entry.only)) == [member]:
+                yield entry, self._about_withdrawal(entry)
+
+    def _about_withdrawal(self, entry: Accommodation) -> str:
+        command = f"extend {self._name}" if entry.only else "accommodate"
+        undo = "--days 0" if entry.only else "--undo"
+        return (
+            f"{entry.kind.capitalize()} was withdrawn for {entry.who!r}, who has an earlier one "
+            f"under another name: run `course {command} {quote(entry.who)}` with the days that "
+            f"count, or with {undo}."
+        )
+
+    def _is_later(self, entry: Accommodation, member: Member) -> bool:
+        """Whether the member has one of its kind, and this was entered since."""
+        before = self._entries[: self._entries.index(entry)]
+        is_after_one = any(each.only == entry.only and each in before for each in self.of(member))
+        return is_after_one or not {member.student, *member.aliases}.isdisjoint(entry.after)
 
     def advice(self, match: Match) -> str:
         if match.is_of_a_partner:
@@ -199,10 +257,14 @@ class Accommodations:
 def _split(
     gradebook: Gradebook, everyone: ClassList, who: str, only: str = ""
 ) -> tuple[list[Accommodation], list[Accommodation]]:
-    """This student's, and the rest."""
+    """What this student has been granted, and everyone else's entries."""
     stored = _read(gradebook, only)
     theirs = [each for each in stored if everyone.are_the_same(each.who, who)]
-    return theirs, [each for each in stored if each not in theirs]
+    return _granted(theirs), [each for each in stored if each not in theirs]
+
+
+def _granted(entries: list[Accommodation]) -> list[Accommodation]:
+    return [each for each in entries if not each.is_withdrawal]
 
 
 def _has_none(who: str) -> CourseError:

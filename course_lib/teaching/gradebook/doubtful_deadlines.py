@@ -1,4 +1,4 @@
-"""The later deadlines that may or may not be a student's. A late mark waits on them."""
+"""The deadlines that may or may not be a student's. A mark that they would change waits on them."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -25,7 +25,9 @@ from course_lib.teaching.intake.worksheet import (
     unread_extensions,
 )
 
-_HOW_TO_SETTLE = "enter the deadline with `course extend`, or --days 0."
+_HOW_TO_SETTLE = (
+    "enter the deadline with `course extend`, or let the present one stand with --keep."
+)
 
 #: A deadline, and what to do about it.
 Doubt = tuple[datetime, str]
@@ -63,6 +65,12 @@ class DoubtfulDeadlines:
             yield doubt[0].isoformat(), doubt
         yield from self._signs_in_the_lms(student)
 
+    def replacements(self, student: str, due: datetime) -> Iterator[Doubt]:
+        """Those that would count in place of theirs, and so may be earlier too."""
+        for member in self._own.with_partners(student):
+            for entry, reason in self._own.accommodations.may_replace(member):
+                yield self._own.if_replaced(student, due, member, entry), reason
+
     def about_extension(self, student: str, due: datetime) -> str:
         """Why the extension that they or a partner have may not be the one that counts, or ""."""
         for holder, _, reason in self._under_shared_names:
@@ -79,7 +87,7 @@ class DoubtfulDeadlines:
     def _extensions_despite_one_by_hand(self, student: str) -> Iterator[Doubt]:
         gradebook, name = self._gradebook, self._name
         for each in sorted(self._team(student)):
-            if terms.overruled(gradebook, name, each) is None:
+            if not terms.is_entered_by_hand(gradebook, name, each):
                 continue
             ends = worksheet_rows(self._course, gradebook, name, each).extensions
             if not ends and not sender(self._course, gradebook, name, each):
@@ -165,8 +173,8 @@ class DoubtfulDeadlines:
             if len(namesakes := self._own.in_set.find(who, for_this_set=True)) > 1:
                 reason = (
                     f"An extension went to {holder}, but {self._own.in_set.doubt(who, namesakes)}: "
-                    f"enter it by id with `course extend`, and if it is another's, give {holder} "
-                    "--days 0."
+                    f"enter it by id with `course extend`, and if it is another's, take it back "
+                    f"from {holder} with --days 0."
                 )
                 found.append((holder, {member.student for member in namesakes}, reason))
         return found
@@ -180,7 +188,7 @@ class DoubtfulDeadlines:
                 withdraw = f"`course extend {self._name} {quote(holder)} --days 0`"
                 advice = (
                     f"withdraw it with {withdraw}, and enter an id from submitted/; or if it is "
-                    f"another's, give {student} --days 0."
+                    f"another's, run `course extend {self._name} {quote(student)} --keep`."
                 )
                 yield until, f"{reason}: {advice}"
 

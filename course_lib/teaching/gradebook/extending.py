@@ -12,31 +12,90 @@ from course_lib.teaching.gradebook.class_list import ClassList
 from course_lib.teaching.gradebook.doubtful_deadlines import DoubtfulDeadlines
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.intake.handing_in import worksheet_rows
 from course_lib.teaching.intake.students import UnknownStudent, find_student
 
 
 def grant_extension(
     course: Course, gradebook: Gradebook, name: str, who: str, until: float | datetime
 ) -> str:
-    """By some days, or to a time, in place of any earlier one. Returns what to tell the user."""
-    in_set = ClassList(course, gradebook, name)
+    """By some days, or to a time, in place of any earlier one. Returns what to tell the user.
+
+    0 days take the instructor's own back, so that the LMS's counts again.
+    """
     try:
         student = find_student(course, gradebook, name, who)
     except UnknownStudent:
-        return _grant_ahead(gradebook, in_set, name, who, until)
+        return _grant_ahead(gradebook, ClassList(course, gradebook, name), name, who, until)
+    if until:
+        return _set_deadline(course, gradebook, name, who, student, until)
+    due = terms.due_date_to_extend(gradebook, name, 0)
+    records.write(gradebook, Kind.EXTENDED_AS, name, student, content=None)
+    for each in _ids(course, gradebook, name, student):
+        terms.take_back(
+            gradebook, name, each, worksheet_rows(course, gradebook, name, each).extension
+        )
+    _replace_entries(course, gradebook, name, who, student, is_withdrawal=True)
+    own = OwnDeadlines(course, gradebook, name)
+    said = _deadline_in_words(own, name, student, due, own.extended(student, due))
+    if own.extended(student, due) > due:
+        said += "\nThey have an extension in the LMS. To overrule that, use --none."
+    return said
+
+
+def deny_extension(course: Course, gradebook: Gradebook, name: str, who: str) -> str:
+    """Give them none, whatever the LMS has shown so far."""
+    student = find_student(course, gradebook, name, who)
+    return _set_deadline(course, gradebook, name, who, student, 0)
+
+
+def keep_deadline(course: Course, gradebook: Gradebook, name: str, who: str) -> str:
+    """Let it stand as it is, despite the doubts that there are so far."""
+    student = find_student(course, gradebook, name, who)
+    due, own = terms.due_date_to_extend(gradebook, name, 0), OwnDeadlines(course, gradebook, name)
+    terms.keep(
+        gradebook,
+        name,
+        student,
+        DoubtfulDeadlines(course, gradebook, name, own).subjects(student, due),
+    )
+    gradebook.db.commit()
+    return _deadline_in_words(own, name, student, due, datetime.max)
+
+
+def _set_deadline(
+    course: Course, gradebook: Gradebook, name: str, who: str, student: str, until: float | datetime
+) -> str:
+    due = terms.due_date_to_extend(gradebook, name, until)
     typed = who if until and who != student else None
     records.write(gradebook, Kind.EXTENDED_AS, name, student, content=typed)
     given = terms.extend(gradebook, name, student, until)
-    in_set = ClassList(course, gradebook, name)  # they now have an id in the set
-    for each in (who, student):
-        accommodations.withdraw_extension(gradebook, in_set, name, each)
-    for alias in Aliases(course, gradebook, in_set, name).of(student):
+    for alias in _ids(course, gradebook, name, student):
         if alias != student and terms.has_more_time_by_hand(gradebook, name, alias):
             terms.extend(gradebook, name, alias, 0)
-    due, own = course.assignment(gradebook, name).duedate, OwnDeadlines(course, gradebook, name)
+    _replace_entries(course, gradebook, name, who, student, is_withdrawal=not until)
+    own = OwnDeadlines(course, gradebook, name)
     settled = DoubtfulDeadlines(course, gradebook, name, own).subjects(student, due)
     terms.overrule(gradebook, name, student, settled)
     gradebook.db.commit()
+    return _deadline_in_words(own, name, student, due, given)
+
+
+def _replace_entries(
+    course: Course, gradebook: Gradebook, name: str, who: str, student: str, *, is_withdrawal: bool
+) -> None:
+    ids = [student, who, *_ids(course, gradebook, name, student)]
+    in_set = ClassList(course, gradebook, name)
+    accommodations.replace_extensions(gradebook, in_set, name, ids, is_withdrawal=is_withdrawal)
+
+
+def _ids(course: Course, gradebook: Gradebook, name: str, student: str) -> list[str]:
+    return Aliases(course, gradebook, ClassList(course, gradebook, name), name).of(student)
+
+
+def _deadline_in_words(
+    own: OwnDeadlines, name: str, student: str, due: datetime, given: datetime
+) -> str:
     deadline = own.of(student, due)
     said = f"{student} has until {times.show(deadline)} for {name}."
     if deadline > given:

@@ -93,6 +93,7 @@ class Deadline:
             return lateness
         rivals = list(self._deadlines_by_the_lms(student, due))
         rivals += deadlines_by_zone(self._gradebook, self._name, self.own, student, due)
+        rivals += self._doubtful.replacements(student, due)
         if reason := self._doubtful.about_extension(student, due):
             rivals.append((due, reason))
         for until, reason in rivals:
@@ -108,7 +109,7 @@ class Deadline:
                 remark = (
                     f"{lateness.remark} The due date, {times.show(due)}, may have the wrong year: "
                     f"correct it with `course release {self._name} --due TIME`, or let it stand "
-                    f"with `course extend {self._name} {quote(student)} --days 0`."
+                    f"with `course extend {self._name} {quote(student)} --keep`."
                 )
                 return replace(lateness, penalty=None, remark=remark)
         return lateness

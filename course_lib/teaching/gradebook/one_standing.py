@@ -34,7 +34,7 @@ class Standing:
     missing: list[str] = field(default_factory=list)  # notebooks not handed in, nor yet accepted
     lateness: Lateness = field(default_factory=Lateness)
     extended: bool = False  # for this set alone
-    overruled: set[str] | None = None  # if their deadline was entered by hand: in place of what
+    overruled: set[str] | None = None  # if their deadline was set or kept by hand: despite what
     relies_on_worksheet: bool = False  # for an extension, without which the work would be later
     member: Member | None = None  # who they are, if they have partners
     partners: list[Member] = field(default_factory=list)

@@ -27,12 +27,28 @@ class OwnDeadlines:
         self.unmatched = UnmatchedPartners(gradebook, self.in_set, self.teams, name)
 
     def of(self, student: str, due: datetime) -> datetime:
-        deadlines = [self.extended(student, due)]
-        for member in self.with_partners(student):
-            deadlines += (self.under(each, due) for each in self.accommodations.of(member))
-            deadlines.append(self.extended(member.student, due))
-            deadlines.append(self.listed_extensions(member)[0] or due)
-        return max(deadlines)
+        theirs = (self._of_member(member, due) for member in self.with_partners(student))
+        return max([self.extended(student, due), *theirs])
+
+    def if_replaced(
+        self, student: str, due: datetime, member: Member, by: Accommodation
+    ) -> datetime:
+        """The same, if this entry took the place of the one of its kind that the `member` has."""
+        team = self.with_partners(student)
+        return max(self._of_member(each, due, by if each is member else None) for each in team)
+
+    def _of_member(
+        self, member: Member, due: datetime, new: Accommodation | None = None
+    ) -> datetime:
+        entries, ids = self.accommodations.of(member), self.aliases.of(member.student)
+        where = self._gradebook, self._name
+        if new:
+            entries = [new, *(each for each in entries if each.only != new.only)]
+        if new and new.only:
+            ids = [each for each in ids if not terms.has_more_time_by_hand(*where, each)]
+        deadlines = [self.under(each, due) for each in entries]
+        deadlines += (terms.extended(*where, each, due) for each in ids)
+        return max([*deadlines, self.listed_extensions(member)[0] or due])
 
     def under(self, accommodation: Accommodation, due: datetime) -> datetime:
         return accommodation.deadline(self._gradebook, self._name, due)

@@ -58,6 +58,7 @@ class Kind(StrEnum):
     EXTENDED_AS = "extended as"  # what was typed for them, if not their id in the set
     DUE_CONFIRMED = "due confirmed"  # the due date, though their work is very much later
     OVERRULED = "overruled"  # the LMS's deadlines for them, when one was entered by hand
+    KEPT_DEADLINE = "kept deadline"  # the doubts despite which theirs stands
     FORMER_DEADLINE = "former deadline"  # under which their mark was final in format 1
     FORMER_FILES = "former files"  # those that format 1 had collected
     UNWEIGHED = "unweighed"  # the uploads that format 1 passed over, and that may be the work

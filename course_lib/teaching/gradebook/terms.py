@@ -81,7 +81,10 @@ def later_in(zone: str, due: datetime, more: timedelta) -> datetime:
 
 
 def extend(gradebook: Gradebook, name: str, student: str, until: float | datetime) -> datetime:
-    """Move a student's deadline by some days, or to a time. Returns the deadline, in UTC."""
+    """Move a student's deadline by some days, or to a time. Returns the deadline, in UTC.
+
+    Even 0 days overrule the LMS.
+    """
     due = due_date_to_extend(gradebook, name, until)
     submission = _submission(gradebook, name, student)
     more = times.stored(until) if isinstance(until, datetime) else timedelta(days=until)
@@ -90,6 +93,13 @@ def extend(gradebook: Gradebook, name: str, student: str, until: float | datetim
         confirm_due_date(gradebook, submission)
     gradebook.db.commit()
     return more if isinstance(more, datetime) else later_by(gradebook, name, due, more)
+
+
+def take_back(gradebook: Gradebook, name: str, student: str, listed: datetime | None) -> None:
+    """Put the LMS's extension, or its lack, in place of one by hand. The caller commits."""
+    if is_entered_by_hand(gradebook, name, student):
+        submission = _submission(gradebook, name, student)
+        record_extension(gradebook, submission, listed or timedelta(0), by_hand=False)
 
 
 def due_date_to_extend(gradebook: Gradebook, name: str, until: float | datetime) -> datetime:
@@ -174,15 +184,35 @@ def _extension(gradebook: Gradebook, name: str, student: str) -> tuple[timedelta
 
 
 def overruled(gradebook: Gradebook, name: str, student: str) -> set[str] | None:
-    """If their deadline was entered by hand: the subjects of the others that were known by then."""
-    if not _extension(gradebook, name, student)[1]:
-        return None
-    return set(records.read(gradebook, Kind.OVERRULED, name, student) or [])
+    """If their deadline was entered or kept by hand: the subjects of the others known by then."""
+    kept = records.read(gradebook, Kind.KEPT_DEADLINE, name, student)
+    if not is_entered_by_hand(gradebook, name, student):
+        return None if kept is None else set(kept)
+    return {*(kept or []), *(records.read(gradebook, Kind.OVERRULED, name, student) or [])}
 
 
 def overrule(gradebook: Gradebook, name: str, student: str, subjects: Iterable[str]) -> None:
     """The caller commits."""
     records.write(gradebook, Kind.OVERRULED, name, student, content=sorted(set(subjects)))
+
+
+def keep(gradebook: Gradebook, name: str, student: str, subjects: Iterable[str]) -> None:
+    """Let their deadline stand despite these, and however late they are. The caller commits."""
+    records.write(gradebook, Kind.KEPT_DEADLINE, name, student, content=sorted(set(subjects)))
+    if submission := Course.submission(gradebook, name, student):
+        confirm_due_date(gradebook, submission)
+
+
+def is_entered_by_hand(gradebook: Gradebook, name: str, student: str) -> bool:
+    return _extension(gradebook, name, student)[1]
+
+
+def students_with_more_time_by_hand(gradebook: Gradebook, name: str) -> list[str]:
+    students = set(students_with_extensions(gradebook, name))
+    students |= {
+        s.student_id for s in Course.assignment(gradebook, name).submissions if s.extension
+    }
+    return sorted(each for each in students if has_more_time_by_hand(gradebook, name, each))
 
 
 def has_more_time_by_hand(gradebook: Gradebook, name: str, student: str) -> bool:
@@ -191,4 +221,4 @@ def has_more_time_by_hand(gradebook: Gradebook, name: str, student: str) -> bool
 
 
 def is_extended_by_hand(gradebook: Gradebook, submission: SubmittedAssignment) -> bool:
-    return _extension(gradebook, submission.name, submission.student_id)[1]
+    return is_entered_by_hand(gradebook, submission.name, submission.student_id)

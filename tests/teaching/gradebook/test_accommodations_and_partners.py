@@ -253,7 +253,7 @@ def test_an_absent_partners_extension_that_is_withdrawn_holds_the_mark(term):
     worksheet(term)
     moodle(term, {"Ann Lee_11": term.attempt()}, day=27)
     assert "course extend" in str(term.total(ANN))
-    term.run(f"extend quiz {ANN} --days 0")
+    term.run(f"extend quiz {ANN} --keep")
     assert totals(term, ANN, "Cy-Fox-13") == [8, 8]
 
 

@@ -178,3 +178,43 @@ def test_an_extension_with_no_work_may_be_for_a_folder_that_nothing_identifies(l
     assert [each.students for each in people if "first" in each.students] == [
         {"first": "2", "quiz": "bray"}
     ]
+
+
+def enter(quiz, gradebook, is_extension, entries):
+    for who, days in entries:
+        if is_extension:
+            grant_extension(quiz.course, gradebook, "quiz", who, days)
+        elif days:
+            accommodations.grant(gradebook, in_set(quiz, gradebook), who, days)
+        else:
+            accommodations.withdraw(gradebook, in_set(quiz, gradebook), who)
+
+
+@pytest.mark.parametrize("is_extension", [False, True])
+def test_a_shorter_entry_that_fits_nobody_holds_only_an_earlier_one(late, gradebook, is_extension):
+    enter(late, gradebook, is_extension, [("1", 3), ("ann@x.edu", 0.01)])
+    assert "may replace theirs" in outcome(late, gradebook)
+    enter(late, gradebook, is_extension, [("1", 3)])
+    assert outcome(late, gradebook) == "9"
+    enter(late, gradebook, is_extension, [("typo@x.edu", 0.01), ("typo@x.edu", 0)])
+    assert outcome(late, gradebook) == "9"
+
+
+@pytest.mark.parametrize(
+    ("is_extension", "entries", "expected"),
+    [
+        (True, [("ann@x.edu", 3), ("1", 0)], "was withdrawn"),
+        (True, [("1", 2), ("ann@x.edu", 3), ("ann@x.edu", 0)], "was withdrawn"),
+        (False, [("1", 2), ("ann@x.edu", 3), ("ann@x.edu", 0)], "was withdrawn"),
+        (True, [("ann@x.edu", 3), ("ann@x.edu", 0), ("1", 2)], "9"),
+        (False, [("ann@x.edu", 3), ("ann@x.edu", 0), ("1", 2)], "9"),
+    ],
+)
+def test_a_withdrawal_bears_on_what_came_before_it_under_another_name(
+    late, gradebook, is_extension, entries, expected
+):
+    enter(late, gradebook, is_extension, entries)
+    learn(late, gradebook, CANVAS, '"Lee, Ann",1,ann@x.edu')
+    assert expected in outcome(late, gradebook)
+    enter(late, gradebook, is_extension, [("ann@x.edu", 0)])
+    assert outcome(late, gradebook) == "8.1"

@@ -142,7 +142,7 @@ def test_last_years_date_does_not_make_flagged_work_on_time(marked):
 
 @pytest.mark.parametrize(
     ("way_out", "total"),
-    [("release quiz --due '2025-01-10 23:59 UTC'", 9), ("extend quiz 1 --days 0", 0)],
+    [("release quiz --due '2025-01-10 23:59 UTC'", 9), ("extend quiz 1 --keep", 0)],
 )
 def test_last_years_due_date_gives_no_final_zero(marked, way_out, total):
     marked.run("release quiz --due '2024-01-10 23:59 UTC' --late-penalty 10")

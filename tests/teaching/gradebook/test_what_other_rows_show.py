@@ -12,7 +12,7 @@ from support import table, zipped
 
 from course_lib.teaching.gradebook import partners
 from course_lib.teaching.gradebook.class_list import ClassList
-from course_lib.teaching.gradebook.extending import grant_extension
+from course_lib.teaching.gradebook.extending import deny_extension
 from course_lib.teaching.gradebook.missing_work import MissingWork
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.people import Person
@@ -171,22 +171,22 @@ def test_a_match_by_name_is_forgotten_once_the_name_proves_to_be_shared(quiz):
     assert "could be any of" in quiz.run("accommodate 701 --days 2")
 
 
-def extend(quiz, who, days):
+def deny(quiz, who):
     with open_gradebook(quiz.course) as gradebook:
-        grant_extension(quiz.course, gradebook, "quiz", who, days)
+        deny_extension(quiz.course, gradebook, "quiz", who)
 
 
-def test_0_days_overrule_only_the_extensions_that_the_lms_has_shown(term):
+def test_a_denial_overrules_only_the_extensions_that_the_lms_has_shown(term):
     rows = ROWS | {11: [SUBMITTED + EXTENDED, LATE]}
-    extend(term, ANN, 0)
+    deny(term, ANN)
     collect(term, rows, day=26)
     assert "was entered, a worksheet gives" in outcome(term)
-    extend(term, ANN, 0)
+    deny(term, ANN)
     assert outcome(term) == uploaded(term, rows)["Ann"] == "3.6"
 
 
-def test_an_extension_that_only_an_export_shows_after_0_days_can_be_declined(term):
-    extend(term, ANN, 0)
+def test_an_extension_that_only_an_export_shows_after_a_denial_can_be_declined(term):
+    deny(term, ANN)
     assert uploaded(term, {11: [SUBMITTED + EXTENDED, LATE]}) == {}
     term.run(f"accept quiz {ANN}")
     assert outcome(term) == "3.6"

@@ -170,3 +170,18 @@ def test_whoever_enters_the_time_of_flagged_work_is_told_of_an_unflagged_copy(qu
     quiz.collect({"ann_1_1_quiz.ipynb": work})
     said = quiz.collect({"ann_LATE_1_2_quiz.ipynb": work, "bob_LATE_2_3_quiz.ipynb": work})
     assert said.count("the very same work") == 1
+
+
+def test_taking_an_extension_back_restores_the_lmss(term):
+    download(term, worksheet(term, "Extension granted until: 2025-01-21 12:00"), day=26)
+    for more, total in [("--days 5", 4), ("--days 0", 3.6), ("--none", 3.2), ("--days 0", 3.6)]:
+        term.run(f"extend quiz {BOB} {more}")
+        assert totals(term) == [3.6, total]
+
+
+def test_keeping_a_deadline_changes_none(term):
+    extend(term, BOB, 1)
+    download(term, worksheet(term, "Extension granted until: 2025-01-23 12:00"), day=26)
+    assert "--keep" in term.total(BOB)
+    term.run(f"extend quiz {BOB} --keep")
+    assert totals(term) == [3.6, 3.6]

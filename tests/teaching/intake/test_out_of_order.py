@@ -251,5 +251,5 @@ def test_a_late_flag_that_is_taken_back_holds_the_penalty_of_an_entered_time(mar
     else:
         marked.collect({"ann_1_1_quiz.ipynb": work}, dated=(2027, 2, 3, 0, 0, 0))
     assert "no longer flags" in marked.total()
-    marked.run("extend quiz 1 --days 0")
+    marked.run("extend quiz 1 --keep")
     assert marked.total() == 8.1

@@ -170,7 +170,7 @@ def test_the_earliest_due_date_in_a_worksheet_may_be_an_override(quiz):
     assert filled_in(quiz) == ["4", "4"]
     quiz.run("accept quiz 7")
     assert quiz.total(ANN) == 4
-    quiz.run("extend quiz 7 --days 0")
+    quiz.run("extend quiz 7 --none")
     assert quiz.total(ANN) == 3.6
 
 
