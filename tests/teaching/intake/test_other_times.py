@@ -37,7 +37,7 @@ def test_accepting_a_late_scan_does_not_make_it_on_time(quiz, lms, is_late):
     quiz.collect({notebook: quiz.attempt(written="See my scan.")}, options)
     quiz.run("grade quiz"), quiz.mark(6, student=student)
     quiz.collect({scans[is_late]: b"%PDF"}, options)
-    quiz.run(f"accept quiz {student}")
+    quiz.run(f"accept quiz {student}"), quiz.mark(6, student=student)
     if is_late:
         assert "'proof.pdf' came after the notebook" in quiz.total(student)
         quiz.run(f"handed-in quiz {student} '2025-01-22 09:00 UTC'")
@@ -49,7 +49,7 @@ def test_a_time_that_was_entered_before_the_scan_came_is_asked_for_again(quiz):
     quiz.collect({"ann_LATE_1_10_quiz.ipynb": quiz.attempt()})
     quiz.run(entering), quiz.run("grade quiz"), quiz.mark(6)
     quiz.collect({"ann_LATE_1_20_proof.pdf": b"%PDF"})
-    quiz.run("accept quiz 1")
+    quiz.run("accept quiz 1"), quiz.mark(6)
     assert "course handed-in" in quiz.total()
     quiz.run(entering)
     assert quiz.total() == 9
