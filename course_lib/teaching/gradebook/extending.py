@@ -1,6 +1,6 @@
 """`course extend`: more time on one set, whether or not the student's work has arrived."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 from nbgrader.api import Gradebook
 
@@ -37,7 +37,7 @@ def grant_extension(
         )
     _replace_entries(course, gradebook, name, who, student, is_withdrawal=True)
     own = OwnDeadlines(course, gradebook, name)
-    said = _deadline_in_words(own, name, student, due, own.extended(student, due))
+    said = _deadline_in_words(gradebook, own, name, student, due, own.extended(student, due))
     if own.extended(student, due) > due:
         said += "\nThey have an extension in the LMS. To overrule that, use --none."
     return said
@@ -60,7 +60,7 @@ def keep_deadline(course: Course, gradebook: Gradebook, name: str, who: str) -> 
         DoubtfulDeadlines(course, gradebook, name, own).subjects(student, due),
     )
     gradebook.db.commit()
-    return _deadline_in_words(own, name, student, due, datetime.max)
+    return _deadline_in_words(gradebook, own, name, student, due, datetime.max)
 
 
 def _set_deadline(
@@ -78,7 +78,7 @@ def _set_deadline(
     settled = DoubtfulDeadlines(course, gradebook, name, own).subjects(student, due)
     terms.overrule(gradebook, name, student, settled)
     gradebook.db.commit()
-    return _deadline_in_words(own, name, student, due, given)
+    return _deadline_in_words(gradebook, own, name, student, due, given)
 
 
 def _replace_entries(
@@ -94,10 +94,10 @@ def _ids(course: Course, gradebook: Gradebook, name: str, student: str) -> list[
 
 
 def _deadline_in_words(
-    own: OwnDeadlines, name: str, student: str, due: datetime, given: datetime
+    gradebook: Gradebook, own: OwnDeadlines, name: str, student: str, due: datetime, given: datetime
 ) -> str:
     deadline = own.of(student, due)
-    said = f"{student} has until {times.show(deadline)} for {name}."
+    said = _has_until(gradebook, name, student, deadline)
     if deadline > given:
         said += "\nAn accommodation, or a partner's deadline, gives more time than this extension."
     return said
@@ -108,7 +108,16 @@ def _grant_ahead(
 ) -> str:
     due = terms.due_date_to_extend(gradebook, name, until)
     entered = accommodations.extend_ahead(gradebook, in_set, name, who, until)
-    said = f"{who} has until {times.show(entered.deadline(gradebook, name, due))} for {name}."
+    said = _has_until(gradebook, name, who, entered.deadline(gradebook, name, due))
     if until and (doubt := in_set.doubt(who, in_set.find(who, for_this_set=True))):
         said += f"\n{doubt}. Each `course collect` will say who fits; --days 0 takes it back."
+    return said
+
+
+def _has_until(gradebook: Gradebook, name: str, who: str, deadline: datetime) -> str:
+    """A slip is easier to see on the clocks of the due date's zone."""
+    said = f"{who} has until {times.show(deadline)} for {name}."
+    if (zone := records.read(gradebook, Kind.DUE_ZONE, name) or "UTC") != "UTC":
+        local = deadline.replace(tzinfo=UTC).astimezone(times.read_zone(zone))
+        said += f" That is {local:%Y-%m-%d %H:%M} {zone}."
     return said

@@ -218,3 +218,9 @@ def test_a_withdrawal_bears_on_what_came_before_it_under_another_name(
     assert expected in outcome(late, gradebook)
     enter(late, gradebook, is_extension, [("ann@x.edu", 0)])
     assert outcome(late, gradebook) == "8.1"
+
+
+def test_a_deadline_is_shown_on_the_clocks_of_the_due_date_too(quiz):
+    quiz.run("release quiz --due '2025-03-08 23:59 America/Toronto'")
+    said = quiz.run("extend quiz ann@x.edu --days 1")  # the clocks go forward on the 9th
+    assert "2025-03-10 03:59 UTC for quiz. That is 2025-03-09 23:59 America/Toronto." in said
