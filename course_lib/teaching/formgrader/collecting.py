@@ -14,7 +14,8 @@ from course_lib.teaching import files, times
 from course_lib.teaching.course import TIMESTAMP, Course
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.records import Kind, write
-from course_lib.teaching.intake.history import History, Resent
+from course_lib.teaching.intake.contents import is_data
+from course_lib.teaching.intake.history import History, ThroughExchange
 from course_lib.teaching.intake.other_files import left_behind
 from course_lib.teaching.intake.released import Released
 from course_lib.teaching.intake.submitted import EXCHANGE_FILES
@@ -48,19 +49,20 @@ class Collect(ExchangeCollect):
     def copy_files(self) -> None:
         records: list[Record] = []
         is_any_there = bool(self.src_records)
-        for record in map(self._first_of_its_kind, self.src_records):
+        for latest in self.src_records:
+            record, beside = self._first_of_its_kind(latest), {}
             if self._would_replace_other_work(record):
-                self._put_beside(record, "has work from elsewhere")
+                beside = self._put_beside(record, "has work from elsewhere")
             elif self._would_be_passed_over(record):
-                self._put_beside(record, "has an earlier attempt with a later time")
+                beside = self._put_beside(record, "has an earlier attempt with a later time")
             elif not self._is_collected(record):
                 records.append(record)
+            self._note_submissions(latest, beside)
         self.src_records: list[Record] = records
         if records or not is_any_there:  # or nbgrader would say that there are none
             super().copy_files()
         for record in filter(self._is_collected, records):
             self._bring_back_answers(record)
-            self._note_if_resent(record)
 
     def do_copy(self, src: str, dest: str, log: Any = None) -> None:
         """The course's `ignore` would drop every folder, and with it any work that lies there."""
@@ -68,10 +70,10 @@ class Collect(ExchangeCollect):
             super().do_copy(src, dest, log)
 
     def _first_of_its_kind(self, latest: Record) -> Record:
-        """Handing in the very same files again does not make them later."""
+        """Handing in the very same files again, or with other data, does not make them later."""
         earlier = self._before(latest)
-        work = _digests(self._inbound(latest)) if earlier else {}
-        return [latest, *takewhile(lambda r: _digests(self._inbound(r)) == work, earlier)][-1]
+        work = _without_data(self._inbound(latest)) if earlier else {}
+        return [latest, *takewhile(lambda r: _without_data(self._inbound(r)) == work, earlier)][-1]
 
     def _before(self, latest: Record) -> list[Record]:
         """The student's earlier submissions, the latest first."""
@@ -134,39 +136,45 @@ class Collect(ExchangeCollect):
         if found:
             self.log.warning(f"{folder} has a blank answer, so earlier files were put beside it.")
 
-    def _note_if_resent(self, latest: Record) -> None:
-        """If only other files are new, a person is to say whether they make the work later."""
-        work = _notebooks(self._inbound(latest))
-        same = list(takewhile(lambda r: _notebooks(self._inbound(r)) == work, self._before(latest)))
-        if not same:
-            return
-        name, student = self.coursedir.assignment_id, latest["username"]
-        last, first = latest["timestamp"], same[-1]["timestamp"]
+    def _note_submissions(self, latest: Record, beside: dict[str, str]) -> None:
+        """Keep when each file came, since a penalty may depend on which of them are work."""
         with open_gradebook(self._course) as gradebook:
+            name, student = self.coursedir.assignment_id, latest["username"]
             history = History(self._course, gradebook, name, student)
-            history.add(Resent(last.isoformat(timespec="seconds"), first.isoformat()))
+            for record in [latest, *self._before(latest)]:
+                time = record["timestamp"].isoformat(timespec="seconds")
+                digests = sorted(_digests(self._inbound(record)).values())
+                put_beside = beside if record is latest else {}
+                history.add(ThroughExchange(time, digests, put_beside, times.now().isoformat()))
             history.commit()
 
-    def _put_beside(self, record: Record, why: str) -> None:
-        """Add its notebooks to the student's folder, where they hold the mark."""
+    def _put_beside(self, record: Record, why: str) -> dict[str, str]:
+        """Add its files to the student's folder, where they may hold the mark.
+
+        Returns the names of those that are new there and are no notebooks, by digest.
+        """
         folder = self._submitted(record)
         note = folder / _PUT_BESIDE
         if note.is_file() and note.read_text("utf-8") == record["filename"]:
-            return
-        for path in _digests(self._inbound(record)):
+            return {}
+        present, added = set(_digests(folder).values()), {}
+        for path, digest in _without_data(self._inbound(record)).items():
             source = self._inbound(record) / path
-            if path.suffix == ".ipynb" and not source.is_symlink():
+            if digest not in present and not source.is_symlink():
                 files.write(folder / _name_beside(path), source.read_bytes())
+                if path.suffix != ".ipynb":
+                    added[digest] = path.as_posix()
         files.write(note, record["filename"].encode())
         self.log.warning(f"{folder} {why}, so that of {record['timestamp']} was put beside it.")
+        return added
 
 
 def _name_beside(path: Path) -> str:
     return f"{' '.join(path.with_suffix('').parts)} from the exchange{path.suffix}"
 
 
-def _notebooks(folder: Path) -> dict[Path, str]:
-    return {path: digest for path, digest in _digests(folder).items() if path.suffix == ".ipynb"}
+def _without_data(folder: Path) -> dict[Path, str]:
+    return {path: digest for path, digest in _digests(folder).items() if not is_data(path.name)}
 
 
 def _digests(folder: Path) -> dict[Path, str]:

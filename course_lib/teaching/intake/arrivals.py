@@ -120,11 +120,13 @@ class Unpacker:
 
     def unpack_folder(self, entries: list[Entry]) -> list[Arrival]:
         """What may be work, of files that came through no LMS."""
-        return [
+        found = [
             file
             for entry in may_hold_work(entries, self._given.values())
             for file in self.unpack(entry, Upload("", "", "", entry.path))
         ]
+        saves = [self._read(e, Upload("", "", "", e.path)) for e in _earlier_saves(entries)]
+        return found + _with_lost_answers(saves, found)
 
     def _read(self, entry: Entry, upload: Upload) -> Arrival:
         has_data_ending = is_data(upload.file)
@@ -199,8 +201,7 @@ class Unpacker:
             if is_too_much(wanted):
                 return [replace(archive, fault="it is too large to unpack")]
             found = {file.digest: file for file in map(read, wanted) if not file.is_of_another_set}
-            saved = [e for e in entries if is_earlier_save(e.path) and not e.is_link]
-            saves = [] if is_too_much(saved) else list(map(read, saved))
+            saves = list(map(read, _earlier_saves(entries)))
             given = {name for path in self._given for name in names_of_module(path)}
             archive = replace(
                 archive,
@@ -217,12 +218,26 @@ class Unpacker:
                 fault = f"it holds {len(worked_in)} notebooks of {stem}"
                 inside = sorted(file.digest for file in found.values() if not file.fault)
                 return [replace(archive, fault=fault, may_hold_attempts=True, inside=inside)]
-            # An earlier save is of no concern, unless the notebook has lost answers since.
-            answered = {cell for file in worked_in for cell in file.answers or {}}
-            fuller = [f for f in saves if f.stem == stem and {*(f.answers or {})} - answered]
-            chosen += worked_in + fuller
+            chosen += worked_in
+        chosen += _with_lost_answers(saves, chosen)
         others = [file for file in found.values() if file.fault]
         return [replace(f, container=archive) for f in chosen + others] if chosen else [archive]
+
+
+def _earlier_saves(entries: list[Entry]) -> list[Entry]:
+    saves = [entry for entry in entries if is_earlier_save(entry.path) and not entry.is_link]
+    return [] if is_too_much(saves) else saves
+
+
+def _with_lost_answers(saves: list[Arrival], others: list[Arrival]) -> list[Arrival]:
+    """The earlier saves that have an answer which their notebook, among the `others`, lacks."""
+    stems = {file.stem for file in others if not file.fault}
+    answered = {(file.stem, cell) for file in others for cell in file.answers or {}}
+    return [
+        save
+        for save in saves
+        if save.stem in stems and {(save.stem, cell) for cell in save.answers or {}} - answered
+    ]
 
 
 def is_too_much(entries: list[Entry]) -> bool:

@@ -16,6 +16,7 @@ from course_lib.teaching.sets.recognising import is_named_for
 def rank(attempt: Arrival) -> tuple[object, ...]:
     """Of a student's attempts at a notebook in one download, the one to grade ranks highest."""
     return (
+        not is_earlier_save(attempt.upload.file),  # the student did not choose to send it
         attempt.answers != {},  # a blank is never the work, if there is any
         not _is_checkpoint(attempt),
         int(attempt.upload.attachment or 0),

@@ -87,7 +87,7 @@ def collect(
         students = reader.unpack(course, gradebook, Path(scratch))
         note_namesakes(course, gradebook, name, students)
         if vendor.flags_late_work:
-            collector.weigh_late_flags(students, lms_has_due_date)
+            collector.weigh_late_flags(students, dated, lms_has_due_date)
         if sheet:
             remember_zone(gradebook, name, sheet.zone, is_assumed=not zone)
             if not zone:
@@ -127,10 +127,12 @@ class _Collector:
         self._concerned: dict[str, Upload] = {}  # whose history it has a bearing on
         self._lacking: dict[str, str] = {}  # what was said of missing notebooks
 
-    def weigh_late_flags(self, students: dict[str, list[Arrival]], is_confirmed: bool) -> None:
+    def weigh_late_flags(
+        self, students: dict[str, list[Arrival]], dated: str, is_confirmed: bool
+    ) -> None:
         gradebook, name = self._gradebook, self._name
         uploads = [file.upload for theirs in students.values() for file in theirs]
-        note_flags(gradebook, name, uploads, is_confirmed=is_confirmed)
+        note_flags(gradebook, name, uploads, dated, is_confirmed=is_confirmed)
         gradebook.db.commit()
         flags = LateFlags(gradebook, name)
         unclear = [upload for upload in uploads if not (upload.late or flags.show_on_time(upload))]

@@ -227,9 +227,10 @@ def is_time_by_command(gradebook: Gradebook, name: str, student: str, when: date
     return bool(record) and record["time"] == when.isoformat() and not record.get("copied")
 
 
-def other_work_when_timed(gradebook: Gradebook, name: str, student: str) -> list[str]:
-    """The digests of the scans and the like that had been collected when a time was entered."""
-    return (records.read(gradebook, Kind.TIME, name, student) or {}).get("others", [])
+def when_last_timed(gradebook: Gradebook, name: str, student: str) -> datetime:
+    """In UTC, when `course handed-in` gave the work its time; `datetime.min` if it did not."""
+    when = (records.read(gradebook, Kind.TIME, name, student) or {}).get("entered")
+    return datetime.fromisoformat(when) if when else datetime.min
 
 
 def is_time_entered_for(gradebook: Gradebook, name: str, student: str, digest: str) -> bool:
@@ -261,18 +262,17 @@ def _record(
     copied: bool = False,
 ) -> None:
     digests = submitted_digests(course, name, student)
-    history = History(course, gradebook, name, student)
-    uploads = (file for download in history.of(Download) for file in download.files)
     content = {
         "time": utc.isoformat(),
         "by_hand": by_hand,
         "copied": copied,  # from timestamp.txt, and not given with `course handed-in`
         "file": joint_digest(digests),
         "files": sorted(digests.values()),
-        "others": sorted({file.digest for file in uploads if file.may_be_other_work}),
+        "entered": "" if copied else times.now().isoformat(),
     }
     records.write(gradebook, Kind.TIME, name, student, content=content)
-    history.add(Stamped(utc.isoformat(), sorted(digests.values())))
+    stamp = Stamped(utc.isoformat(), sorted(digests.values()))
+    History(course, gradebook, name, student).add(stamp)
     if submission := course.submission(gradebook, name, student):
         submission.timestamp = utc
 

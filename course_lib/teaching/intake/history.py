@@ -120,11 +120,14 @@ class Stamped:
 
 
 @dataclass(frozen=True)
-class Resent:
-    """The notebooks of the exchange's submission at this `time` had `first` come at another."""
+class ThroughExchange:
+    """nbgrader's exchange has a submission of this `time`, with files of these digests."""
 
     time: str
-    first: str
+    files: list[str]
+    #: By digest, the names of those that may add to work that came another way.
+    put_beside: dict[str, str]
+    collected: str = field(compare=False)  # for the first time, in UTC
 
 
 @dataclass(frozen=True)
@@ -146,14 +149,23 @@ class Shown:
     reason: str = ""  # and this is what was said
 
 
-Fact = Download | WorksheetRow | MayBeAGroup | PutInByHand | Stamped | Resent | Accepted | Shown
+Fact = (
+    Download
+    | WorksheetRow
+    | MayBeAGroup
+    | PutInByHand
+    | Stamped
+    | ThroughExchange
+    | Accepted
+    | Shown
+)
 _KINDS: dict[str, type[Fact]] = {  # gradebooks store these names
     "download": Download,
     "row": WorksheetRow,
     "group": MayBeAGroup,
     "by hand": PutInByHand,
     "stamp": Stamped,
-    "resent": Resent,
+    "exchange": ThroughExchange,
     "accepted": Accepted,
     "shown": Shown,
 }

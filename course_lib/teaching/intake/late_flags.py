@@ -18,6 +18,7 @@ from course_lib.teaching.lms.upload import Upload
 class _Download:
     flags: dict[str, bool]  # by `_key`
     is_confirmed: bool  # by the instructor, to be of an assignment that has the due date
+    dated: str  # the latest date in its zip, or "" for a folder
 
     @property
     def late(self) -> list[int]:
@@ -38,11 +39,16 @@ class _Download:
 
 
 def note_flags(
-    gradebook: Gradebook, name: str, uploads: Iterable[Upload], *, is_confirmed: bool = False
+    gradebook: Gradebook,
+    name: str,
+    uploads: Iterable[Upload],
+    dated: str = "",
+    *,
+    is_confirmed: bool = False,
 ) -> None:
     """Keep the flags of one download. The caller commits."""
     flags = {_key(upload): upload.late for upload in uploads}
-    new, known = _Download(flags, is_confirmed), _read(gradebook, name)
+    new, known = _Download(flags, is_confirmed, dated), _read(gradebook, name)
     if new not in known:
         records.write(gradebook, Kind.LATE_FLAGS, name, content=list(map(asdict, [*known, new])))
 
@@ -55,14 +61,16 @@ class LateFlags:
         self._on_time: set[str] = set()
         self._after_late_work: set[str] = set()
         for download in (each for each in downloads if each.is_confirmed or each.late):
-            since = _and_those_that_follow(download, downloads)
+            same = _and_those_that_follow(download, downloads)
+            # The assignment may have been given its due date only after an earlier download.
+            since = [each for each in same if not _is_before(each, download, downloads)]
             unflagged = {key for each in since for key, late in each.flags.items() if not late}
             # The LMS numbers files as they come. So one that came after another assignment's late
             # file, and is not flagged, shows that this assignment has a later due date.
             elsewhere = [
                 number
                 for other in downloads
-                if other not in since and download not in _and_those_that_follow(other, downloads)
+                if other not in same and download not in _and_those_that_follow(other, downloads)
                 for number in other.late
             ]
             if elsewhere and not download.is_confirmed:
@@ -72,7 +80,7 @@ class LateFlags:
             self._on_time |= unflagged
 
     def show_on_time(self, upload: Upload) -> bool:
-        return _key(upload) in self._on_time
+        return not upload.late and _key(upload) in self._on_time
 
     def doubt(self, upload: Upload) -> str:
         """Why an upload that is not flagged may be late, if these do not show it to be on time."""
@@ -91,6 +99,12 @@ def _and_those_that_follow(first: _Download, downloads: list[_Download]) -> list
     for download in found:  # which grows meanwhile
         found += [each for each in downloads if each not in found and each.follows(download)]
     return found
+
+
+def _is_before(one: _Download, other: _Download, as_collected: list[_Download]) -> bool:
+    if one.dated and other.dated and one.dated != other.dated:
+        return one.dated < other.dated
+    return as_collected.index(one) < as_collected.index(other)
 
 
 def _number(key: str) -> int:

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from course_lib.teaching import notebooks, times
 from course_lib.teaching.gradebook.outlines import Outline
 from course_lib.teaching.intake.arrivals import Arrival, Unpacker
+from course_lib.teaching.intake.contents import is_earlier_save
 from course_lib.teaching.intake.folders import kept_tags, tag
 from course_lib.teaching.intake.history import Download
 from course_lib.teaching.intake.released import Released
@@ -101,7 +102,8 @@ def _files_in(
         entries = [
             entry
             for entry in everything
-            if not (entry.is_litter or entry.is_link or entry.path in EXCHANGE_FILES)
+            if not (entry.is_link or entry.path in EXCHANGE_FILES)
+            if not entry.is_litter or is_earlier_save(entry.path)
         ]
         if len(entries) <= if_more_than:
             yield []

@@ -4,8 +4,8 @@ The very same notebooks may have come earlier, and a scan or a PDF later. Only a
 whether such a file is work, so a time that they enter settles the matter.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import datetime
 
 from nbgrader.api import Gradebook
@@ -14,11 +14,20 @@ from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.basis import first_graded
 from course_lib.teaching.intake import clocks, handing_in
+from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.attempts import is_same
-from course_lib.teaching.intake.history import Download, History, Resent
+from course_lib.teaching.intake.history import (
+    Download,
+    History,
+    Stamped,
+    ThroughExchange,
+    WorksheetRow,
+)
 from course_lib.teaching.intake.late_flags import LateFlags
-from course_lib.teaching.intake.receipts import Receipt, latest_receipt
+from course_lib.teaching.intake.receipts import latest_receipt
+from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.intake.uploads import Versions
+from course_lib.teaching.sets.problem_set import joint_digest
 
 #: A time in UTC, and the reason why it may count.
 OtherTime = tuple[datetime, str]
@@ -27,60 +36,99 @@ OtherTime = tuple[datetime, str]
 class OtherTimes:
     """Those of one student's work on the set `name`."""
 
-    def __init__(self, course: Course, gradebook: Gradebook, name: str, student: str) -> None:
+    def __init__(
+        self, course: Course, gradebook: Gradebook, name: str, student: str, flags: LateFlags
+    ) -> None:
         self._where, self._whose = (course, gradebook, name, student), (gradebook, name, student)
         self._history, self._work = History(*self._where), latest_receipt(*self._where)
-        self._downloads = self._history.of(Download)
+        self._downloads, self._flags = self._history.of(Download), flags
 
     def earlier(self) -> Iterator[OtherTime]:
-        """When the very same notebooks were first in hand; `datetime.min` if that is unknown."""
-        for first in filter(None, self._first_copies()):
-            when = "before then" if first == datetime.min else f"at {times.show(first)}"
+        """By when the very same notebooks were in hand; `datetime.min` if that is unknown."""
+        if self._is_timed_by_a_person():
+            return
+        course, _, name, student = self._where
+        present = submitted_digests(course, name, student)
+        graded = list(present.values()) or (self._work.digests if self._work else [])
+        seen = self._latest_times()
+        found = [handing_in.worksheet_rows(*self._where).first_time]
+        if graded and all(digest in seen for digest in graded):
+            found.append(max(seen[digest] for digest in graded))
+        if self._was_graded_before_it_came(joint_digest(present)):
+            found.append(datetime.min)
+        for first in filter(None, found):
+            when = "before then" if first == datetime.min else f"by {times.show(first)}"
             yield first, f"But the very same work had been handed in {when}"
 
-    def later(self, flags: LateFlags) -> Iterator[OtherTime]:
-        """The latest at which each file that followed the notebooks may have come."""
+    def later(self, since: datetime) -> Iterator[OtherTime]:
+        """By when each file came that followed the notebooks, and that may add to them.
+
+        Only those count that were first collected `since` then, in UTC.
+        """
+        names = {file.digest: file.upload.file for file in self._later_uploads()}
+        for submission in self._history.of(ThroughExchange):
+            names |= submission.put_beside
+        known = self._collected_by(since)
+        if digests := [digest for digest in names if digest not in known]:
+            seen = self._latest_times()
+            for digest in digests:
+                reason = f"{names[digest]!r} came after the notebook, and may be late work"
+                yield seen.get(digest, times.now()), reason
+
+    def _collected_by(self, when: datetime) -> set[str]:
+        digests: set[str] = set()
+        for download in self._downloads:
+            if datetime.fromisoformat(download.collected) <= when:
+                digests.update(file.digest for file in download.files)
+        for submission in self._history.of(ThroughExchange):
+            if datetime.fromisoformat(submission.collected) <= when:
+                digests.update(submission.files)
+        return digests
+
+    def _was_graded_before_it_came(self, work: str) -> bool:
+        """As when it was first sent by e-mail. `work` is the notebooks' joint digest."""
+        graded, listed = first_graded(*self._whose, work), handing_in.time_handed_in(*self._where)
+        if not (graded and listed and self._work):
+            return False
+        return graded < min(listed, datetime.fromisoformat(self._work.collected))
+
+    def _later_uploads(self) -> Iterator[Arrival]:
         collected = (self._work.pieces.values() or [self._work]) if self._work else []
         pieces = [Versions(self._downloads, piece) for piece in collected]
-        weighed = handing_in.other_work_when_timed(*self._whose)
-        bounds: dict[str, list[OtherTime]] = {}
-        for download in self._downloads:
+        own_cells = {cell for each in pieces if each.file for cell in each.file.added}
+        for file in (file for download in self._downloads for file in download.files):
+            may_add = file.may_be_other_work or not own_cells.issuperset(file.added)
+            if may_add and all(each.order_of(file) > 0 for each in pieces):
+                yield file
+
+    def _is_timed_by_a_person(self) -> bool:
+        """The exchange writes timestamp.txt too."""
+        if not (entered := handing_in.entered_time(*self._where)):
+            return False
+        of_exchange = {each.time for each in self._history.of(ThroughExchange)}
+        is_of_exchange = entered.isoformat(timespec="seconds") in of_exchange
+        return not is_of_exchange or handing_in.is_time_by_command(*self._whose, entered)
+
+    def _latest_times(self) -> dict[str, datetime]:
+        """For each file's digest, a time by which it had been handed in, by whatever route."""
+        bounds: dict[str, list[datetime]] = defaultdict(list)
+        drafts = {row.download for row in self._history.of(WorksheetRow) if row.state}
+        known, rows = clocks.known_times(*self._whose), handing_in.worksheet_rows(*self._where)
+        for download in (each for each in self._downloads if each.key not in drafts):
             for file in download.files:
-                is_later = all(each.order_of(file) > 0 for each in pieces)
-                if is_later and file.may_be_other_work and file.digest not in weighed:
-                    when = self._latest_time(download, download.receipt(file), flags)
-                    reason = f"{file.upload.file!r} came after the notebook, and may be late work"
-                    bounds.setdefault(file.digest, []).append((when, reason))
-        yield from map(min, bounds.values())
-
-    def _latest_time(self, download: Download, file: Receipt, flags: LateFlags) -> datetime:
-        if flags.show_on_time(file.upload):
-            return datetime.min
-        if known := clocks.known_times(*self._whose).get(file.upload.clock):
-            return datetime.fromisoformat(known)
-        return handing_in.worksheet_rows(*self._where).time_of(download) or download.made_by
-
-    def _first_copies(self) -> Iterator[datetime | None]:
-        if entered := handing_in.entered_time(*self._where):
-            if not handing_in.is_time_by_command(*self._whose, entered):
-                for each in self._history.of(Resent):
-                    if each.time == entered.isoformat(timespec="seconds"):
-                        yield datetime.fromisoformat(each.first)
-            return
-        if not (work := self._work):
-            return
-        if work.upload.clock:
-            attempts = [
-                replace(download, files=[file for file in download.files if not file.fault])
-                for download in self._downloads
-            ]
-            yield clocks.time_of_work(clocks.known_times(*self._whose), attempts, work)
-        else:
-            yield handing_in.worksheet_rows(*self._where).first_time
-        graded = first_graded(*self._whose, work.digest)
-        listed = handing_in.time_handed_in(*self._where)
-        if graded and listed and graded < min(listed, datetime.fromisoformat(work.collected)):
-            yield datetime.min
+                if self._flags.show_on_time(file.upload):
+                    when = datetime.min
+                elif file.upload.clock in known:
+                    when = datetime.fromisoformat(known[file.upload.clock])
+                else:
+                    when = rows.time_of(download) or download.made_by
+                for digest in [file.digest, *file.inside]:
+                    bounds[digest].append(when)
+        timings: list[ThroughExchange | Stamped] = [*self._history.of(ThroughExchange)]
+        for timed in timings + self._history.of(Stamped):
+            for digest in timed.files:
+                bounds[digest].append(datetime.fromisoformat(timed.time))
+        return {digest: min(found) for digest, found in bounds.items()}
 
 
 def remark_on_unflagged_copy(course: Course, gradebook: Gradebook, name: str, student: str) -> str:

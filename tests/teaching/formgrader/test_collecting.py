@@ -3,6 +3,8 @@
 from datetime import datetime
 
 import pytest
+from nbformat import writes
+from nbformat.v4 import new_notebook
 from nbgrader.auth import Authenticator
 from nbgrader.exchange import ExchangeFactory
 from quiz import HALF_RIGHT, RIGHT
@@ -134,7 +136,31 @@ def test_an_earlier_submission_may_answer_a_blank(quiz, submit, tmp_path, writte
 def test_a_penalty_that_only_another_file_brings_waits_for_a_time(quiz, submit, tmp_path):
     quiz.run("release quiz --due '2025-01-20 12:00 UTC' --late-penalty 10")
     submit(19, {"quiz.ipynb": RIGHT}), submit(22, {"quiz.ipynb": RIGHT})
-    (max(tmp_path.glob("exchange/quiz/inbound/*")) / "draws.csv").write_text("1,2")
-    assert "handed in at 2025-01-19 11:00" in total_once_collected(quiz)
+    (max(tmp_path.glob("exchange/quiz/inbound/*")) / "Untitled.ipynb").write_text(
+        writes(new_notebook())
+    )
+    assert "handed in by 2025-01-19 11:00" in total_once_collected(quiz)
     quiz.run("handed-in quiz 1 '2025-01-22 11:00 UTC'")
     assert quiz.total() == 3.2
+
+
+def test_a_scan_is_put_beside_work_that_came_another_way_and_keeps_its_time(quiz, submit, tmp_path):
+    quiz.run("release quiz --due '2025-01-20 12:00 UTC' --late-penalty 10")
+    quiz.collect({"ann_1_1_quiz.ipynb": quiz.attempt(RIGHT, "")}, "--lms-has-due-date")
+    submit(22, {"quiz.ipynb": RIGHT})
+    (max(tmp_path.glob("exchange/quiz/inbound/*")) / "proof.pdf").write_bytes(b"%PDF")
+    said = total_once_collected(quiz)
+    assert "may be in 'proof from the exchange.pdf'" in said and "may be late work" in said
+
+
+def test_grading_does_not_settle_the_time_of_a_late_scan(quiz, submit):
+    quiz.run("release quiz --due '2025-01-20 12:00 UTC' --late-penalty 10")
+    quiz.collect({"bo_2_1_quiz.ipynb": quiz.attempt(), "ann_LATE_1_2_proof.pdf": b"%PDF"})
+    submit(19, {"quiz.ipynb": RIGHT})
+    assert "may be late work" in total_once_collected(quiz)
+
+
+def test_a_backup_with_answers_holds_a_blank_notebook(quiz, submit):
+    submit(19, {"quiz.ipynb": "", "backups/quiz-saved-2025-01-18-1.bak": RIGHT})
+    collect(quiz)
+    assert "is blank" in doubts(quiz)

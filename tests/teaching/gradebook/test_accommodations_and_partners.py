@@ -264,6 +264,8 @@ def test_a_partners_upload_that_is_too_large_to_keep_holds_both(term, monkeypatc
     term.collect(large | {"Ann Lee_11_assignsubmission_file/quiz.ipynb": term.attempt()})
     assert "--use" in str(term.total(ANN))
     term.run("partners --set quiz --use ann@x.edu")
+    assert "may be late work" in term.total(ANN)
+    term.run(f"handed-in quiz {ANN} '2025-01-21 18:00 UTC'")
     assert totals(term, ANN, "Cy-Fox-13") == [9, 9]
 
 

@@ -50,6 +50,9 @@ class Student:
     has_sent_other_file: bool = False
     has_sent_more: bool = False  # than the notebook, since that last came
     other_file: bool = False  # one came after the notebook
+    late_file: bool = False  # one that is flagged did, and no time has been entered since
+    files: int = 0  # how many others have come
+    files_seen: int = 0  # and how many had, when the work was last graded or accepted
     answer_elsewhere: bool = False  # an earlier one may hold the written answer
     graded: tuple | None = None  # the code, the prose and the tests
     question: str = QUESTION  # the written one, as the graded copy has it
@@ -63,9 +66,10 @@ class Student:
     def shown(self, cell):
         """What a marker sees: the answer that was last graded, its points, its automatic mark."""
         code, prose, tests = self.graded
+        answer = (prose or code) if cell == "written" else code, self.files_seen
         if cell == "written":
-            return (prose, tests.written, None) if prose else (code, tests.written, 0)
-        return code, sum(tests.parts), sum(tests.parts) if code == RIGHT else tests.parts[0]
+            return answer, tests.written, None if prose else 0
+        return answer, sum(tests.parts), sum(tests.parts) if code == RIGHT else tests.parts[0]
 
     def has_valid_written_mark(self):
         given_to = self.manual["written"][1]
@@ -95,6 +99,8 @@ class Student:
             return None
         if self.answer_elsewhere and not waivers.get("written"):
             return None
+        if self.files != self.files_seen and any(not waivers.get(cell) for cell in self.manual):
+            return None
         total = 0
         for cell in ("size_test", "written"):
             if waivers.get(cell):
@@ -108,6 +114,8 @@ class Student:
             if score < self.shown(cell)[1] and not self.may_lose_marks(cell, tests, question):
                 return None
             total += score
+        if self.late_file and total:
+            return None
         if not self.time:
             return None if self.late else total
         fixed = isinstance(self.extension, datetime)
@@ -150,18 +158,20 @@ class Term(RuleBasedStateMachine):
         if (code, prose) != (student.code, student.prose) or student.has_sent_more:
             student.time = None  # only the very same work keeps its time
         student.code, student.prose, student.late = code, prose, late
-        student.other_file = student.has_sent_more = False
+        student.other_file = student.has_sent_more = student.late_file = False
         student.answer_elsewhere = student.has_sent_other_file and not prose
         self.grade(then)
 
-    @rule(who=students, accept=st.booleans())
-    def upload_another_file(self, who, accept):
-        self.upload(who, False, "quiz.pdf", f"%PDF {self.uploads}")
+    @rule(who=students, late=st.booleans(), accept=st.booleans())
+    def upload_another_file(self, who, late, accept):
+        self.upload(who, late, "quiz.pdf", f"%PDF {self.uploads}")
         student = self.students[who]
+        student.files += 1
+        student.late_file |= late
         student.has_sent_other_file = student.has_sent_more = True
         student.other_file = not accept
         if accept:
-            student.answer_elsewhere = False
+            student.answer_elsewhere, student.files_seen = False, student.files
             self.quiz.run(f"accept quiz {who}")
 
     @rule(route=st.sampled_from(["course", "formgrader"]))
@@ -183,7 +193,7 @@ class Term(RuleBasedStateMachine):
         if self.tests.reference == "abs":
             student = self.students[who]
             student.graded = student.code, student.prose, self.tests
-            student.question = self.question
+            student.question, student.files_seen = self.question, student.files
             is_own = (self.tests.set_up, self.question) == (Tests.set_up, QUESTION)
             if "written" in student.manual and student.has_valid_written_mark():
                 is_own = student.is_marked_on_own_edition = (
@@ -289,6 +299,7 @@ class Term(RuleBasedStateMachine):
 
     @rule(who=students, after=days)
     def enter_the_time(self, who, after):
+        self.students[who].late_file = False
         self.students[who].time = time = START + after * DAY + timedelta(hours=1)
         self.quiz.run(f"handed-in quiz {who} '{time} UTC'")
 

@@ -19,10 +19,10 @@ plt.savefig(f"figs/{{n}}.png")
 # plt.savefig("old/q3.png")"""
 SCANS = ["quiz/scans/q3.jpg", "quiz/scans/q3.png", "quiz/old/q3.png", "quiz/figs/q3.HEIC"]
 SCANS += ["photos/1.jpeg", "q3.jpg", "quiz/text/why.md", "quiz/more/scans.zip"]
-SCANS += ["quiz/text/why", "elsewhere/answers.html"]
+SCANS += ["quiz/text/why", "elsewhere/answers.html", "quiz/README.md"]
 HARMLESS = ["quiz/figs/fit.pdf", "quiz/q3.png", "quiz/data/a.csv", "book/_images/a.png"]
 HARMLESS += ["book/book.pdf", "course_lib/a.svg", "handouts/1/originals.zip", ".venv/a.png"]
-HARMLESS += ["book/exact/dice.html", "LICENSE", "quiz/backups/quiz-saved-2025-1.bak"]
+HARMLESS += ["book/exact/dice.html", "LICENSE", "start.py", "quiz/backups/quiz-saved-2025-1.bak"]
 
 
 @pytest.mark.parametrize("is_zipped", [True, False])

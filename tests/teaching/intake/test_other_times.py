@@ -3,6 +3,8 @@
 from datetime import datetime
 
 import pytest
+from quiz import HALF_RIGHT
+from support import zipped
 
 from course_lib.teaching import times
 
@@ -76,3 +78,29 @@ def test_a_second_assignment_with_a_later_due_date_makes_nobody_on_time(quiz):
     assert "an assignment with a later due date" in rows["4"]["remark"]
     quiz.collect(second, "--lms-has-due-date")
     assert quiz.total("4") == 4
+
+
+def test_a_flag_does_not_speak_for_a_download_from_before_it(quiz):
+    quiz.collect(
+        {"a_1_10_quiz.ipynb": quiz.attempt(written=""), "b_2_20_quiz.ipynb": quiz.attempt()}
+    )
+    quiz.collect({"a_LATE_1_30_draws.csv": b"1,2", "b_LATE_2_20_quiz.ipynb": quiz.attempt()})
+    quiz.run("grade quiz")
+    assert "may not have the due date" in quiz.total()
+
+
+def test_a_notebook_may_be_as_early_as_a_zip_that_held_it_among_others(quiz, tmp_path):
+    work = quiz.attempt(written="")
+    both = zipped(tmp_path / "a.zip", {"quiz.ipynb": work, "copy.ipynb": quiz.attempt(HALF_RIGHT)})
+    quiz.collect({ON(19, "a.zip"): both.read_bytes(), ON(22, "quiz.ipynb"): work}, ZONE)
+    quiz.run("grade quiz")
+    assert "handed in by 2025-01-19 09:00" in quiz.total("Ann-Lee-1")
+
+
+def test_a_late_scan_from_a_partner_holds_the_shared_mark(quiz):
+    quiz.collect({"ann_1_10_quiz.ipynb": quiz.attempt(), "bo_LATE_2_20_proof.pdf": b"%PDF"})
+    quiz.run("partners 1 2"), quiz.run("grade quiz"), quiz.run("partners --set quiz --use 1")
+    quiz.mark(6)
+    assert "'proof.pdf' came after the notebook" in quiz.total("2")
+    quiz.run("handed-in quiz 1 '2025-01-22 09:00 UTC'")
+    assert quiz.total("1") == quiz.total("2") == 8
