@@ -12,10 +12,11 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from course_lib.checks.exceptions import GRADERS_MODULE
-from course_lib.checks.reference import instructions, is_reference
+from course_lib.checks.reference import is_reference
 from course_lib.teaching.grading import in_grader
 from course_lib.teaching.grading.sandbox import copies
 from course_lib.teaching.grading.sandbox.session import Session
+from course_lib.teaching.grading.statements import globals_read
 
 
 class GivenVariables:
@@ -42,7 +43,7 @@ class GivenVariables:
             return False
         digests, waiting = {}, list(code)
         while waiting:
-            for name in _globals_read(waiting.pop()) & variables.keys():
+            for name in globals_read(waiting.pop()) & variables.keys():
                 value = variables.pop(name)
                 if isinstance(value, FunctionType):
                     waiting.append(value.__code__)
@@ -85,7 +86,7 @@ def _inherited(source: str) -> frozenset[str]:
     own: set[str] = set()
     read: set[str] = set()
     for code in in_grader.each_statement(source):
-        read |= _globals_read(code) - own
+        read |= globals_read(code) - own
         steps = list(dis.get_instructions(code))
         if not any(step.is_jump_target for step in steps):
             own.update(step.argval for step in steps if step.opname == "STORE_NAME")
@@ -100,8 +101,3 @@ def _is_imported(value: Any) -> bool:
     if isinstance(value, type | FunctionType):
         return value.__module__ != GRADERS_MODULE
     return isinstance(value, ModuleType)
-
-
-def _globals_read(code: CodeType) -> set[str]:
-    steps = instructions(code)
-    return {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}

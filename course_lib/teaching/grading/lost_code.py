@@ -1,7 +1,6 @@
 """Noticing that a student's code uses something that only their edition gave them."""
 
 import ast
-import symtable
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -9,7 +8,7 @@ from functools import lru_cache
 from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
-from course_lib.teaching.grading.statements import names_provided, statements
+from course_lib.teaching.grading.statements import globals_read, names_provided, statements
 
 
 def marks_at_risk(rebuilt: NotebookNode, then: Sequence[str], now: Sequence[str]) -> Iterator[str]:
@@ -29,7 +28,7 @@ def marks_at_risk(rebuilt: NotebookNode, then: Sequence[str], now: Sequence[str]
             for definition in defined:
                 del gone[definition]
             if notebooks.is_by_student(cell):
-                needed |= _names_needed(cell.source)
+                needed.update(*map(globals_read, statements(cell.source)))
                 own |= {name for name, code in defined if (name, code) not in given}
         if notebooks.is_marked(cell) and any(
             name in needed - own or name == "*" for name, _ in gone
@@ -50,16 +49,3 @@ def _definitions_in(source: str) -> list[tuple[str, str]]:
         for statement in statements(source)
         for name in names_provided(statement)
     ]
-
-
-def _names_needed(source: str) -> set[str]:
-    """The global names that it reads."""
-    try:
-        code = "\n".join(map(ast.unparse, statements(source)))
-        scopes = [symtable.symtable(code, "cell", "exec")]
-    except (SyntaxError, ValueError, RecursionError):
-        return set()
-    for scope in scopes:
-        scopes += scope.get_children()
-    symbols = (symbol for scope in scopes for symbol in scope.get_symbols())
-    return {each.get_name() for each in symbols if each.is_global() and each.is_referenced()}

@@ -13,7 +13,7 @@ from course_lib.teaching import notebooks, packed_checks
 from course_lib.teaching.grading import problem_cells
 from course_lib.teaching.grading.sandbox.session import Session
 from course_lib.teaching.grading.sandbox.wire import Role
-from course_lib.teaching.grading.statements import names_provided, statements
+from course_lib.teaching.grading.statements import globals_read, names_provided, statements
 
 _BUILT_IN = {*dir(builtins)} - {"globals", "locals", "vars"}
 
@@ -73,13 +73,8 @@ def _is_shared(node: ast.stmt, known: set[str], tested: str | None) -> bool:
     if tested in names_provided(node):
         return False
     if isinstance(node, ast.FunctionDef | ast.ClassDef):
-        return "Problem" not in _names(node, ast.Load)
+        return not any(isinstance(n, ast.Name) and n.id == "Problem" for n in ast.walk(node))
     if isinstance(node, ast.Assign | ast.AnnAssign):
-        local = {each.arg for each in ast.walk(node) if isinstance(each, ast.arg)}
-        local.update(_names(node.value or node, ast.Store))
-        return set(_names(node, ast.Load)) <= known | local
+        own = {each.target.id for each in ast.walk(node) if isinstance(each, ast.NamedExpr)}
+        return globals_read(node) <= known | own
     return isinstance(node, ast.Import | ast.ImportFrom)
-
-
-def _names(code: ast.AST, use: type[ast.expr_context]) -> Iterator[str]:
-    return (n.id for n in ast.walk(code) if isinstance(n, ast.Name) and isinstance(n.ctx, use))

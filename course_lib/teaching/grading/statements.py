@@ -2,6 +2,10 @@
 
 import ast
 import re
+import warnings
+from types import CodeType
+
+from course_lib.checks.reference import instructions
 
 
 def statements(source: str) -> list[ast.stmt]:
@@ -36,6 +40,19 @@ def names_provided(statement: ast.stmt) -> set[str]:
         return {statement.name}
     imports = (node for node in ast.walk(statement) if isinstance(node, ast.alias))
     return names_set(statement) | {each.asname or each.name.partition(".")[0] for each in imports}
+
+
+def globals_read(code: CodeType | ast.stmt) -> set[str]:
+    """The global names that it reads, at any depth. A statement that cannot run reads none."""
+    if isinstance(code, ast.stmt):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+                return globals_read(compile(ast.Module([code], []), "<cell>", "exec", flags))
+        except (SyntaxError, ValueError, RecursionError):
+            return set()
+    loads = (step for step in instructions(code) if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+    return {step.argval for step in loads if not step.argval.startswith("__")}
 
 
 def root_name(node: ast.expr) -> str | None:
