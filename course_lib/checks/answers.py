@@ -22,7 +22,7 @@ _STANDARD_ERRORS = {
     name
     for name, kind in vars(builtins).items()
     if isinstance(kind, type) and issubclass(kind, BaseException)
-} | {"LinAlgError", "NotPlainData", "ReferenceUsed"}
+} | {"LinAlgError", "NotPlainData", "ReferenceUsed", "ResultTooLarge"}
 
 #: Why the grader may have ended an answer's process, in words for the student.
 STOPPED = {
@@ -35,6 +35,7 @@ STOPPED = {
     "crash": "Your code ended or crashed Python.",
 }
 USES_REFERENCE = ("uses_reference", "An answer may not call course_lib, which is the reference.")
+TOO_LARGE = ("too_large", "Your function returned over 8 MB, which is the limit. Check its shape.")
 RAISED = "Your code raised"  # how the hint for any other exception begins
 MOST_FRAMES = 8  # of a traceback; the middle of a longer one is left out
 
@@ -80,6 +81,8 @@ class Raised:
             return "blank", "Not answered."
         if self.kind == "ReferenceUsed":
             return USES_REFERENCE
+        if self.kind == "ResultTooLarge":
+            return TOO_LARGE
         if self.kind == "NotPlainData":
             what = self.detail if self.detail in DESCRIPTIONS else "an object"
             return "not_plain_data", (

@@ -15,7 +15,12 @@ from course_lib.checks.marker import Arguments, Function, Part, expected_of
 
 #: The most numbers that are written out, of an input and of a result.
 MOST_GIVEN, MOST_RETURNED = 300, 40
-_NOT_RETURNED = {*answers.STOPPED, answers.USES_REFERENCE[0], "not_plain_data"}
+_NOT_RETURNED = {
+    *answers.STOPPED,
+    answers.USES_REFERENCE[0],
+    answers.TOO_LARGE[0],
+    "not_plain_data",
+}
 
 
 @dataclass(frozen=True)

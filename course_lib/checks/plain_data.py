@@ -42,6 +42,10 @@ class NotPlainData(TypeError):
     """A value cannot leave the student's process. The message is one of `DESCRIPTIONS`."""
 
 
+class ResultTooLarge(ValueError):
+    """A value holds more than may leave the student's process."""
+
+
 def plain(value: Any) -> Any:
     """A copy made of None, numbers, text, lists, tuples, dicts with text keys and numeric arrays.
 

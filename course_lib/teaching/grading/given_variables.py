@@ -4,16 +4,12 @@ A student's code can change the sandbox's, or the generator from which they are 
 expects results for one set of data, from an answer that has another.
 """
 
-import dis
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from course_lib.checks.exceptions import GRADERS_MODULE
-from course_lib.checks.reference import is_reference
-from course_lib.teaching.grading import in_grader
 from course_lib.teaching.grading.sandbox import copies
 from course_lib.teaching.grading.sandbox.session import Session
 from course_lib.teaching.grading.statements import globals_read
@@ -72,29 +68,6 @@ class GivenVariables:
             for name, value in self._namespace.items()
             if name in self._made and self._made[name] is value and not _is_imported(value)
         }
-
-
-def reads_variables(test: str, namespace: dict[str, Any]) -> bool:
-    """Whether it uses what earlier cells have left here, besides modules and the library."""
-    values = (namespace[name] for name in _inherited(test) & namespace.keys())
-    return not all(isinstance(value, ModuleType) or _is_the_librarys(value) for value in values)
-
-
-@lru_cache(maxsize=256)
-def _inherited(source: str) -> frozenset[str]:
-    """The global names that the cell reads, less those that it has first given a value."""
-    own: set[str] = set()
-    read: set[str] = set()
-    for code in in_grader.each_statement(source):
-        read |= globals_read(code) - own
-        steps = list(dis.get_instructions(code))
-        if not any(step.is_jump_target for step in steps):
-            own.update(step.argval for step in steps if step.opname == "STORE_NAME")
-    return frozenset(read)
-
-
-def _is_the_librarys(value: Any) -> bool:
-    return isinstance(value, type | FunctionType) and is_reference(value.__module__ or "")
 
 
 def _is_imported(value: Any) -> bool:

@@ -149,7 +149,9 @@ class _Answer(answers.Remote):
             self._namespace.changed.append(lent)
         if isinstance(result, Raised):
             # It is not the function that refuses a result, so no `except TypeError` is met.
-            ancestors = () if result.kind == "NotPlainData" else result.ancestors
+            ancestors = (
+                () if result.kind in ("NotPlainData", "ResultTooLarge") else result.ancestors
+            )
             self._fail(exceptions.rebuilt(result.message, ancestors, self._namespace))
         return result
 

@@ -2,7 +2,7 @@
 
 from nbformat import NotebookNode
 
-from course_lib.checks.answers import STOPPED, USES_REFERENCE
+from course_lib.checks.answers import STOPPED, TOO_LARGE, USES_REFERENCE
 from course_lib.teaching import notebooks
 
 
@@ -14,6 +14,6 @@ def incidents(notebook: NotebookNode) -> list[str]:
             f"{report['function']}: {part['hint']}"
             for report in reports
             for part in report["parts"]
-            if part["mistake"] in (*STOPPED, USES_REFERENCE[0], "undefined")
+            if part["mistake"] in (*STOPPED, TOO_LARGE[0], USES_REFERENCE[0], "undefined")
         )
     )

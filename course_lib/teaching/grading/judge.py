@@ -17,13 +17,14 @@ from course_lib.teaching import nbgrader_internals, notebooks
 from course_lib.teaching.grading import as_released, in_grader, problem_cells, shared_code
 from course_lib.teaching.grading.causes import Causes
 from course_lib.teaching.grading.forking import in_a_fork
-from course_lib.teaching.grading.given_variables import GivenVariables, reads_variables
+from course_lib.teaching.grading.given_variables import GivenVariables
 from course_lib.teaching.grading.outputs import Outputs
 from course_lib.teaching.grading.sandbox.materials import Materials
 from course_lib.teaching.grading.sandbox.process import Launcher, Limits
 from course_lib.teaching.grading.sandbox.session import Ran, Session
 from course_lib.teaching.grading.sandbox.watch import Interrupted
 from course_lib.teaching.grading.sandbox.wire import Role, Variables
+from course_lib.teaching.grading.self_contained import is_self_contained
 from course_lib.teaching.grading.set_folder import SetFolder
 from course_lib.teaching.grading.traces import may_leave_traces
 
@@ -78,7 +79,7 @@ class Runner:
         materials: Materials | None = None,
         trust_tests: bool = True,
         with_secret: bool = True,
-    ) -> list[int]:
+    ) -> dict[int, bool]:
         """Fill in the outputs of every code cell, and note what lay behind lost marks.
 
         Tests that use `Problem` run in this process, unless `trust_tests` is off. Then they run
@@ -89,7 +90,8 @@ class Runner:
         in a second run, in which the sandbox is given the grader's before every cell.
 
         Returns the places, among the code cells, of the tests that ran in this process and share
-        state with the notebook. In a kernel, those may give another mark.
+        state with the notebook. In a kernel, those may give another mark. Each is True if a call
+        between the two processes is known to have gone otherwise than it would there.
 
         If the machine keeps failing the code, this raises `CourseError`: there is no mark.
         """
@@ -153,7 +155,7 @@ class _Result:
     notes: list[str]  # on what went wrong
     stamps: dict[str, Any]  # for `metadata.course`
     in_doubt: list[int]  # the places of tests that failed, and may have had other data
-    sharing: list[int]  # the places of tests that share state with the notebook
+    sharing: dict[int, bool]  # as `Runner.run` returns
 
     def take_better(self, other: "_Result", cells: list[NotebookNode]) -> None:
         for place in self.in_doubt:
@@ -205,15 +207,16 @@ class _Run:
 
     def finish(self, *, restores: bool) -> _Result:
         """Run every cell. If it `restores`, each begins with our values of the set's variables."""
-        in_doubt, sharing = [], []
+        in_doubt, sharing = [], {}
         for place, cell in enumerate(self._cells):
             if restores and self._in_grader:
                 self._restore()
             is_here = id(cell) in self._in_grader
             inherits, uses = is_here and self._inherits(cell), self._namespace.uses
+            self._session.miscarried = False
             ran = self._run_here(cell) if is_here else self._run_there(cell)
-            if inherits or (is_here and self._namespace.uses > uses):
-                sharing.append(place)
+            if is_here and (inherits or self._namespace.uses > uses or self._session.miscarried):
+                sharing[place] = self._session.miscarried
             if self._session.interruption:  # a test may have caught it
                 raise self._session.interruption
             cell.outputs = from_dict(self._outputs.of(ran))
@@ -228,9 +231,9 @@ class _Run:
         return _Result(outputs, self._causes.notes(), stamps, in_doubt, sharing)
 
     def _inherits(self, test: NotebookNode) -> bool:
-        """Whether it has a variable or a function of which the sandbox may have another."""
+        """Whether it uses a variable, function or module of which the sandbox has its own."""
         shared = self._shared[self._places[id(test)]]
-        return shared.has_variables or reads_variables(test.source, self._namespace)
+        return shared.has_variables or not is_self_contained(test.source, self._namespace)
 
     def _is_in_doubt(self, test: NotebookNode, ran: Ran) -> bool:
         is_partial = bool(ran.value) and not notebooks.report(test)  # its last line is a number

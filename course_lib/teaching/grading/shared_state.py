@@ -13,7 +13,7 @@ from copy import deepcopy
 
 from nbformat import NotebookNode, from_dict
 
-from course_lib.checks.answers import STOPPED, USES_REFERENCE
+from course_lib.checks.answers import RAISED, STOPPED, USES_REFERENCE
 from course_lib.errors import CourseError
 from course_lib.teaching import nbgrader_internals, notebooks
 from course_lib.teaching.grading import outside_files
@@ -21,16 +21,25 @@ from course_lib.teaching.grading.judge import Runner, code_cells
 from course_lib.teaching.grading.sandbox.materials import Materials
 from course_lib.teaching.grading.sandbox.watch import Interrupted
 
+#: What comes of asking the sandbox for another program, or for a package that it cannot read.
+_REFUSALS = ("PermissionError", "ModuleNotFoundError")
+
 
 def run_and_compare(notebook: NotebookNode, runner: Runner, materials: Materials | None) -> None:
-    """Run it. A test that gives "more" or "less" in a kernel has that as `metadata.in_kernel`."""
+    """Run it. A test that gives "more" or "less" in a kernel has that as `metadata.in_kernel`.
+
+    It is "perhaps more" if marks were lost after a call miscarried, and the sandbox cannot tell.
+    """
     sharing = runner.run(notebook, materials=materials)
-    if not sharing or outside_files.read_for(notebook):  # the sandbox cannot read those
-        return
-    graded = code_cells(notebook)
-    beside = _copy(graded)
-    runner.run(beside, materials=materials, trust_tests=False)
-    scores = {at: _score(beside.cells[at]) for at in sharing if not _was_refused(beside.cells[at])}
+    graded, scores = code_cells(notebook), {}
+    if sharing and not outside_files.read_for(notebook):  # the sandbox cannot read those
+        runner.run(beside := _copy(graded), materials=materials, trust_tests=False)
+        scores = {
+            at: _score(beside.cells[at]) for at in sharing if not _was_refused(beside.cells[at])
+        }
+    for at in sharing.keys() - scores.keys():
+        if sharing[at] and not _earns(graded[at], notebooks.points(graded[at])):
+            graded[at].metadata.in_kernel = "perhaps more"
     differing = [at for at, score in scores.items() if not _earns(graded[at], score)]
     if not differing:
         return
@@ -53,9 +62,10 @@ def _copy(cells: Sequence[NotebookNode]) -> NotebookNode:
 def _was_refused(test: NotebookNode) -> bool:
     """Whether it met a limit or a rule that a test has only in the sandbox, and so says nothing."""
     error = notebooks.first_error(test)
-    if error and error.ename in (*STOPPED, "ReferenceUsed"):
+    if error and error.ename in (*STOPPED, "ReferenceUsed", *_REFUSALS):
         return True
-    return any(USES_REFERENCE[1] in output.get("text", "") for output in test.outputs)
+    hints = USES_REFERENCE[1], *(f"{RAISED} {kind}" for kind in _REFUSALS)
+    return any(hint in output.get("text", "") for hint in hints for output in test.outputs)
 
 
 def _earns(test: NotebookNode, score: float) -> bool:

@@ -245,11 +245,23 @@ session.close()
     assert printed.split() == ["None", "None", "PermissionError"]
 
 
-def test_a_result_past_the_size_limit_is_an_error_of_that_call_alone():
+def test_a_result_past_the_size_limit_is_named_and_stops_nothing_else():
     with closing(Session(Launcher(ROOT, Limits(), contained=CONTAINED))) as session:
         session.run("from numpy import zeros")
-        large, small = session.call_each("zeros", [([2 * 10**6], {}), ([2], {})])
-        assert "too large" in large.detail and small.tolist() == [0, 0]
+        (large,) = session.call_each("zeros", [([2 * 10**6], {})])
+        (allowed,) = session.call_each("zeros", [([10**6], {})])
+        assert "returned over 8 MB" in large.mistake[1] and allowed.shape == (10**6,)
+
+
+@pytest.mark.parametrize("form", [list, np.ndarray.tolist, lambda rows: tuple(map(tuple, rows))])
+def test_the_size_limit_is_on_the_numbers_whatever_holds_them(form, monkeypatch):
+    monkeypatch.setattr(wire, "MAX_RESULT_BYTES", 8000)
+    rows = np.random.default_rng(0).normal(size=(501, 2))
+    assert np.array_equal(wire.decode(wire.encode({"value": form(rows[1:])}))["value"], rows[1:])
+    with pytest.raises(ValueError, match="too large"):
+        wire.encode({"value": form(rows)})
+    with pytest.raises(ValueError, match="garbled"):
+        wire.decode(b'{"value": [%s[]]}' % (b"[]," * 4000))
 
 
 def test_plain_data_survive_the_wire():

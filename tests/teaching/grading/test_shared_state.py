@@ -1,5 +1,7 @@
 """A `Problem` that shares state with the notebook is held if a kernel would mark it otherwise."""
 
+from textwrap import indent
+
 import pytest
 from nbformat.v4 import new_code_cell
 from own_sets import Homework, answer
@@ -10,16 +12,17 @@ from support import ROOT
 from course_lib.checks import seeds
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading import shared_state
-from course_lib.teaching.grading.given_variables import reads_variables
+from course_lib.teaching.grading.sandbox.materials import Materials
+from course_lib.teaching.grading.self_contained import is_self_contained
 from course_lib.teaching.grading.shared_code import of_each
 
 SET_UP = given("import numpy as np\nrng = np.random.default_rng(0)")
 UNSORTED = problem("x=1", "abs", before="f(1)\nassert data == [2, 1]")
 
 
-def outcome(*cells):
+def outcome(*cells, materials=None):
     """The last test's mark, and how a kernel's differs."""
-    shared_state.run_and_compare(notebook := notebook_of([SET_UP, *cells]), runner(), None)
+    shared_state.run_and_compare(notebook := notebook_of([SET_UP, *cells]), runner(), materials)
     return marks(notebook)[-1], notebook.cells[-1].metadata.pop("in_kernel", None)
 
 
@@ -64,14 +67,72 @@ def test_a_function_that_calls_the_library_back_holds_nothing():
     assert outcome(given("k = 1"), "def f(g): return g()", test) == (2, None)
 
 
+def in_a_function(test):
+    body = test.source.replace("problem.result()", "return problem.result()")
+    return graded(f"def _check():\n{indent(body, '    ')}\n_check()")
+
+
+@pytest.mark.parametrize(("above", "inside"), [("import survey", ""), ("", "import survey")])
+def test_data_in_a_module_of_the_set(above, inside, tmp_path):
+    (tmp_path / "survey.py").write_text("waits = [1, 2]")
+    work = "import survey\nsurvey.waits.append(3)\ndef f(x): return sum(survey.waits)"
+    test = in_a_function(problem("x=1", "lambda x: sum(survey.waits)", before=inside))
+    materials = Materials(tmp_path, ("survey.py",))
+    assert outcome(given(above), work, test, materials=materials) == (0, "more")
+
+
+@pytest.mark.parametrize(
+    ("ban", "body", "other"),
+    [
+        ("np.fabs = None", "np.fabs(x)", "less"),
+        ("from unittest import mock\nmock.patch('numpy.fabs', None).start()", "np.fabs(x)", "less"),
+        ("np.fabs = None", "abs(x)", None),
+    ],
+)
+def test_a_function_that_the_test_bans(ban, body, other):
+    test = in_a_function(problem("x=1", "abs", before=ban))
+    assert outcome(f"def f(x): return {body}", test) == (2, other)
+
+
+@pytest.mark.parametrize("reference", ["lambda g: len(listing())", "lambda g: 1"])
+def test_a_test_that_starts_a_program_holds_nothing(reference):
+    before = "import subprocess\ndef listing(): return subprocess.check_output('echo', shell=True)"
+    test = in_a_function(problem("g=listing", reference, before=before))
+    assert outcome("def f(g): return len(g())", test) == (2, None)
+
+
+@pytest.mark.parametrize(
+    ("function", "body", "expected"),
+    [
+        ("sum", "g({1, 2})", (0, "more")),
+        ("sum", "g({1, 3})", (0, None)),
+        ("lambda r: r.stop", "g(range(3))", (0, "more")),
+        ("np.sum", "g(np.ones(600_000)) / 200_000", (0, "more")),
+        ("np.ndarray.sort", "g(x := np.array([3.0, 1.0])) or x[1]", (0, "more")),
+        ("list.pop", "g(x := [0, 0, 0]) + len(x)", (2, "less")),
+        ("lambda s: polynomial_basis([*s], 1).sum()", "g({2})", (0, "perhaps more")),
+        ("lambda s: polynomial_basis([*s], 1).sum()", "g(range(2))", (2, None)),
+    ],
+)
+def test_a_function_that_is_called_back_without_the_answers_own_argument(function, body, expected):
+    test = problem(f"g={function}", "lambda g: 3", before="from course_lib import polynomial_basis")
+    assert outcome(f"def f(g): return {body}", in_a_function(test)) == expected
+
+
+def test_ordinary_calls_back_are_not_compared():
+    answer = "def f(g): g([np.nan, np.int32(1)], np.full((2, 2), np.nan), k={'a': (None, 1j)})"
+    test = in_a_function(problem("g=lambda *x, k: 0", "lambda g: 3"))
+    assert runner().run(notebook_of([SET_UP, answer, test])) == {}
+
+
 def test_the_shipped_tests_share_nothing():
     for path in ROOT.glob("solutions/*/*.ipynb"):
         cells = notebooks.read_notebook(path).cells
         tests = tuple(cell.source for cell in filter(notebooks.is_test, cells))
         assert not any(shared.has_variables for shared in of_each(tests))
-        assert not any(reads_variables(test, {"_check": print, "rng": 0}) for test in tests)
+        assert all(is_self_contained(test, {"_check": print, "rng": 0}) for test in tests)
     test = problem("x=np.ones(1)", "abs")
-    assert runner().run(notebook_of([SET_UP, "f = 3", test, graded(test.source, "next")])) == []
+    assert runner().run(notebook_of([SET_UP, "f = 3", test, graded(test.source, "next")])) == {}
 
 
 def with_an_example(source):

@@ -33,6 +33,8 @@ class Callbacks:
     def __init__(self, begun: float) -> None:
         self._begun = begun
         self.functions: list[Callable[..., Any]] = []
+        #: Whether one lacked the answer's own arguments, which it would have had in a kernel.
+        self.miscarried = False
         self._packed: dict[Any, wire.Packed] = {}
         self.restart_count()
 
@@ -84,17 +86,31 @@ class Callbacks:
     def _outcome(self, request: dict[str, Any]) -> tuple[str, Any]:
         """A tag and the value; or "raised", and an exception's text and ancestors."""
         try:
-            arguments, options = request["arguments"], request["options"]
-            if wire.bulk([arguments, options]) > _MOST_NUMBERS:
-                raise ValueError(f"a callback takes at most {_MOST_NUMBERS:,} numbers")
-            arguments, options = wire.substitute((arguments, options), _as_scalar)
-            value = self.functions[request["callback"]](*arguments, **options)
+            value = self._call(request)
         except MemoryError as error:
             raise Interrupted("the grader itself ran out of memory") from error
         except Exception as error:
             return "raised", (str(error), exceptions.ancestors(error))
         # NumPy's own pickle of a number takes longer than the rest of the round trip.
         return ("float64", float(value)) if type(value) is np.float64 else ("", value)
+
+    def _call(self, request: dict[str, Any]) -> Any:
+        if "unsendable" in request:
+            self.miscarried = True
+            what = request["unsendable"]
+            raise TypeError(f"the function that the test passed in cannot take {what}")
+        call = request["arguments"], request["options"]
+        if wire.bulk(call) > _MOST_NUMBERS:
+            self.miscarried = True
+            raise ValueError(f"a callback takes at most {_MOST_NUMBERS:,} numbers")
+        arguments, options = call = wire.substitute(call, _as_scalar)
+        before = wire.substitute(call, _as_compared)
+        try:
+            return self.functions[request["callback"]](*arguments, **options)
+        finally:
+            self.miscarried |= "converted" in request or before != wire.substitute(
+                call, _as_compared
+            )
 
 
 def _parameters(function: Callable[..., Any]) -> str | None:
@@ -112,3 +128,8 @@ def _parameters(function: Callable[..., Any]) -> str | None:
 def _as_scalar(value: Any) -> Any:
     """An array of no dimensions stands for one of NumPy's numbers."""
     return value[()] if isinstance(value, np.ndarray) and value.ndim == 0 else value
+
+
+def _as_compared(value: Any) -> Any:
+    """What shows a change in place. Anything but an array can only be replaced."""
+    return (value.shape, value.tobytes()) if type(value) is np.ndarray else value

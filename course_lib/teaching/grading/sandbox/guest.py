@@ -15,7 +15,7 @@ from typing import IO, Any
 import numpy as np
 
 from course_lib.checks import answers, exceptions, seeds
-from course_lib.checks.plain_data import NotPlainData
+from course_lib.checks.plain_data import NotPlainData, ResultTooLarge
 from course_lib.checks.reference import uses_reference
 from course_lib.teaching.grading.sandbox import copies, magics, surroundings, wire
 from course_lib.teaching.grading.sandbox.arguments import Arguments
@@ -104,7 +104,7 @@ class Guest:
             return wire.encode(reply | {"printed": stdout.text, "warned": stderr.text})
 
         try:
-            payload, raised = _within_limit(encoded(action()), "the result"), None
+            payload, raised = encoded(action()), None
         except BaseException as error:
             raised = answers.describe(error, self._namespace)
             payload = encoded({"raised": asdict(raised)})
@@ -134,8 +134,10 @@ class Guest:
         try:
             message = wire.encode_call(number, arguments, options)
         except NotPlainData as error:
-            raise TypeError(f"the function that the test passed in cannot take {error}") from None
-        kind, value = self._ask(_within_limit(message, "the argument"))
+            message = wire.encode({"unsendable": str(error)})
+        except (ResultTooLarge, RecursionError):
+            message = wire.encode({"unsendable": "so large an argument"})
+        kind, value = self._ask(message)
         if kind == "float64":
             return np.float64(value)
         if kind == "raised":
@@ -162,9 +164,3 @@ def _signature(parameters: str | None) -> dict[str, Any]:
         return {}
     stub = eval(f"lambda {parameters}: None")
     return {"__signature__": inspect.signature(stub), "__code__": stub.__code__}
-
-
-def _within_limit(payload: bytes, what: str) -> bytes:
-    if len(payload) > wire.MAX_REPLY_BYTES:
-        raise ValueError(f"{what} is too large")
-    return payload

@@ -61,6 +61,8 @@ class Session:
         self._replay_seconds = _REPLAY_ALLOWANCE * self._limits.total_seconds  # still left
         self._plots: list[NDArray[np.uint8]] = []
         self.interruption: Interrupted | None = None
+        #: Set when something that a kernel would hand over did not cross as it was.
+        self.miscarried = False
 
     def run(
         self,
@@ -240,6 +242,7 @@ class Session:
                 self._attend(guest, message, cell)
             else:
                 self._callbacks.answer(guest, message)
+                self.miscarried |= self._callbacks.miscarried
         return self._checked(guest, message)
 
     def _attend(self, guest: GuestProcess, message: dict[str, Any], cell: Cell) -> None:
@@ -255,7 +258,8 @@ class Session:
             guest.send(pickle.dumps(("raised", ("the test that passed it in is over", ()))))
 
     def _checked(self, guest: GuestProcess, reply: dict[str, Any]) -> dict[str, Any]:
-        if wire.bulk(reply.get("value")) > wire.MAX_REPLY_BYTES:
+        if wire.bulk(reply.get("value")) > wire.MAX_RESULT_BYTES:
+            self.miscarried = True  # the bound is loose for numbers beside a long text
             reply = {"printed": "", "raised": {"kind": "ValueError", "detail": "it is too large"}}
         reply["printed"] = _text(reply["printed"])
         # Look now, or the watcher would blame whatever runs next.

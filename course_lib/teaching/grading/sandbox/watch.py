@@ -99,7 +99,7 @@ class GuestProcess:
             self._stack.close()
 
     def _read(self) -> dict[str, Any]:
-        return wire.decode(wire.receive(self._connection.inbox, wire.MAX_REPLY_BYTES))
+        return wire.decode(wire.receive(self._connection.inbox, wire.MAX_MESSAGE_BYTES))
 
     def _raise_why_it_ended(self) -> NoReturn:
         exit_code = self._connection.wait(self._process.pid)  # if it lingers, its time runs out

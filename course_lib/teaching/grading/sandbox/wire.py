@@ -17,14 +17,17 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from course_lib.checks.plain_data import DTYPES, plain
+from course_lib.checks.plain_data import DTYPES, ResultTooLarge, leaves, plain
 
-MAX_REPLY_BYTES = 8_000_000
+#: A result's bytes. Its message may be eight times as long, as for a list of arrays of one number.
+MAX_RESULT_BYTES = 8_000_000
+MAX_MESSAGE_BYTES = 8 * MAX_RESULT_BYTES
 #: Requests to the server, which no folder's name or process id could be taken for.
 NEW_SERVER, LOAD_SCIPY = b"\0server", b"\0scipy"
 MAX_PLOT_SIDE = 1200  # pixels
 #: The key of a decoded plot. It is no text, so JSON cannot pass anything else off as one.
 PLOT: Any = object()
+_SCALARS = {type(None), bool, int, float, complex, str}
 _HEADER = struct.Struct("<cII")  # one of the tags below, and two numbers
 _CALL_ON_NUMBER, _CALL_ON_VECTOR, _PLOT = b"n", b"v", b"p"
 
@@ -109,14 +112,21 @@ def receive(stream: IO[bytes], limit: int) -> bytes:
 
 
 def encode(message: Mapping[str, Any]) -> bytes:
-    """Raises `NotPlainData` if the message holds anything else."""
-    return json.dumps({key: _tagged(plain(value)) for key, value in message.items()}).encode()
+    """Raises `NotPlainData` if the message holds anything else, or `ResultTooLarge`."""
+    data = {key: plain(value) for key, value in message.items()}
+    payload = json.dumps({key: _tagged(value) for key, value in data.items()}).encode()
+    if len(payload) > MAX_RESULT_BYTES and (
+        _is_too_long(payload) or sum(map(_bytes, leaves(data))) > MAX_RESULT_BYTES
+    ):
+        raise ResultTooLarge("it is too large")
+    return payload
 
 
 def encode_call(number: int, arguments: tuple[Any, ...], options: dict[str, Any]) -> bytes:
     """The message that calls a `Callback`.
 
     Unlike Python's numbers, NumPy's can be divided by 0, so they go as arrays of no dimensions.
+    It is "converted" if an argument arrives as another kind of thing, as a range does.
     """
     if len(arguments) == 1 and not options:
         x = arguments[0]
@@ -125,11 +135,22 @@ def encode_call(number: int, arguments: tuple[Any, ...], options: dict[str, Any]
                 "d", x
             )
         if type(x) is np.ndarray and x.ndim == 1 and x.dtype == np.float64:
+            if x.nbytes > MAX_RESULT_BYTES:
+                raise ResultTooLarge("it is too large")
             return _HEADER.pack(_CALL_ON_VECTOR, number, x.size) + x.tobytes()
-    arguments, options = substitute(
-        (arguments, options), lambda x: np.asarray(x) if isinstance(x, np.generic) else x
-    )
-    return encode({"callback": number, "arguments": arguments, "options": options})
+    message: dict[str, Any] = {"callback": number}
+
+    def as_sent(x: Any) -> Any:
+        if type(x) in _SCALARS:
+            return x
+        if isinstance(x, np.generic):
+            return np.asarray(x)
+        if type(x) is not np.ndarray or x.dtype.kind not in DTYPES:
+            message["converted"] = True
+        return x
+
+    message["arguments"], message["options"] = substitute((arguments, options), as_sent)
+    return encode(message)
 
 
 def encode_plot(pixels: NDArray[np.uint8]) -> bytes:
@@ -142,6 +163,8 @@ def decode(payload: bytes) -> dict[str, Any]:
     try:
         if not payload.startswith(b"{"):
             return _decode_raw(payload)
+        if _is_too_long(payload):
+            raise ValueError("a garbled message")
         return {key: _untagged(value) for key, value in json.loads(payload).items()}
     except (TypeError, KeyError, RecursionError, OverflowError, struct.error) as error:
         raise ValueError("a garbled message") from error
@@ -162,6 +185,19 @@ def bulk(value: Any) -> int:
         else:
             entries, longest = entries + 1, max(longest, len(item) if isinstance(item, str) else 1)
     return entries * longest
+
+
+def _bytes(leaf: Any) -> int:
+    if isinstance(leaf, np.ndarray):
+        return leaf.nbytes
+    return len(leaf) if isinstance(leaf, str) else 8
+
+
+def _is_too_long(payload: bytes) -> bool:
+    """Each entry becomes an object in the grader, so their number has a limit too."""
+    return len(payload) > MAX_RESULT_BYTES and (
+        len(payload) > MAX_MESSAGE_BYTES or sum(map(payload.count, b",[{")) > MAX_RESULT_BYTES
+    )
 
 
 def _decode_raw(payload: bytes) -> dict[str, Any]:
