@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import permutations
 from typing import Any
 
@@ -33,15 +34,16 @@ class Tolerance:
     relative: float = 1e-6
     absolute: float = 1e-9
 
-    def accepts(self, got: Any, expected: Any) -> bool:
+    def accepts(self, got: Any, expected: Any, *, of_mistake: bool = False) -> bool:
         """Whether `got` is right. Tuples go part by part; lists and columns count as arrays.
 
-        An expected NaN, which only a named mistake has, stands for any value that is not finite.
+        In what is expected `of_mistake`, a NaN stands for any value that is not finite.
         """
         if isinstance(expected, RandomResult):
             return expected.fault(got) is None
         if isinstance(expected, tuple):
-            return _has_parts(got, expected) and all(map(self.accepts, got, expected))
+            accepts = partial(self.accepts, of_mistake=of_mistake)
+            return _has_parts(got, expected) and all(map(accepts, got, expected))
         a, b = _numbers(got), np.asarray(expected, dtype=float).squeeze()
         if a is None:
             return False
@@ -51,19 +53,33 @@ class Tolerance:
             if np.isfinite(b).all():
                 return bool((abs(a - b) <= self.absolute + self.relative * abs(b)).all())
             close = np.isclose(a, b, self.relative, self.absolute)
-        return bool(np.all(close | (np.isnan(b) & ~np.isfinite(a))))
+        return bool(
+            np.all(close | (np.isnan(b) & (~np.isfinite(a) if of_mistake else np.isnan(a))))
+        )
 
-    def is_blind_to(self, expected: Sequence[Any]) -> bool:
-        """Whether the default `absolute` lets 0 pass for a value that is always tiny but positive.
+    def is_blind_to(self, expected: Sequence[Any], nearby: Callable[[], Sequence[Any]]) -> bool:
+        """Whether the default `absolute` lets 0 pass for a value that is always tiny, or else 0.
 
-        A likelihood may be such a value. The rounding errors of a true 0 are seldom all positive.
+        A likelihood may be such a value. So may the rounding error of a true 0, but that changes
+        altogether in `nearby`, the results of all but the same inputs.
         """
         if all(isinstance(value, tuple) for value in expected):
-            return any(map(self.is_blind_to, zip(*expected)))
-        return self.absolute == Tolerance.absolute and all(
-            a is not None and a.size > 0 and ((a > 0) & (a <= self.absolute)).all()
-            for a in map(_numbers, expected)
-        )
+
+            def nearby_values(i: int) -> list[Any]:
+                return [each[i] for each in nearby()]
+
+            return any(
+                self.is_blind_to(values, partial(nearby_values, i))
+                for i, values in enumerate(zip(*expected))
+            )
+        if self.absolute != Tolerance.absolute:
+            return False
+        is_positive = False
+        for a in map(_numbers, expected):
+            if a is None or (np.isfinite(a) & ((a < 0) | (a > self.absolute))).any():
+                return False
+            is_positive |= bool((np.isfinite(a) & (a > 0)).any())
+        return is_positive and all(map(Tolerance(1e-3, 1e-300).accepts, nearby(), expected))
 
     def right_values(self, pairs: Sequence[Pair], names: Sequence[str]) -> list[str]:
         """Which of a tuple's values are right every time. In the wrong form or order, none is."""

@@ -88,7 +88,10 @@ class VisibleCheck:
         explained = {}
         for name in failed.mistakes:
             listed = [(example, got) for example, got in evidence if name in example.mistakes]
-            if all(self.tolerance.accepts(got, example.mistakes[name]) for example, got in listed):
+            if all(
+                self.tolerance.accepts(got, example.mistakes[name], of_mistake=True)
+                for example, got in listed
+            ):
                 explained[name] = {
                     id(example)
                     for example, got in listed

@@ -57,6 +57,23 @@ class _Case:
 Trial = list[tuple[_Case, Any]]  # each case, and what the answer made of it
 
 
+def _nearby(reference: Function, case: _Case) -> Any:
+    """What is expected if the last digits of the input change. Whole numbers may be labels."""
+
+    def nudged(value: Any) -> Any:
+        if type(value) in (list, tuple):
+            return type(value)(map(nudged, value))
+        if isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype == float):
+            return value * (1 - 1e-12 * (value % 1 != 0))
+        return value
+
+    try:
+        with np.errstate(all="ignore"):
+            return expected_of(reference, {k: nudged(v) for k, v in case.arguments.items()})
+    except MALFORMED:
+        return case.expected
+
+
 class Marker:
     def __init__(
         self,
@@ -120,7 +137,9 @@ class Marker:
             [_Case(a, expected_of(reference, a)) for a in self._generate(part)],
             [],
         )
-        if self._tolerance.is_blind_to([case.expected for case in cases]):
+        if self._tolerance.is_blind_to(
+            [case.expected for case in cases], lambda: [_nearby(reference, case) for case in cases]
+        ):
             raise ValueError(
                 f"the results of {part.kind!r} are so small that 0 would pass: "
                 "give Problem another tolerance, such as absolute=0"
@@ -174,7 +193,7 @@ class Marker:
                 )
             if isinstance(imitation := case.imitations[name], Raised):
                 return isinstance(got, Raised) and got.kind == imitation.kind
-            return self._tolerance.accepts(got, imitation)
+            return self._tolerance.accepts(got, imitation, of_mistake=True)
 
         fitting = [name for name in mistakes if all(explains(name, *pair) for pair in evidence)]
         if len(fitting) > 1:

@@ -144,11 +144,34 @@ def test_results_too_small_for_the_default_tolerance_are_refused():
     def likelihood(x):
         return 1e-20 * x.prod()
 
-    for reference in (likelihood, lambda x: (x.sum(), likelihood(x))):
+    for reference in (
+        likelihood,
+        lambda x: (x.sum(), likelihood(x)),
+        lambda x: [0, likelihood(x)],
+        lambda x: likelihood(x) * (x[0] > 0.5),
+        lambda x: 1e-20 * x[x > 0.9],
+    ):
         with pytest.raises(ValueError, match="0 would pass"):
             marks_on_five_numbers(reference, reference)
     assert marks_on_five_numbers(lambda x: 0, likelihood, absolute=0) == 0
     assert marks_on_five_numbers(lambda x: 0, lambda x: (x - x.mean()).sum()) == 1
+
+
+@pytest.mark.parametrize("clean", [abs, np.square, lambda error: max(error, 0), lambda error: 0])
+def test_the_rounding_errors_of_a_true_0_are_not_refused(clean):
+    def reference(x):
+        return x.sum(), clean((x - x.mean()).sum())
+
+    assert marks_on_five_numbers(lambda x: (x.sum(), 0), reference) == 1
+
+
+def test_infinity_passes_for_nan_only_in_naming_a_mistake():
+    assert marks_on_five_numbers(lambda x: (1, np.nan), lambda x: (1, np.nan)) == 1
+    assert marks_on_five_numbers(lambda x: (1, np.inf), lambda x: (1, np.nan)) == 0
+    problem = Problem("f", {"f": lambda: (1, np.inf)}, reread={}, hints={"over": "It overflows."})
+    problem.example("one", {}, (1, 2), over=(1, np.nan))
+    with pytest.raises(CheckFailed, match="It overflows"):
+        problem.result()
 
 
 def test_a_real_result_may_have_a_complex_type():

@@ -32,7 +32,7 @@ def coinciding(built, results):
         if isinstance(a, Raised) or isinstance(b, Raised):
             both = isinstance(a, Raised) and isinstance(b, Raised)
             return both and a.kind == b.kind != "NotPlainData"  # as descriptions of draws are
-        return built._tolerance.accepts(a, b) or built._tolerance.accepts(b, a)
+        return any(built._tolerance.accepts(*pair, of_mistake=True) for pair in [(a, b), (b, a)])
 
     return [(a, b) for a, b in combinations(results, 2) if all(map(same, results[a], results[b]))]
 
@@ -45,7 +45,7 @@ def test_each_visible_value_is_what_its_mistake_gives(built):
         for mistake, value in example.mistakes.items()
         if mistake in built._mistakes  # one that only a judge names has no function
         for got in [example.result_of(built._mistakes[mistake], quiet=True)]
-        if not built._tolerance.accepts(got, value) and not is_random(value)
+        if not built._tolerance.accepts(got, value, of_mistake=True) and not is_random(value)
     ]
     assert untrue == []
 
