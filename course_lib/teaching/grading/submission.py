@@ -19,6 +19,7 @@ from course_lib.teaching.grading import (
     outside_files,
     pictures,
     shared_state,
+    skipped_checks,
     their_edition,
     unrepaired,
 )
@@ -98,8 +99,10 @@ class Grader:
         """Always with the instructor's copies of the set's files."""
         if not notebooks.was_not_handed_in(notebook):
             runner, given = self.settings.runner(), materials(self.set_files)
+            skipped_checks.refuse(notebook, given)
             shared_state.run_and_compare(notebook, runner, given)
-            unrepaired.compare(notebook, partial(runner.run, materials=given))
+            run = partial(runner.run, materials=given)
+            unrepaired.compare(notebook, run)
 
     def _up_to_date(self, autograded: Path, submitted: Path | None) -> NotebookNode | None:
         """The earlier result, unless it is of something else or has been edited or run since."""

@@ -58,6 +58,16 @@ def magic(node: ast.AST) -> tuple[str, ...]:
     return ()
 
 
+def command(node: ast.AST) -> str | None:
+    """The shell command of a `!` line. None for any other node."""
+    match node:
+        case ast.Call(
+            ast.Attribute(ast.Call(ast.Name("get_ipython")), "system" | "getoutput"), [given]
+        ):
+            return str(given.value) if isinstance(given, ast.Constant) else ast.unparse(given)
+    return None
+
+
 class _Unwrap(ast.NodeTransformer):
     def __init__(self, timeit: bool) -> None:
         self._timeit = timeit
