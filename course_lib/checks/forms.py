@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from course_lib.checks.plain_data import plain
+
 #: What comes of looking into a result of the wrong form.
 MALFORMED = (TypeError, ValueError, LookupError, ArithmeticError)
 _ASSUMED_ANOTHER_TYPE = (*MALFORMED, AttributeError)
@@ -39,6 +41,22 @@ def verdict(judge: Callable[..., Any], result: Any, *arguments: Any) -> Any:
             if not judge(arrays, *arguments) and judge(result, *arguments):
                 return None
     return mistake
+
+
+def passes_with_arrays(judge: Callable[..., Any], result: Any, *arguments: Any) -> bool | None:
+    """Whether a result that has passed does so with arrays for its lists. None if that is unclear.
+
+    A judge that is written for arrays can pass a wrong list, as by ``2 * result``.
+    """
+    if not _differs(arrays := _with_arrays(result), result):
+        return True
+    with suppress(Exception):
+        if not judge(arrays, *arguments):
+            return True
+        # A judge may remember its calls, so these show that the form is what decides.
+        if not judge(plain(result), *arguments) and judge(_with_arrays(result), *arguments):
+            return False
+    return None
 
 
 def _with_arrays(value: Any) -> Any:

@@ -70,3 +70,23 @@ def test_a_judge_that_is_written_for_lists_gets_them(is_right, right, wrong):
         return None if is_right(got) else "wrong"
 
     assert (marks(right, judge), marks(wrong, judge)) == (1, 0)
+
+
+def with_arrays(result, judge):
+    (part,) = marks(result, judge).report.parts
+    assert part.passed
+    return part.with_arrays
+
+
+def test_a_list_that_passes_is_tried_as_an_array():
+    def judge(got):
+        return "wrong" if max(2 * got) > 3 else None
+
+    assert [with_arrays(result, judge) for result in ([1], [2], np.ones(1))] == [True, False, True]
+    assert with_arrays([1], lambda got: got.clear()) is None
+
+
+@pytest.mark.parametrize("is_wrong", [lambda calls: calls > 2, lambda calls: calls == 3])
+def test_a_judge_that_counts_its_calls_is_not_taken_to_fail_an_array(is_wrong):
+    seen = []
+    assert with_arrays([1], lambda got: seen.append(got) or is_wrong(len(seen))) is None

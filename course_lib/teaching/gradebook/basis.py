@@ -41,6 +41,8 @@ class Basis:
     not_compared: bool = field(default=False, compare=False)
     # Whether a test gives "more" or "less" beside the student's code, if either.
     in_kernel: str = field(default="", compare=False)
+    # Whether a judge passed a list that it fails as an array.
+    fails_as_array: bool = field(default=False, compare=False)
     # How many of the cells that a marker reads ended in an error, or were stopped by a limit.
     failed: int = field(default=0, compare=False)
     # How far those got. A cell may get further, and still end in an error.
@@ -245,6 +247,7 @@ def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
             is_test=notebooks.is_test(cell),
             unrepaired=cell.metadata.get("unrepaired"),
             not_compared=cell.metadata.get("not_compared", False),
+            fails_as_array=cell.metadata.get("fails_as_array", False),
             in_kernel=cell.metadata.get("in_kernel", ""),
             failed=len(failed),
             failures=_digest(list(map(_how_far, failed))) if failed else "",

@@ -122,6 +122,11 @@ class DoubtfulMarks:
                     f"{cell!r} earns {grade.auto_score:g} once the notebook is put in order, and "
                     "could not be tried as it was handed in; enter its mark in formgrader."
                 )
+            elif grading and score is None and grading.cells[cell].fails_as_array:
+                doubts[cell] = (
+                    f"{cell!r} earns {grade.auto_score:g} with a list that its judge fails as an "
+                    "array; read the code, and enter its mark in formgrader."
+                )
             elif grading and score is None and (other := grading.cells[cell].in_kernel):
                 doubts[cell] = (
                     f"{cell!r} earns {grade.auto_score:g}, but {other} when the test shares the "

@@ -15,6 +15,7 @@ from course_lib._fingerprint import GRADER, library_fingerprint
 from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
 from course_lib.teaching.grading import (
+    judged_lists,
     moved,
     outside_files,
     pictures,
@@ -102,6 +103,7 @@ class Grader:
             skipped_checks.refuse(notebook, given)
             shared_state.run_and_compare(notebook, runner, given)
             run = partial(runner.run, materials=given)
+            judged_lists.compare(notebook, self.problem_set.sources.values(), run)
             unrepaired.compare(notebook, run)
 
     def _up_to_date(self, autograded: Path, submitted: Path | None) -> NotebookNode | None:
