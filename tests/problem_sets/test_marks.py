@@ -108,7 +108,10 @@ def test_wrong_answers_lose_marks_and_get_their_hint(name, problem, mistake):
     assert right.count(wrong["edit"][0]) == 1
     answer = right.replace(*wrong["edit"])
     marks = run("source", name, problem, answer)
-    assert marks == pytest.approx(wrong["marks"], abs=0.005)  # so a third may be written 0.33
+    if "at_most" in wrong:  # a random answer that is only just wrong in some of the parts
+        assert marks <= wrong["at_most"]
+    else:
+        assert marks == pytest.approx(wrong["marks"], abs=0.005)  # so a third may be written 0.33
     assert marks < points(name, problem)
     hints = {part.mistake: part.hint for part in marks.report.parts}
     assert mistake in hints or mistake.startswith("_")
