@@ -5,6 +5,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange.default import ExchangeCollect
 from nbgrader.utils import temp_attrs
@@ -15,8 +16,9 @@ from course_lib.teaching.course import TIMESTAMP, Course
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.records import Kind, write
 from course_lib.teaching.intake.contents import is_data
+from course_lib.teaching.intake.handing_in import copy_time
 from course_lib.teaching.intake.history import History, ThroughExchange
-from course_lib.teaching.intake.other_files import left_behind
+from course_lib.teaching.intake.other_files import files_beside, left_behind
 from course_lib.teaching.intake.released import Released
 from course_lib.teaching.intake.submitted import EXCHANGE_FILES
 
@@ -47,22 +49,27 @@ class Collect(ExchangeCollect):
                 gradebook.db.commit()
 
     def copy_files(self) -> None:
+        latest: list[Record] = self.src_records
         records: list[Record] = []
-        is_any_there = bool(self.src_records)
-        for latest in self.src_records:
-            record, beside = self._first_of_its_kind(latest), {}
+        for record in map(self._first_of_its_kind, latest):
             if self._would_replace_other_work(record):
-                beside = self._put_beside(record, "has work from elsewhere")
+                self._put_beside(record, "has work from elsewhere")
             elif self._would_be_passed_over(record):
-                beside = self._put_beside(record, "has an earlier attempt with a later time")
+                self._put_beside(record, "has an earlier attempt with a later time")
             elif not self._is_collected(record):
                 records.append(record)
-            self._note_submissions(latest, beside)
         self.src_records: list[Record] = records
-        if records or not is_any_there:  # or nbgrader would say that there are none
+        if records or not latest:  # or nbgrader would say that there are none
             super().copy_files()
-        for record in filter(self._is_collected, records):
-            self._bring_back_answers(record)
+        with open_gradebook(self._course) as gradebook:
+            released = Released(self._course, gradebook, self.coursedir.assignment_id)
+            for record in latest:
+                self._note_submissions(record, gradebook, released)
+            for record in filter(self._is_collected, records):
+                self._bring_back_answers(record, released)
+                # Now, so that a file which is put in by hand does not get this time too.
+                copy_time(self._course, gradebook, self.coursedir.assignment_id, record["username"])
+                gradebook.db.commit()
 
     def do_copy(self, src: str, dest: str, log: Any = None) -> None:
         """The course's `ignore` would drop every folder, and with it any work that lies there."""
@@ -121,52 +128,47 @@ class Collect(ExchangeCollect):
             return False
         return _digests(self._inbound(earlier)).items() <= _digests(folder).items()
 
-    def _bring_back_answers(self, latest: Record) -> None:
+    def _bring_back_answers(self, latest: Record, released: Released) -> None:
         """What may answer a blank holds the mark, though only an earlier submission had it."""
         earlier, name = list(map(self._inbound, self._before(latest))), self.coursedir.assignment_id
         if not (earlier and (known := self._course.set_if_present(name))):
             return
-        with open_gradebook(self._course) as gradebook:
-            found = left_behind(
-                self._inbound(latest), earlier, known, Released(self._course, gradebook, name)
-            )
+        found = left_behind(self._inbound(latest), earlier, known, released)
         folder = self._submitted(latest)
         for path, content in found.items():
             files.write(folder / _name_beside(Path(path)), content)
         if found:
-            self.log.warning(f"{folder} has a blank answer, so earlier files were put beside it.")
+            self.log.warning(f"{folder} lacks an answer, so earlier files were put beside it.")
 
-    def _note_submissions(self, latest: Record, beside: dict[str, str]) -> None:
+    def _note_submissions(self, latest: Record, gradebook: Gradebook, released: Released) -> None:
         """Keep when each file came, since a penalty may depend on which of them are work."""
-        with open_gradebook(self._course) as gradebook:
-            name, student = self.coursedir.assignment_id, latest["username"]
-            history = History(self._course, gradebook, name, student)
-            for record in [latest, *self._before(latest)]:
-                time = record["timestamp"].isoformat(timespec="seconds")
-                digests = sorted(_digests(self._inbound(record)).values())
-                put_beside = beside if record is latest else {}
-                history.add(ThroughExchange(time, digests, put_beside, times.now().isoformat()))
-            history.commit()
+        name, now = self.coursedir.assignment_id, times.now().isoformat()
+        history = History(self._course, gradebook, name, latest["username"])
+        noted, known = (
+            {each.time for each in history.of(ThroughExchange)},
+            self._course.set_if_present(name),
+        )
+        for record in [latest, *self._before(latest)]:
+            time, folder = record["timestamp"].isoformat(timespec="seconds"), self._inbound(record)
+            if time not in noted:
+                beside = files_beside(folder, 1, known, released) if known else []
+                names = {file.digest: file.upload.file for file in beside if file.may_be_other_work}
+                history.add(ThroughExchange(time, sorted(_digests(folder).values()), names, now))
+        history.commit()
 
-    def _put_beside(self, record: Record, why: str) -> dict[str, str]:
-        """Add its files to the student's folder, where they may hold the mark.
-
-        Returns the names of those that are new there and are no notebooks, by digest.
-        """
+    def _put_beside(self, record: Record, why: str) -> None:
+        """Add its files to the student's folder, where they may hold the mark."""
         folder = self._submitted(record)
         note = folder / _PUT_BESIDE
         if note.is_file() and note.read_text("utf-8") == record["filename"]:
-            return {}
-        present, added = set(_digests(folder).values()), {}
+            return
+        present = set(_digests(folder).values())
         for path, digest in _without_data(self._inbound(record)).items():
             source = self._inbound(record) / path
             if digest not in present and not source.is_symlink():
                 files.write(folder / _name_beside(path), source.read_bytes())
-                if path.suffix != ".ipynb":
-                    added[digest] = path.as_posix()
         files.write(note, record["filename"].encode())
         self.log.warning(f"{folder} {why}, so that of {record['timestamp']} was put beside it.")
-        return added
 
 
 def _name_beside(path: Path) -> str:

@@ -19,7 +19,7 @@ from course_lib.teaching.gradebook.doubtful_deadlines import Doubt, DoubtfulDead
 from course_lib.teaching.gradebook.lms_due_dates import doubt_about_due_date, other_due_dates
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.intake.handing_in import is_timed, time_handed_in, when_last_timed
+from course_lib.teaching.intake.handing_in import is_timed, time_handed_in
 from course_lib.teaching.intake.history import Download, History, has_other_work_since
 from course_lib.teaching.intake.late_flags import LateFlags
 from course_lib.teaching.intake.other_times import OtherTimes, remark_on_unflagged_copy
@@ -137,13 +137,11 @@ class Deadline:
             return self._for_late_work(submission, (when - deadline).total_seconds(), score)[0] or 0
 
         where, student = (self._course, self._gradebook, self._name), submission.student_id
-        own, since = OtherTimes(*where, student, self._flags), when_last_timed(*where[1:], student)
-        later = list(own.later(since))
-        if team := self.own.teams.of(student):
-            for partner in (
-                m.student for m in team.members if m.is_present and m.student != student
-            ):
-                later += OtherTimes(*where, partner, self._flags).later(since)
+        own = OtherTimes(*where, student, self._flags)
+        later, team = list(own.later()), self.own.teams.of(student)
+        for member in team.members if team else []:
+            if member.is_present and member.student != student:
+                later += own.of_partner(OtherTimes(*where, member.student, self._flags))
         reasons = [why for when, why in later if penalty_at(when) > penalty]
         if penalty:
             reasons += [why for when, why in own.earlier() if penalty_at(when) < penalty]

@@ -5,9 +5,11 @@ A mark that is given by hand is given to these too, so one that arrives later ho
 
 from collections.abc import Collection
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from nbgrader.api import Gradebook
 
+from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.basis import (
     Grading,
@@ -21,7 +23,7 @@ from course_lib.teaching.gradebook.marks import grades_of
 from course_lib.teaching.gradebook.outlines import kept_outline
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.folders import tag
-from course_lib.teaching.intake.history import Download, History
+from course_lib.teaching.intake.history import Download, FoundBeside, History
 from course_lib.teaching.intake.other_files import files_beside
 from course_lib.teaching.intake.released import Released
 from course_lib.teaching.intake.submitted import submitted_notebooks
@@ -56,6 +58,7 @@ class OtherWork:
         if not (grading := read_grading(*self._whose)):
             return
         present = self._files()
+        self._note_times(_new(present, grading))
         if new := [[file.upload.file, tag(file.digest)] for file in _new(present, grading)]:
             outdated = dict(grading.outdated)
             submission = Course.submission(*self._whose)
@@ -67,6 +70,15 @@ class OtherWork:
             grading = replace(grading, cells=cells, outdated=outdated)
         seen = sorted({*grading.files, *(file.digest for file in present)})
         write_grading(*self._whose, replace(grading, seen=seen))
+
+    def _note_times(self, new: list[Arrival]) -> None:
+        """Nothing else shows when a file came that was put in the folder by hand."""
+        folder = self._course.set_folder("submitted", self._name, self._student)
+        for file in (each for each in new if not each.upload.lms):
+            saved = (folder / (file.container or file).upload.file).stat().st_mtime
+            when = min(times.stored(datetime.fromtimestamp(saved, UTC)), times.now())
+            found = FoundBeside(file.digest, file.upload.file, when.isoformat())
+            History(self._course, *self._whose).add(found)
 
     def _files(self) -> list[Arrival]:
         """Those in the folder, and the latest upload of each name since format 1."""

@@ -188,7 +188,10 @@ class Unpacker:
         return ""
 
     def _look_inside(self, archive: Arrival, path: Path) -> list[Arrival]:
-        """The zip's one of each notebook, blanks aside, and any other work; or else the zip."""
+        """The zip's one of each notebook, blanks aside, and any other work.
+
+        The zip itself stands for any notebook of which it has several, or for all if it has none.
+        """
 
         def read(entry: Entry) -> Arrival:
             upload = replace(archive.upload, file=f"{archive.upload.file}/{entry.path}")
@@ -210,18 +213,24 @@ class Unpacker:
                     f.may_hold_attempts or f.is_unreadable_notebook for f in found.values()
                 ),
             )
-        chosen = []
+        chosen: list[Arrival] = []
+        unclear: list[Arrival] = []
         for stem in self._set.stems:
             versions = [file for file in found.values() if file.stem == stem and not file.fault]
             worked_in = [file for file in versions if file.answers != {}] or versions
-            if len(worked_in) > 1:
-                fault = f"it holds {len(worked_in)} notebooks of {stem}"
-                inside = sorted(file.digest for file in found.values() if not file.fault)
-                return [replace(archive, fault=fault, may_hold_attempts=True, inside=inside)]
-            chosen += worked_in
+            different = {(file.work, file.layout): file for file in reversed(worked_in)}
+            if len(different) > 1:
+                fault = f"it holds {len(different)} notebooks of {stem}"
+                inside = sorted([*archive.inside, *(file.digest for file in versions)])
+                archive = replace(archive, fault=fault, may_hold_attempts=True, inside=inside)
+                unclear = [archive]
+            else:
+                chosen += different.values()
+        if not chosen:
+            return [archive]
         chosen += _with_lost_answers(saves, chosen)
         others = [file for file in found.values() if file.fault]
-        return [replace(f, container=archive) for f in chosen + others] if chosen else [archive]
+        return [replace(file, container=archive) for file in chosen + others] + unclear
 
 
 def _earlier_saves(entries: list[Entry]) -> list[Entry]:

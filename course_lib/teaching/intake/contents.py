@@ -26,13 +26,11 @@ _OF_THE_BUNDLE = re.compile(
     r"""(?:^|/)(?:
         (?:course_lib|site-packages|book/_\w+|[^/]+\.egg-info)/
         | book/.*\.(?:html|js|inv)$
-        | (?:book/book\.pdf|start\.py)$
+        | (?:book/book\.pdf|LICENSE|start\.py|pyproject\.toml|requirements\.txt|constraints\.txt)$
         | handouts/(?:latest\.txt|[^/]+/originals\.zip)$
     )""",
     re.VERBOSE,
 )
-#: A student may have files of their own by these names, but not where the bundle has its own.
-_BESIDE_START = ("README.md", "LICENSE", "pyproject.toml", "requirements.txt", "constraints.txt")
 #: A call that saves a plot, and the file's name if that is written out.
 _SAVING = re.compile(r"""(?m)^[^#\n]*\b(?:savefig|imsave)\(\s*(?:r?["']([^"'\n]+)["'])?""")
 _MADE_BY_MATPLOTLIB = b"Software\0Matplotlib"  # in the header of a PNG
@@ -75,7 +73,7 @@ def may_hold_work(entries: list[Entry], given: Collection[str]) -> list[Entry]:
     """
     entries = [entry for entry in entries if not (entry.is_litter or entry.is_link)]
     tops = [dirname(entry.path) for entry in entries if entry.parts[-1:] == ["start.py"]]
-    ours = {join(top, name) for top in tops for name in _BESIDE_START}
+    ours = {join(top, "README.md") for top in tops}  # elsewhere, one is the student's own
     entries = [e for e in entries if not (e.path in ours or _OF_THE_BUNDLE.search(e.path))]
     entries = [e for e in entries if not (is_data(e.path) or is_earlier_save(e.path))]
     theirs = [entry for entry in entries if NOTEBOOK.search(entry.path)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Set
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
@@ -25,6 +26,15 @@ from course_lib.teaching.intake.receipts import Receipt, is_superseded, latest_r
 from course_lib.teaching.intake.rows import Rows
 from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.sets.problem_set import joint_digest
+
+
+@dataclass(frozen=True)
+class TimeEntry:
+    """When the work was given its time, in UTC. That covers the files that were in hand then."""
+
+    recorded: datetime = datetime.min  # by `course handed-in`, or from timestamp.txt
+    entered: datetime = datetime.min  # by the command only
+    is_shared: bool = False  # whether the work had been chosen over a partner's
 
 
 def time_handed_in(
@@ -227,10 +237,11 @@ def is_time_by_command(gradebook: Gradebook, name: str, student: str, when: date
     return bool(record) and record["time"] == when.isoformat() and not record.get("copied")
 
 
-def when_last_timed(gradebook: Gradebook, name: str, student: str) -> datetime:
-    """In UTC, when `course handed-in` gave the work its time; `datetime.min` if it did not."""
-    when = (records.read(gradebook, Kind.TIME, name, student) or {}).get("entered")
-    return datetime.fromisoformat(when) if when else datetime.min
+def read_time_entry(gradebook: Gradebook, name: str, student: str) -> TimeEntry:
+    if not (record := records.read(gradebook, Kind.TIME, name, student)):
+        return TimeEntry()
+    recorded = datetime.fromisoformat(record["recorded"])
+    return TimeEntry(recorded, datetime.min if record["copied"] else recorded, record["is_shared"])
 
 
 def is_time_entered_for(gradebook: Gradebook, name: str, student: str, digest: str) -> bool:
@@ -268,7 +279,8 @@ def _record(
         "copied": copied,  # from timestamp.txt, and not given with `course handed-in`
         "file": joint_digest(digests),
         "files": sorted(digests.values()),
-        "entered": "" if copied else times.now().isoformat(),
+        "recorded": times.now().isoformat(),
+        "is_shared": records.read(gradebook, Kind.CHOSEN, name, student) is not None,
     }
     records.write(gradebook, Kind.TIME, name, student, content=content)
     stamp = Stamped(utc.isoformat(), sorted(digests.values()))

@@ -125,9 +125,17 @@ class ThroughExchange:
 
     time: str
     files: list[str]
-    #: By digest, the names of those that may add to work that came another way.
-    put_beside: dict[str, str]
+    other_work: dict[str, str] = field(compare=False)  # the names of scans and the like, by digest
     collected: str = field(compare=False)  # for the first time, in UTC
+
+
+@dataclass(frozen=True)
+class FoundBeside:
+    """A file that may be work, such as a scan, has been in `submitted/` since this `time`."""
+
+    digest: str
+    name: str = field(compare=False)
+    time: str = field(compare=False)
 
 
 @dataclass(frozen=True)
@@ -156,6 +164,7 @@ Fact = (
     | PutInByHand
     | Stamped
     | ThroughExchange
+    | FoundBeside
     | Accepted
     | Shown
 )
@@ -165,6 +174,7 @@ _KINDS: dict[str, type[Fact]] = {  # gradebooks store these names
     "group": MayBeAGroup,
     "by hand": PutInByHand,
     "stamp": Stamped,
+    "beside": FoundBeside,
     "exchange": ThroughExchange,
     "accepted": Accepted,
     "shown": Shown,

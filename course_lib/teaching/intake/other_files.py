@@ -57,7 +57,7 @@ def doubts_about_folder(
 def left_behind(
     latest: Path, earlier: list[Path], problem_set: ProblemSet, released: Released
 ) -> dict[str, bytes]:
-    """By path, the files in `earlier` folders that may hold what the `latest` leaves blank.
+    """By path, the files in `earlier` folders that may hold an answer which the `latest` lacks.
 
     Of several with one path, the first counts.
     """
@@ -70,7 +70,6 @@ def left_behind(
         for file in tries
         for cell in filter(notebooks.is_answer, problem_set.forms[file.stem].cells)
     }
-    stems = {file.stem for file in tries}
     found: dict[str, bytes] = {}
     for folder in earlier:
         with _files_in(folder, problem_set, released) as theirs:
@@ -80,7 +79,7 @@ def left_behind(
                     is_wanted = may_answer and bool(asked - answered)
                 else:
                     answers = {(file.stem, cell) for cell in file.answers or {}}
-                    is_wanted = file.stem in stems and not answers <= answered
+                    is_wanted = not answers <= answered
                 if is_wanted and file.unpacked:
                     found.setdefault(file.upload.file, file.unpacked.read_bytes())
     return found

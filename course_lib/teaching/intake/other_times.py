@@ -17,14 +17,18 @@ from course_lib.teaching.intake import clocks, handing_in
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.attempts import is_same
 from course_lib.teaching.intake.history import (
+    Accepted,
     Download,
+    FoundBeside,
     History,
     Stamped,
     ThroughExchange,
     WorksheetRow,
 )
 from course_lib.teaching.intake.late_flags import LateFlags
+from course_lib.teaching.intake.misdirected import read_misdirected
 from course_lib.teaching.intake.receipts import latest_receipt
+from course_lib.teaching.intake.rows import state_subject
 from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.intake.uploads import Versions
 from course_lib.teaching.sets.problem_set import joint_digest
@@ -60,28 +64,44 @@ class OtherTimes:
             when = "before then" if first == datetime.min else f"by {times.show(first)}"
             yield first, f"But the very same work had been handed in {when}"
 
-    def later(self, since: datetime) -> Iterator[OtherTime]:
-        """By when each file came that followed the notebooks, and that may add to them.
-
-        Only those count that were first collected `since` then, in UTC.
-        """
+    def later(self) -> Iterator[OtherTime]:
+        """By when each file came that may add to the notebooks, if no entered time covers it."""
+        entry = handing_in.read_time_entry(*self._whose)
         names = {file.digest: file.upload.file for file in self._later_uploads()}
-        for submission in self._history.of(ThroughExchange):
-            names |= submission.put_beside
+        yield from self._times_of(names | self._sent_through_exchange(), entry.entered)
+        seen = self._latest_times()
+        for file in self._history.of(FoundBeside):
+            if file.digest not in seen and (when := _time(file.time)) > entry.recorded:
+                yield when, _may_be_late(file.name)
+
+    def of_partner(self, partner: "OtherTimes") -> Iterator[OtherTime]:
+        """The same for a partner's files, which a time covers only once this work is chosen."""
+        entry, own = handing_in.read_time_entry(*self._whose), self._collected_by(datetime.max)
+        uploads = (file for download in partner._downloads for file in download.files)
+        names = {file.digest: file.upload.file for file in uploads if _may_be_work(file)}
+        names |= partner._sent_through_exchange()
+        names = {digest: name for digest, name in names.items() if digest not in own}
+        yield from partner._times_of(names, entry.entered if entry.is_shared else datetime.min)
+
+    def _times_of(self, names: dict[str, str], since: datetime) -> Iterator[OtherTime]:
+        """`names` are by digest. Only those count that were first collected `since` then."""
         known = self._collected_by(since)
         if digests := [digest for digest in names if digest not in known]:
             seen = self._latest_times()
             for digest in digests:
-                reason = f"{names[digest]!r} came after the notebook, and may be late work"
-                yield seen.get(digest, times.now()), reason
+                yield seen.get(digest, times.now()), _may_be_late(names[digest])
+
+    def _sent_through_exchange(self) -> dict[str, str]:
+        submissions = self._history.of(ThroughExchange)
+        return {digest: name for each in submissions for digest, name in each.other_work.items()}
 
     def _collected_by(self, when: datetime) -> set[str]:
         digests: set[str] = set()
         for download in self._downloads:
-            if datetime.fromisoformat(download.collected) <= when:
+            if _time(download.collected) <= when:
                 digests.update(file.digest for file in download.files)
         for submission in self._history.of(ThroughExchange):
-            if datetime.fromisoformat(submission.collected) <= when:
+            if _time(submission.collected) <= when:
                 digests.update(submission.files)
         return digests
 
@@ -90,14 +110,14 @@ class OtherTimes:
         graded, listed = first_graded(*self._whose, work), handing_in.time_handed_in(*self._where)
         if not (graded and listed and self._work):
             return False
-        return graded < min(listed, datetime.fromisoformat(self._work.collected))
+        return graded < min(listed, _time(self._work.collected))
 
     def _later_uploads(self) -> Iterator[Arrival]:
         collected = (self._work.pieces.values() or [self._work]) if self._work else []
         pieces = [Versions(self._downloads, piece) for piece in collected]
         own_cells = {cell for each in pieces if each.file for cell in each.file.added}
         for file in (file for download in self._downloads for file in download.files):
-            may_add = file.may_be_other_work or not own_cells.issuperset(file.added)
+            may_add = _may_be_work(file) or not own_cells.issuperset(file.added)
             if may_add and all(each.order_of(file) > 0 for each in pieces):
                 yield file
 
@@ -112,14 +132,14 @@ class OtherTimes:
     def _latest_times(self) -> dict[str, datetime]:
         """For each file's digest, a time by which it had been handed in, by whatever route."""
         bounds: dict[str, list[datetime]] = defaultdict(list)
-        drafts = {row.download for row in self._history.of(WorksheetRow) if row.state}
+        drafts = self._drafts()
         known, rows = clocks.known_times(*self._whose), handing_in.worksheet_rows(*self._where)
         for download in (each for each in self._downloads if each.key not in drafts):
             for file in download.files:
                 if self._flags.show_on_time(file.upload):
                     when = datetime.min
                 elif file.upload.clock in known:
-                    when = datetime.fromisoformat(known[file.upload.clock])
+                    when = _time(known[file.upload.clock])
                 else:
                     when = rows.time_of(download) or download.made_by
                 for digest in [file.digest, *file.inside]:
@@ -127,8 +147,31 @@ class OtherTimes:
         timings: list[ThroughExchange | Stamped] = [*self._history.of(ThroughExchange)]
         for timed in timings + self._history.of(Stamped):
             for digest in timed.files:
-                bounds[digest].append(datetime.fromisoformat(timed.time))
+                bounds[digest].append(_time(timed.time))
+        for upload in read_misdirected(*self._whose[:2]):
+            bounds[upload.digest].append(datetime.min)
         return {digest: min(found) for digest, found in bounds.items()}
+
+    def _drafts(self) -> set[str]:
+        """The keys of the downloads whose work did not count as handed in, nor was accepted."""
+        accepted = " ".join(" ".join(each.subjects) for each in self._history.of(Accepted))
+        return {
+            row.download
+            for row in self._history.of(WorksheetRow)
+            if row.state and state_subject(row.state, row.modified or row.dated) not in accepted
+        }
+
+
+def _may_be_work(file: Arrival) -> bool:
+    return file.may_be_other_work and not file.is_of_another_set
+
+
+def _may_be_late(name: str) -> str:
+    return f"{name!r} came after the notebook, and may be late work"
+
+
+def _time(text: str) -> datetime:
+    return datetime.fromisoformat(text)
 
 
 def remark_on_unflagged_copy(course: Course, gradebook: Gradebook, name: str, student: str) -> str:

@@ -164,3 +164,11 @@ def test_a_backup_with_answers_holds_a_blank_notebook(quiz, submit):
     submit(19, {"quiz.ipynb": "", "backups/quiz-saved-2025-01-18-1.bak": RIGHT})
     collect(quiz)
     assert "is blank" in doubts(quiz)
+
+
+def test_a_notebook_that_is_replaced_before_grading_does_not_keep_the_time(quiz, submit):
+    quiz.run("release quiz --due '2025-01-20 12:00 UTC' --late-penalty 10")
+    submit(19, {"quiz.ipynb": HALF_RIGHT})
+    collect(quiz)
+    (quiz.root / "submitted/1/quiz/quiz.ipynb").write_bytes(quiz.attempt(RIGHT, ""))
+    assert "changed by hand" in total_once_collected(quiz)

@@ -104,3 +104,30 @@ def test_a_late_scan_from_a_partner_holds_the_shared_mark(quiz):
     assert "'proof.pdf' came after the notebook" in quiz.total("2")
     quiz.run("handed-in quiz 1 '2025-01-22 09:00 UTC'")
     assert quiz.total("1") == quiz.total("2") == 8
+
+
+def test_a_partners_scan_is_not_covered_by_a_time_from_before_the_choice(quiz):
+    work = quiz.attempt()
+    theirs = {"bo_LATE_2_20_proof.pdf": b"%PDF", "bo_LATE_2_21_quiz.ipynb": work}
+    quiz.collect({"ann_LATE_1_10_quiz.ipynb": work} | theirs)
+    quiz.run("partners 1 2"), quiz.run("handed-in quiz 1 '2025-01-21 09:00 UTC'")
+    quiz.run("grade quiz"), quiz.run("partners --set quiz --use 1"), quiz.mark(6)
+    assert "'proof.pdf' came after the notebook" in quiz.total()
+
+
+@pytest.mark.parametrize("is_timed_by_hand", [False, True])
+def test_a_scan_that_is_filed_by_hand_does_not_take_the_notebooks_time(quiz, is_timed_by_hand):
+    quiz.collect({"ann_1_10_quiz.ipynb": quiz.attempt()}, "--lms-has-due-date")
+    (quiz.root / "submitted/1/quiz/proof.pdf").write_bytes(b"%PDF")
+    if is_timed_by_hand:
+        quiz.run("handed-in quiz 1 '2025-01-22 09:00 UTC'")
+    quiz.run("grade quiz"), quiz.mark(6)
+    assert quiz.total() == 8 if is_timed_by_hand else "may be late work" in quiz.total()
+
+
+def test_a_timestamp_covers_the_files_that_were_filed_with_it(quiz):
+    (path := quiz.course.notebook("submitted", "quiz", "1")).parent.mkdir(parents=True)
+    path.write_bytes(quiz.attempt()), path.with_name("proof.pdf").write_bytes(b"%PDF")
+    path.with_name("timestamp.txt").write_text("2025-01-19 09:00 UTC")
+    quiz.run("grade quiz"), quiz.mark(6)
+    assert quiz.total() == 10

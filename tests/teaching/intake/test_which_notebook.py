@@ -13,6 +13,7 @@ from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.intake import misdirected
 from course_lib.teaching.intake.arrivals import cells_in
 from course_lib.teaching.intake.doubts import Doubts
+from course_lib.teaching.intake.other_files import left_behind
 from course_lib.teaching.intake.released import Released
 
 
@@ -125,3 +126,31 @@ def test_a_blank_does_not_replace_work_that_went_to_another_assignment(hw):
     assert "may be later work on next" in doubts(hw, "next")
     collect_next(hw, {"a_1_4_next.ipynb": work_on_next(hw, "A better reason.")})
     assert not doubts(hw, "next")
+
+
+def test_two_versions_of_one_notebook_in_a_zip_do_not_lose_the_other(hw, tmp_path):
+    files = {f"{ONE}.ipynb": hw.work(ONE), f"{TWO}.ipynb": hw.work(TWO)}
+    files["copy.ipynb"] = hw.work(ONE, why="Or else.")
+    files["same.ipynb"] = json.dumps(json.loads(hw.work(TWO)), indent=1)
+    hw.upload({"ann_1_1_a.zip": zipped(tmp_path / "a.zip", files).read_bytes()})
+    assert (hw.root / f"submitted/1/hw/{TWO}.ipynb").read_bytes() == hw.work(TWO)
+    assert f"it holds 2 notebooks of {ONE}" in doubts(hw, "hw")
+
+
+def test_the_exchange_brings_back_a_notebook_that_was_not_sent_again(hw, tmp_path):
+    hw.put({f"{ONE}.ipynb": hw.work(ONE).decode()}, latest := tmp_path / "latest")
+    both = {f"{ONE}.ipynb": hw.work(ONE, why="First try."), f"{TWO}.ipynb": hw.work(TWO)}
+    hw.put({name: content.decode() for name, content in both.items()}, first := tmp_path / "first")
+    with open_gradebook(hw.course) as gradebook:
+        released = Released(hw.course, gradebook, "hw")
+        found = left_behind(latest, [first], hw.course.problem_set("hw"), released)
+    assert found == {f"{TWO}.ipynb": hw.work(TWO)}
+
+
+def test_a_notebook_may_be_as_early_as_its_upload_to_the_wrong_assignment(hw):
+    hw.run("release next --due '2025-01-20 12:00 UTC' --late-penalty 10")
+    on, work = "1-{} - Ann Lee - Jan {}, 2025 900 AM/{}.ipynb".format, work_on_next(hw, why="")
+    hw.upload({on(901, 19, ONE): hw.work(ONE), on(901, 19, "next"): work}, "--time-zone UTC")
+    zipped(hw.root / "next.zip", {on(902, 22, "next"): work})
+    hw.run("collect next next.zip --time-zone UTC"), hw.run("grade next")
+    assert "the very same work had been handed in" in hw.run("export next --output next.csv")
