@@ -1,8 +1,10 @@
 """What passes between a `Problem` and an answer: results, and the functions that it is given."""
 
+from textwrap import indent
+
 import numpy as np
 import pytest
-from running import given, hint, marks, problem, run
+from running import given, hint, marks, notebook_of, problem, run, runner
 
 from course_lib.checks import answers, in_sandbox
 from course_lib.errors import CourseError
@@ -176,6 +178,53 @@ def test_a_test_that_drops_its_marks_is_refused(ending):
 def test_a_function_that_is_called_back_behaves_as_in_a_kernel(function, body):
     answer = f"import numpy as np\ndef f(g):\n    {body}"
     assert marks(run(answer, problem(f"g={function}", "lambda g: True"))) == [2]
+
+
+USES = """
+import copy, functools, inspect, numpy as np
+from concurrent.futures import ThreadPoolExecutor
+def f(g):
+    class Holder:
+        kept = g
+    held = copy.deepcopy({"g": g, g: 1})
+    return [
+        held["g"](2.0), {g: 1}[g], functools.lru_cache(g)(2.0), functools.wraps(g)(lambda: 0)(),
+        *np.vectorize(g)([1.0, 2.0]), *ThreadPoolExecutor(2).map(g, [1.0, 2.0]), Holder.kept(2.0),
+        inspect.isfunction(g), Holder().kept is g,
+        inspect.isfunction(g) and held["g"] is g and len(inspect.signature(g).parameters),
+    ]
+"""
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        "lambda x: x + 1",
+        "lambda x, /, y=3, *rest, z=4, **more: x * y + z",
+        "functools.wraps(lambda x, y: 0)(lambda *x: 2 * x[0])",
+        "functools.partial(pow, 3)",
+        "np.sin",
+    ],
+)
+def test_it_can_be_copied_wrapped_and_stored_as_in_a_kernel(function):
+    """The reference is the same code, given the original."""
+    body = USES.replace("def f", "def reference")
+    assert marks(run(USES, problem(f"g={function}", "reference", 1, before=body))) == [2]
+
+
+def test_it_has_the_parameters_of_the_original():
+    answer = "def f(g): return g.__code__.co_argcount, g(1, z=5), g(1, 2, 9, w=1), g(x=2)"
+    function = "lambda x, y=3, *rest, z=4, **more: x * y + z + len(rest) + len(more)"
+    assert marks(run(answer, problem(f"g={function}", "lambda g: (2, 8, 8, 10)"))) == [2]
+
+
+@pytest.mark.parametrize(("attribute", "sharing"), [("order", {1: True}), ("slip", {})])
+def test_an_attribute_that_only_the_original_has_puts_the_mark_in_doubt(attribute, sharing):
+    test = problem("g=np.poly1d([1, 2])", "lambda g: 1")
+    test.source = f"def _check():\n{indent(test.source, '    ')}\n_check()".replace(
+        "problem.result", "return problem.result"
+    )
+    assert runner().run(notebook_of([f"def f(g): return g.{attribute}", test])) == sharing
 
 
 def test_an_answer_may_change_an_array_that_the_library_made_read_only():

@@ -2,14 +2,16 @@
 
 import inspect
 import pickle
+import re
 import time
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
 from course_lib.checks import exceptions, portable
-from course_lib.checks.answers import Call
+from course_lib.checks.answers import Call, Raised
 from course_lib.teaching.grading.sandbox import wire
 from course_lib.teaching.grading.sandbox.watch import GuestProcess, Interrupted, Stopped
 
@@ -25,6 +27,7 @@ _MOST_SECONDS_ON_A_NOTEBOOK = 900  # of the grader's processor
 _GUESTS_COST_PER_OWN = 1.1
 # Later ones keep an array read-only, whereas in a kernel the answer gets a copy that it may change.
 _PICKLE_PROTOCOL = 4
+_NO_ATTRIBUTE = r"'(?:function|functools\.partial)' object has no attribute '(\w+)'"
 
 
 class Callbacks:
@@ -59,6 +62,11 @@ class Callbacks:
         self._last_returned = time.thread_time()
         guest.send(pickle.dumps(outcome))
 
+    def have_what_lacked(self, raised: Raised) -> bool:
+        """Whether the code wanted an attribute of a stand-in, which only the original has."""
+        lacked = re.match(_NO_ATTRIBUTE, raised.detail) if raised.kind == "AttributeError" else None
+        return bool(lacked and any(hasattr(function, lacked[1]) for function in self.functions))
+
     def _for_guest(self, given: Any) -> Any:
         if not callable(given):
             return given
@@ -68,7 +76,11 @@ class Callbacks:
             return self._packed[given]
         self.functions.append(given)
         name = getattr(given, "__name__", "function")
-        return wire.Callback(len(self.functions) - 1, name, _parameters(given))
+        parameters, own = _parameters(given), None
+        if isinstance(given, FunctionType):
+            is_disguised = hasattr(given, "__wrapped__") or hasattr(given, "__signature__")
+            own = wire.ANY_PARAMETERS if is_disguised else parameters
+        return wire.Callback(len(self.functions) - 1, name, parameters, own)
 
     def _check_limits(self, now: float, elapsed: float) -> None:
         worked = now - self._started

@@ -1,6 +1,5 @@
 """The student's process: it runs cells, and calls functions, as the grader asks."""
 
-import inspect
 import pickle
 import random
 import sys
@@ -8,7 +7,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
-from functools import cache, partial
+from functools import partial
 from threading import Lock
 from typing import IO, Any
 
@@ -21,6 +20,7 @@ from course_lib.teaching.grading.sandbox import copies, magics, surroundings, wi
 from course_lib.teaching.grading.sandbox.arguments import Arguments
 from course_lib.teaching.grading.sandbox.cells import Kernel, new_main_module
 from course_lib.teaching.grading.sandbox.figures import Figures
+from course_lib.teaching.grading.sandbox.stand_ins import stand_in
 from course_lib.teaching.grading.sandbox.withheld import Reference
 
 
@@ -125,9 +125,7 @@ class Guest:
 
     def _unpack(self, given: Any) -> Any:
         if isinstance(given, wire.Callback):
-            function = partial(self._call_back, given.number)
-            vars(function).update(_signature(given.parameters), __name__=given.name)
-            return function
+            return stand_in(given, partial(self._call_back, given.number))
         return pickle.loads(given.pickled) if isinstance(given, wire.Packed) else given
 
     def _call_back(self, number: int, /, *arguments: Any, **options: Any) -> Any:
@@ -155,12 +153,3 @@ class Guest:
 
     def _receive(self) -> Any:
         return pickle.loads(wire.receive(self._inbox, sys.maxsize))  # the grader is trusted
-
-
-@cache
-def _signature(parameters: str | None) -> dict[str, Any]:
-    """The attributes by which code such as `curve_fit` learns what a function takes."""
-    if parameters is None:
-        return {}
-    stub = eval(f"lambda {parameters}: None")
-    return {"__signature__": inspect.signature(stub), "__code__": stub.__code__}

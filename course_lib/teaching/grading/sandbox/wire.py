@@ -27,6 +27,7 @@ NEW_SERVER, LOAD_SCIPY = b"\0server", b"\0scipy"
 MAX_PLOT_SIDE = 1200  # pixels
 #: The key of a decoded plot. It is no text, so JSON cannot pass anything else off as one.
 PLOT: Any = object()
+ANY_PARAMETERS = "*arguments, **options"
 _SCALARS = {type(None), bool, int, float, complex, str}
 _HEADER = struct.Struct("<cII")  # one of the tags below, and two numbers
 _CALL_ON_NUMBER, _CALL_ON_VECTOR, _PLOT = b"n", b"v", b"p"
@@ -65,6 +66,8 @@ class Callback:
     name: str
     #: As they are written in a `def`, if they are known. A default may be secret, so each is `...`.
     parameters: str | None
+    #: Those of its own code, which a decorator hides. None unless `def` or `lambda` made it.
+    own_parameters: str | None
 
 
 @dataclass(frozen=True)
