@@ -25,7 +25,7 @@ from threadpoolctl import threadpool_limits
 
 from course_lib.checks import answers, definitions, seeds
 from course_lib.checks.definitions import Definition
-from course_lib.checks.forms import MALFORMED, verdict
+from course_lib.checks.forms import MALFORMED
 from course_lib.checks.marker import Arguments, Part, expected_of
 from course_lib.checks.plain_data import leaves
 from course_lib.checks.portable import is_portable
@@ -97,7 +97,7 @@ def passes(test: Definition, answer: Any, case: Case) -> bool:
     if not part.judge:
         return test.tolerance.accepts(got, expected)
     try:
-        return not verdict(part.judge, got, *arguments.values())
+        return not part.judge(got, *arguments.values())
     except MALFORMED:
         return False
 

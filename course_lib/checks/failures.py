@@ -10,7 +10,7 @@ from course_lib.checks import answers, compare, display
 from course_lib.checks.answers import Raised
 from course_lib.checks.definitions import Definition
 from course_lib.checks.draws import RandomResult
-from course_lib.checks.forms import MALFORMED, verdict
+from course_lib.checks.forms import MALFORMED
 from course_lib.checks.marker import Arguments, Function, Part, expected_of
 
 #: The most numbers that are written out, of an input and of a result.
@@ -91,7 +91,7 @@ class Examiner:
             hint = self._tolerance.diagnose(None, None)
         else:
             try:
-                mistake = verdict(judge, got, *arguments.values())
+                mistake = judge(got, *arguments.values())
             except MALFORMED:
                 hint = "The result does not have the form that the question asks for."
             else:

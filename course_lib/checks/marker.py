@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,9 @@ import numpy as np
 from course_lib.checks import answers, seeds
 from course_lib.checks.answers import Raised, Remote
 from course_lib.checks.compare import Tolerance, is_tuple_of
-from course_lib.checks.forms import MALFORMED, passes_with_arrays, verdict
+from course_lib.checks.forms import MALFORMED
 from course_lib.checks.messages import right_and_wrong
-from course_lib.checks.plain_data import leaves, plain
+from course_lib.checks.plain_data import leaves
 from course_lib.checks.portable import is_portable
 from course_lib.checks.results import PartResult
 
@@ -86,8 +86,6 @@ class Marker:
         self._name, self._answer, self._tolerance, self._hints = name, answer, tolerance, hints
         self._returns = returns
         self._memo = answer.take_memo() if isinstance(answer, Remote) else {}
-        #: For each part with a judge, its results as they came, each with its arguments.
-        self._judged: dict[str, list[tuple[Any, ...]]] = {}
 
     def mark(
         self, parts: Sequence[Part], reference: Function | None, mistakes: Mapping[str, Function]
@@ -109,16 +107,7 @@ class Marker:
                 mistake = named or self._general(*first, evidence)
                 right = self._right_values(trials[part])
             results.append(self._result(part, mistake, right))
-        # This comes last, so that a judge that remembers its calls has given all its marks.
-        return list(map(self._tried_with_arrays, parts, results))
-
-    def _tried_with_arrays(self, part: Part, result: PartResult) -> PartResult:
-        if not (part.judge and result.passed):
-            return result
-        verdicts = {passes_with_arrays(part.judge, *call) for call in self._judged[part.kind]}
-        if False in verdicts:
-            return replace(result, with_arrays=False)
-        return replace(result, with_arrays=None) if None in verdicts else result
+        return results
 
     def _result(self, part: Part, mistake: Mistake | None, right: Sequence[str]) -> PartResult:
         if not mistake:
@@ -173,13 +162,12 @@ class Marker:
 
     def _judge(self, part: Part, judge: Function) -> Mistake | None:
         self._begin()
-        cases, self._judged[part.kind] = self._generate(part), []
+        cases = self._generate(part)
         for arguments, got in zip(cases, answers.call_each(self._answer, cases, quiet=True)):
             if isinstance(got, Raised) or got is None:
                 return self._general(got, None)
-            self._judged[part.kind].append((plain(got), *arguments.values()))
             try:
-                mistake = verdict(judge, got, *arguments.values())
+                mistake = judge(got, *arguments.values())
             except MALFORMED:
                 return "", "The result does not have the form that the question asks for."
             if mistake:

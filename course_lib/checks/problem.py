@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from course_lib.checks import answers, definitions, packing
+from course_lib.checks import answers, definitions, judges, packing
 from course_lib.checks.compare import Tolerance, is_tuple_of
 from course_lib.checks.examples import Example, VisibleCheck
 from course_lib.checks.marker import Arguments, Function, MakeCase, Marker, Part
@@ -97,6 +97,7 @@ class Problem:
         makers = (make_case,) if callable(make_case) else tuple(make_case)
         if not makers or len(makers) > max(cases, 1):
             raise ValueError(f"{kind!r} needs a function to make cases, and a case for each one")
+        judge = judge and judges.adapted(judge, judges.key(self._name, kind))
         self._parts.append(Part(kind, marks, makers, cases, judge))
 
     def result(self) -> Marks | None:

@@ -31,8 +31,6 @@ class PartResult:
     earned: float = 0
     #: Which of the returned values were right and which wrong, if there were both.
     values: str = ""
-    #: If a judge passed it, whether it does with arrays for the lists. None if that is unclear.
-    with_arrays: bool | None = True
 
     def __str__(self) -> str:
         marks = f"{self.earned:.3g} of {self.marks:g}" if self.values else f"{self.marks:g}"

@@ -14,7 +14,7 @@ from course_lib.teaching import files, nbgrader_internals, notebooks, times
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.marks import key_of
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.grading import moved, pictures
+from course_lib.teaching.grading import moved, pictures, solved
 from course_lib.teaching.grading.carried import is_notice
 from course_lib.teaching.grading.questions import answer_span
 from course_lib.teaching.sets.problem_set import cell_key
@@ -41,8 +41,8 @@ class Basis:
     not_compared: bool = field(default=False, compare=False)
     # Whether a test gives "more" or "less" beside the student's code, if either.
     in_kernel: str = field(default="", compare=False)
-    # Whether a judge passed a list that it fails as an array.
-    fails_as_array: bool = field(default=False, compare=False)
+    # Why a test's mark may be too high, if it may: see `solved.doubt`.
+    doubt: str = field(default="", compare=False)
     # How many of the cells that a marker reads ended in an error, or were stopped by a limit.
     failed: int = field(default=0, compare=False)
     # How far those got. A cell may get further, and still end in an error.
@@ -247,7 +247,7 @@ def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
             is_test=notebooks.is_test(cell),
             unrepaired=cell.metadata.get("unrepaired"),
             not_compared=cell.metadata.get("not_compared", False),
-            fails_as_array=cell.metadata.get("fails_as_array", False),
+            doubt=solved.doubt(cell),
             in_kernel=cell.metadata.get("in_kernel", ""),
             failed=len(failed),
             failures=_digest(list(map(_how_far, failed))) if failed else "",

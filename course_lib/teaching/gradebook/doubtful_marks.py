@@ -122,10 +122,10 @@ class DoubtfulMarks:
                     f"{cell!r} earns {grade.auto_score:g} once the notebook is put in order, and "
                     "could not be tried as it was handed in; enter its mark in formgrader."
                 )
-            elif grading and score is None and grading.cells[cell].fails_as_array:
+            elif grading and score is None and (why := grading.cells[cell].doubt):
                 doubts[cell] = (
-                    f"{cell!r} earns {grade.auto_score:g} with a list that its judge fails as an "
-                    "array; read the code, and enter its mark in formgrader."
+                    f"{cell!r} earns {grade.auto_score:g}, but {why}; read the code, and enter "
+                    "its mark in formgrader."
                 )
             elif grading and score is None and (other := grading.cells[cell].in_kernel):
                 doubts[cell] = (

@@ -91,7 +91,7 @@ def _tried_and_packed(
     settings = judge.settings(course, gradebook, say)
     grader = Grader.of(problem_set, settings)
     try:
-        require_full_marks(gradebook, grader)
+        grader = require_full_marks(gradebook, grader)
     except CourseError as error:
         raise CourseError(
             f"{problem_set.path} was tried with {judge.memory_mb} MB, and {error}. "
@@ -101,7 +101,7 @@ def _tried_and_packed(
     earlier = recorded_editions(gradebook, problem_set)
     return PackedSet(
         name,
-        problem_set.forms,
+        {stem: grader.form(stem) for stem in problem_set.stems},
         {stem: [present[stem], *earlier[stem]] for stem in problem_set.stems},
         list(grader.set_files.shared),
         list(grader.set_files.for_tests),

@@ -10,6 +10,7 @@ from course_lib.checks.answers import STOPPED
 from course_lib.teaching import nbgrader_internals, notebooks
 from course_lib.teaching.gradebook.marks import Waiver
 from course_lib.teaching.gradescope.packed_set import PackedSet
+from course_lib.teaching.grading import solved
 from course_lib.teaching.grading.outcome import by_notebook
 from course_lib.teaching.handing_out.check import has_only_hidden_tests, unanswered, verdict
 from course_lib.teaching.returning import wording
@@ -108,6 +109,8 @@ def _marks(
         yield _test(title, more, points, output, _LATER, passed=more >= points)
         return
     score, report = nbgrader_internals.score(cell) or 0, notebooks.report(cell)
+    if (meant := solved.marks_meant(cell)) is not None:
+        score = meant
     if report and math.isclose(score, sum(p["earned"] for p in report["parts"]), abs_tol=1e-9):
         for part in report["parts"]:
             name, hint = f"{title}: {part['kind']}", _hint(packed, part, report["reread"])
@@ -148,6 +151,11 @@ def _notes(packed: PackedSet, work: Mapping[str, NotebookNode]) -> list[str]:
             "your notebook's variables, as in Jupyter. Please ask your instructor to check it."
             for cell in notebook.cells
             if "in_kernel" in cell.metadata
+        ]
+        notes += [
+            f"“{_title(packed, stem, cell)}” passed with a NaN in its result. Please ask your "
+            "instructor to check it."
+            for cell in filter(solved.passed_nan, notebook.cells)
         ]
         if any("not_compared" in cell.metadata for cell in notebook.cells):
             notes.append(

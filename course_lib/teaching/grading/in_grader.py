@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 
 from nbformat import NotebookNode
 
-from course_lib.checks import Problem, answers, exceptions
+from course_lib.checks import Problem, answers, exceptions, judges
 from course_lib.checks.answers import Raised
 from course_lib.checks.results import CheckFailed, Marks, awarding
 from course_lib.errors import CourseError
@@ -181,15 +181,26 @@ def run_test(cell: NotebookNode, namespace: Namespace) -> Ran:
     """Raises `CourseError` if a check of a `Problem` fails by a fault of its own."""
     name = notebooks.grade_id(cell) or "a check"
     printed, raised, value = io.StringIO(), None, None
+    solved = cell.metadata.get("solved")
     try:
-        with redirect_stdout(printed), _no_windows(), awarding() as awarded:
+        with (
+            redirect_stdout(printed),
+            _no_windows(),
+            awarding() as awarded,
+            judges.judging(solved and solved["judged"]) as judging,
+        ):
             value = _evaluate(compiled(cell.source), namespace)
     except CourseError:
         raise
     except Exception as error:
         if _is_own_fault(cell, error, namespace):
+            advice = _advice(error, namespace)
+            if re.search("operand.*NoneType", str(error)) and not awarded:
+                advice = (
+                    ". Students' copies have no hidden parts, so problem.result() is None there"
+                )
             raise CourseError(
-                f"the test cell {name} itself failed: {error!r:.300}{_advice(error, namespace)}"
+                f"the test cell {name} itself failed: {error!r:.300}{advice}"
             ) from error
         raised = Raised(type(error).__name__, str(error))
     if awarded and not raised and type(value) not in (Marks, float, int):
@@ -200,7 +211,14 @@ def run_test(cell: NotebookNode, namespace: Namespace) -> Ran:
     shown = {} if value is None else {"text/plain": repr(value)}
     if isinstance(value, Marks):
         shown = value._repr_mimebundle_()
-    return Ran(printed.getvalue(), raised=raised, value=shown)
+    found: dict[str, Any] = {"judged": judging.learnt()} if judging.read else {}
+    if not raised and any(
+        part.passed and judges.key(marks.report.function, part.kind) in judging.passed_nan
+        for marks in awarded
+        for part in marks.report.parts
+    ):
+        found["passed_nan"] = True
+    return Ran(printed.getvalue(), raised=raised, value=shown, found=found)
 
 
 def _advice(error: Exception, namespace: Namespace) -> str:

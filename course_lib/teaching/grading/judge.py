@@ -152,6 +152,7 @@ class _Result:
     """What came of running a notebook."""
 
     outputs: list[list[NotebookNode]]  # of each code cell
+    found: list[dict[str, Any]]  # for the `metadata.found` of each
     notes: list[str]  # on what went wrong
     stamps: dict[str, Any]  # for `metadata.course`
     in_doubt: list[int]  # the places of tests that failed, and may have had other data
@@ -161,15 +162,20 @@ class _Result:
         for place in self.in_doubt:
             test, outputs = cells[place], other.outputs[place]
             if _score(test, outputs) > _score(test, self.outputs[place]):
-                self.outputs[place] = outputs
+                self.outputs[place], self.found[place] = outputs, other.found[place]
                 self.notes.append(
                     f"The notebook alters variables that the set gives, so the test "
                     f"{notebooks.grade_id(test)!r} was run with them put back."
                 )
 
     def fill_in(self, notebook: NotebookNode) -> None:
-        for cell, outputs in zip(code_cells(notebook), self.outputs, strict=True):
+        for cell, outputs, found in zip(
+            code_cells(notebook), self.outputs, self.found, strict=True
+        ):
             cell.outputs, cell.execution_count = outputs, None
+            cell.metadata.pop("found", None)
+            if found:
+                cell.metadata.found = from_dict(found)
         notebooks.add_notes(notebook, self.notes)
         if self.stamps:
             notebook.metadata.course = {**notebook.metadata.get("course", {}), **self.stamps}
@@ -207,7 +213,7 @@ class _Run:
 
     def finish(self, *, restores: bool) -> _Result:
         """Run every cell. If it `restores`, each begins with our values of the set's variables."""
-        in_doubt, sharing = [], {}
+        in_doubt, sharing, found = [], {}, []
         for place, cell in enumerate(self._cells):
             if restores and self._in_grader:
                 self._restore()
@@ -220,6 +226,7 @@ class _Run:
             if self._session.interruption:  # a test may have caught it
                 raise self._session.interruption
             cell.outputs = from_dict(self._outputs.of(ran))
+            found.append(ran.found)
             if not notebooks.is_test(cell):
                 self._causes.ran(cell.source, ran.raised, is_students=_is_students(cell))
             elif _failed(cell, ran):
@@ -228,7 +235,7 @@ class _Run:
                 in_doubt.append(place)
         stamps = {"lacks_a_package": True} if self._causes.lacks_a_package else {}
         outputs = [cell.outputs for cell in self._cells]
-        return _Result(outputs, self._causes.notes(), stamps, in_doubt, sharing)
+        return _Result(outputs, found, self._causes.notes(), stamps, in_doubt, sharing)
 
     def _inherits(self, test: NotebookNode) -> bool:
         """Whether it uses a variable, function or module of which the sandbox has its own."""
@@ -264,7 +271,13 @@ class _Run:
         role = role_of(cell)
         plots = self._outputs.room_for_plots(role)
         code = "" if role is Role.GIVEN and cell.metadata.get("grader_only") else cell.source
-        ran = self._session.run(code, role, most_plots=plots, like_nbgrader=self._has_plain_tests)
+        ran = self._session.run(
+            code,
+            role,
+            most_plots=plots,
+            like_nbgrader=self._has_plain_tests,
+            is_strict=cell.metadata.get("is_strict") is True,
+        )
         if role is not Role.STUDENT and self._in_grader:  # they may need what it makes
             set_up = [cell.source] if role is Role.GIVEN else problem_cells.imports_of(cell.source)
             with self._in_folder(), self._given.being_made():

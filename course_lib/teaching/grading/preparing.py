@@ -56,8 +56,7 @@ def prepare(course: Course, gradebook: Gradebook, name: str, settings: Settings)
         settings.runner().expect(source)  # its sandbox starts meanwhile, and serves every worker
     try:
         generated = Generated(course.config, name, problem_set.stems)
-        grader = Grader.of(problem_set, settings)
-        require_full_marks(gradebook, grader)
+        grader = require_full_marks(gradebook, Grader.of(problem_set, settings))
     except CourseError as error:
         raise CourseError(f"nothing was graded, because of {problem_set.path}: {error}") from error
     generated.register(gradebook)

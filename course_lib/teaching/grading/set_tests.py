@@ -22,7 +22,7 @@ class SetTests:
     def __init__(self, grader: Grader, stem: str) -> None:
         files = materials(grader.set_files)
         self.in_folder = SetFolder(files).entered
-        code = [cell for cell in grader.problem_set.forms[stem].cells if cell.cell_type == "code"]
+        code = [cell for cell in grader.form(stem).cells if cell.cell_type == "code"]
         #: The tests and the read-only code, in order.
         self.cells = [cell for cell in code if role_of(cell) is not Role.STUDENT]
         sources = tuple(cell.source for cell in self.cells)

@@ -56,7 +56,11 @@ def run_and_compare(notebook: NotebookNode, runner: Runner, materials: Materials
 
 
 def _copy(cells: Sequence[NotebookNode]) -> NotebookNode:
-    return from_dict({"metadata": {}, "cells": deepcopy(cells)})
+    """Judges in the sandbox know nothing of the solution, so nor do those of the control."""
+    copy = from_dict({"metadata": {}, "cells": deepcopy(cells)})
+    for cell in copy.cells:
+        cell.metadata.pop("solved", None)
+    return copy
 
 
 def _was_refused(test: NotebookNode) -> bool:

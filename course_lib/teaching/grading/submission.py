@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Mapping
-from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -15,12 +14,11 @@ from course_lib._fingerprint import GRADER, library_fingerprint
 from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
 from course_lib.teaching.grading import (
-    judged_lists,
     moved,
     outside_files,
     pictures,
     shared_state,
-    skipped_checks,
+    solved,
     their_edition,
     unrepaired,
 )
@@ -47,6 +45,8 @@ class Grader:
     version: str  # changes whenever the marks of an unchanged submission might
     #: The editions of each notebook that students may have, by stem.
     released: Mapping[str, list[Edition]] = field(default_factory=dict)
+    #: What the solution's run has shown of each notebook's tests, by stem.
+    tried: Mapping[str, solved.Solved] = field(default_factory=dict)
 
     @classmethod
     def of(cls, problem_set: ProblemSet, settings: Settings) -> Self:
@@ -76,13 +76,16 @@ class Grader:
         self._save(fresh, autograded)
         return Outcome.of(self.problem_set.name, graded, remarks)
 
+    def form(self, stem: str) -> NotebookNode:
+        """A copy of the blank notebook, with whole tests that know what the solution gave them."""
+        return solved.stamped(self.problem_set.forms[stem], self.tried.get(stem, {}))
+
     def ready_to_run(self, stem: str, path: Path | None) -> NotebookNode:
         """A submitted file, rebuilt, and stamped with what it was made from. If none, a blank."""
-        form = self.problem_set.forms[stem]
+        form = self.form(stem)
         if path is None:
-            notebook = deepcopy(form)
-            notebook.metadata.course = {"missing": True, "handed_in": "", "tests": self.tests}
-            return notebook
+            form.metadata.course = {"missing": True, "handed_in": "", "tests": self.tests}
+            return form
         content = notebooks.read_bytes(path)
         submitted = notebooks.parse_notebook(content, path.name)
         notebook = rebuild(submitted, form)
@@ -100,11 +103,8 @@ class Grader:
         """Always with the instructor's copies of the set's files."""
         if not notebooks.was_not_handed_in(notebook):
             runner, given = self.settings.runner(), materials(self.set_files)
-            skipped_checks.refuse(notebook, given)
             shared_state.run_and_compare(notebook, runner, given)
-            run = partial(runner.run, materials=given)
-            judged_lists.compare(notebook, self.problem_set.sources.values(), run)
-            unrepaired.compare(notebook, run)
+            unrepaired.compare(notebook, partial(runner.run, materials=given))
 
     def _up_to_date(self, autograded: Path, submitted: Path | None) -> NotebookNode | None:
         """The earlier result, unless it is of something else or has been edited or run since."""

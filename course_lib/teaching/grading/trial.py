@@ -2,6 +2,8 @@
 
 import math
 from copy import deepcopy
+from dataclasses import replace
+from functools import partial
 
 from nbformat import NotebookNode, from_dict
 from nbgrader.api import Gradebook
@@ -10,29 +12,48 @@ from course_lib.errors import CourseError
 from course_lib.teaching import nbgrader_internals, notebooks
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.grading import outside_files
-from course_lib.teaching.grading.submission import Grader
+from course_lib.teaching.grading import outside_files, skipped_checks, solved
+from course_lib.teaching.grading.submission import Grader, materials
 from course_lib.teaching.packed_checks import packed
 
 
-def require_full_marks(gradebook: Gradebook, grader: Grader) -> None:
-    """Grade the solution as a student's would be, unless it has passed this very grader before."""
+def require_full_marks(gradebook: Gradebook, grader: Grader, *, is_new: bool = False) -> Grader:
+    """Grade the solution as a student's would be, unless it has passed this very grader before.
+
+    Returns the grader with what that shows. If the set `is_new`, as it is at release,
+    a test whose marks would have to be held is refused.
+    """
     problem_set = grader.problem_set
     match records.read(gradebook, Kind.TRIED, problem_set.name):
-        case [grader.version, read_then] if not outside_files.changed(read_then):
-            return
-    read: dict[str, str] = {}
-    for stem, source in problem_set.sources.items():
+        case [grader.version, read, tried] if not outside_files.changed(read):
+            pass
+        case _:
+            read, tried = {}, {}
+            for stem, source in problem_set.sources.items():
+                with problem_set.naming(stem):
+                    tried[stem] = _try(notebook := deepcopy(source), stem, grader)
+                read |= outside_files.read_for(notebook)
+            content = [grader.version, read, tried]
+            records.write(gradebook, Kind.TRIED, problem_set.name, content=content)
+            gradebook.db.commit()
+    for stem in tried if is_new else ():
         with problem_set.naming(stem):
-            _try(notebook := deepcopy(source), grader)
-        read |= outside_files.read_for(notebook)
-    records.write(gradebook, Kind.TRIED, problem_set.name, content=[grader.version, read])
-    gradebook.db.commit()
+            solved.refuse_numpy_marks(tried[stem])
+    return replace(grader, tried=tried)
 
 
-def _try(notebook: NotebookNode, grader: Grader) -> None:
+def as_last_tried(gradebook: Gradebook, grader: Grader) -> Grader:
+    """The grader with what the solution last showed. This runs and stores nothing."""
+    match records.read(gradebook, Kind.TRIED, grader.problem_set.name):
+        case [_, _, tried]:
+            return replace(grader, tried=tried)
+    return grader
+
+
+def _try(notebook: NotebookNode, stem: str, grader: Grader) -> solved.Solved:
     if not (tests := list(filter(notebooks.is_test, notebook.cells))):
-        return
+        return {}
+    solution = NotebookNode(notebook, cells=list(notebook.cells))  # it gets the same outputs
     checks = [_students_check(test) for test in tests]
     for test, check in zip(tests, checks):
         if check:
@@ -43,6 +64,10 @@ def _try(notebook: NotebookNode, grader: Grader) -> None:
             _require_passed(test, check)
         except CourseError as error:
             raise CourseError(f"{error}{_advice(notebook, test, grader)}") from error
+    given = materials(grader.set_files)
+    run = partial(grader.settings.runner().run, materials=given)
+    skipped_checks.refuse(solution, grader.form(stem), run, given)
+    return solved.learn(solution)
 
 
 def _students_check(test: NotebookNode) -> NotebookNode | None:

@@ -33,7 +33,7 @@ def release(course: Course, name: str, say: Callable[[str], None] = print) -> Pa
         new = {path: set_files.digests[path] for path in set_files.shared}
     earlier = _earlier_release(folder, problem_set, new)
     with open_gradebook(course) as gradebook:
-        generated, contents = _checked(course, gradebook, problem_set, say)
+        generated, contents = _checked(course, gradebook, problem_set, say, is_new=True)
         generated.register(gradebook)
     # The notebooks last: until then, theirs is the manifest that says what may be removed.
     for path in earlier - contents.keys():
@@ -99,7 +99,12 @@ def whom_to_regrade(course: Course, name: str) -> str:
 
 
 def _checked(
-    course: Course, gradebook: Gradebook, problem_set: ProblemSet, say: Callable[[str], None]
+    course: Course,
+    gradebook: Gradebook,
+    problem_set: ProblemSet,
+    say: Callable[[str], None],
+    *,
+    is_new: bool = False,
 ) -> tuple[Generated, dict[str, bytes]]:
     judge = Judge(config=course.config)
     judge.sandbox = judge.sandbox and not contain.unavailable()  # the code is the course's own
@@ -108,7 +113,7 @@ def _checked(
         generated = Generated(course.config, problem_set.name, problem_set.stems)
         grader = Grader.of(problem_set, settings)
         grader.set_files.require_no_answers(problem_set.openings)
-        require_full_marks(gradebook, grader)
+        require_full_marks(gradebook, grader, is_new=is_new)
     record_editions(course, gradebook, problem_set)
     shared = {path: (problem_set.folder / path).read_bytes() for path in grader.set_files.shared}
     return generated, generated.contents | shared

@@ -20,6 +20,7 @@ from course_lib.teaching.grading.preparing import Judge
 from course_lib.teaching.grading.rerun import Findings, is_worth_it, rerun
 from course_lib.teaching.grading.sandbox.process import require_containment
 from course_lib.teaching.grading.submission import Grader
+from course_lib.teaching.grading.trial import as_last_tried
 from course_lib.teaching.grading.workers import with_grader, workers
 
 
@@ -34,7 +35,8 @@ def grader_as_it_was(
         raise CourseError(f"the secret behind the hidden inputs is lost: run `course grade {name}`")
     judge = Judge(config=course.config)
     judge.sandbox = judge.sandbox and sandbox
-    return Grader.of(course.problem_set(name), judge.settings_with(course, secret))
+    grader = Grader.of(course.problem_set(name), judge.settings_with(course, secret))
+    return as_last_tried(gradebook, grader)
 
 
 def no_copy(name: str) -> str:

@@ -1,50 +1,85 @@
-"""A plain test whose check the sandbox would skip gives no mark."""
+"""A plain test that rests on what the sandbox skips is refused, and no other."""
 
 import pytest
 from own_sets import Homework, answer, plain_test
 from quiz import SOLUTION
-from running import given, graded, notebook_of, problem
+from running import given, graded, marks, notebook_of, run, runner
+from support import CONTAINED
 
 from course_lib.errors import CourseError
+from course_lib.teaching.grading.sandbox import commands
 from course_lib.teaching.grading.skipped_checks import refuse
 
-GIVEN = given(
-    "files = !ls\ndef run():\n    out = !python mine.py\n    return out\nlines = run()\n"
-    "n = !nproc\nn = 2\n!wget data.csv"
-)
+GIVEN = """
+import os, sys
+files = !ls
+print(files)
+def run():
+    out = !python mine.py
+    return out
+count = len(run())
+open("out.csv", "w").write("stale")
+"""
+
+
+def tried(*tests, above=GIVEN):
+    """The first cell is one that students may edit."""
+    solution = run(above, "f = abs", *map(graded, tests))
+    assert set(marks(solution)) == {2}
+    refuse(solution, notebook_of([above, "", *map(graded, tests)]), runner().run, None)
 
 
 @pytest.mark.parametrize(
-    ("source", "named"),
+    ("source", "named", "sign"),
     [
-        ("%%bash\ngrep -q 1 out.csv", "%%bash"),
-        ("%%capture\n!pytest", "!pytest"),
-        ("out = !cat errors.txt\nassert not out", "!cat"),
-        ("out = %sx diff a b\nassert not out", "%sx"),
-        ("!echo > out.csv\nwrite()\nassert open('out.csv').read()", "!echo"),
-        ("for i in 1, 2:\n    %prun assert f(i)", "%prun"),
-        ("assert not run()", "!python"),
-        ("assert not lines", "!python"),
+        ("%%bash\ngrep -q 1 out.csv", "%%bash", "blank"),
+        ("!find . -name '*.csv' -delete\nassert open('out.csv').read()", "!find", "blank"),
+        ("out = %sx diff a b\nassert f(1) and not out", "!diff", "output"),
+        ("assert f(1) and count == 0", "!python", "output"),
+        ("!echo > out.csv\nassert f(1) and open('out.csv').read()", "!echo", "out of date"),
+        pytest.param(
+            "assert f(1) and os.system('grep -q sum out.csv') != 0",
+            "os.system",
+            "status",
+            marks=pytest.mark.skipif(not CONTAINED, reason="with no sandbox, it runs"),
+        ),
     ],
 )
-def test_a_check_that_would_be_skipped_is_named(source, named):
-    with pytest.raises(CourseError, match=f"rests on {named},"):
-        refuse(notebook_of([GIVEN, graded(source)]), None)
+def test_a_check_that_would_be_skipped_is_named(source, named, sign):
+    with pytest.raises(CourseError, match=f"rest on .*{named}.* as .*{sign}"):
+        tried(source)
+
+
+def test_other_commands_are_allowed():
+    lines = ["!rm -f a", "%env X=1", "%prun -q f(2)", "%reset_selective -f b", "!pytest"]
+    tried(*(f"assert f(1)\n{line}" for line in [*lines, "os.system('rm -f a');"]))
+
+
+def test_free_marks_below_harmless_commands_are_allowed():
+    above = (
+        "%matplotlib inline\n!pip install -q 'numpy>1' > /dev/null 2>&1\n!python --version\n"
+        "import sys\n!{sys.executable} -m pip install scipy\n!wget -q a.csv\ngpu = !nvidia-smi\n"
+        "!rm -f absent\n!cp ~nobody_at_all/a ."
+    )
+    tried("assert True", above=above)
 
 
 @pytest.mark.parametrize(
-    "source",
-    [
-        "%matplotlib inline\n%load_ext autoreload\n%autoreload 2",
-        "!pip install -q 'numpy>1' > /dev/null 2>&1\n!{sys.executable} -m pip install scipy",
-        "!mkdir -p a\n!ls a\n%run mine\n%time f()\nt = %timeit -o f()",
-        "%%timeit\nf()",
-        "assert n % 2 != 1, '%sx'",
-    ],
+    ("cell", "is_kept"),
+    [(given("!rm a"), False), (given("!rm a\n!wget a"), True), ("!rm a", True)],
 )
-def test_other_magics_are_allowed_and_so_are_any_of_the_students(source):
-    beside_a_problem = problem("x=1", "abs", before="!nvidia-smi")
-    refuse(notebook_of([GIVEN, "out = !python mine.py", beside_a_problem, graded(source)]), None)
+def test_a_file_that_may_be_fetched_again_is_not_removed(cell, is_kept):
+    test = graded(f"import os\nassert os.path.exists('a') == {is_kept}")
+    assert marks(run("!touch a", cell, test)) == [2]
+
+
+def test_no_command_changes_a_file_outside_the_folder(tmp_path):
+    (inside := tmp_path / "work").mkdir()
+    (outside := tmp_path / "kept").write_text("as it was")
+    (inside / "a").touch()
+    for line in ["rm -r {0}/../kept {0}", "mv {0}/../kept {0}", "cp {0}/a {0}/../kept"]:
+        commands.carry_out(line.format(inside).split(), inside)
+    assert outside.read_text() == "as it was" and (inside / "a").exists()
 
 
 def test_such_a_set_is_not_released(released_quiz, tmp_path, capsys):
@@ -52,4 +87,4 @@ def test_such_a_set_is_not_released(released_quiz, tmp_path, capsys):
     cells = [answer("f", SOLUTION.format("f = abs")), plain_test("test", "%%bash\nfalse", 2)]
     homework.put({"hw.ipynb": cells})
     homework.run("release hw", status=2)
-    assert "write the check in Python" in capsys.readouterr().err
+    assert "write that step in Python" in capsys.readouterr().err

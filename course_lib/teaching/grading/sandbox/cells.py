@@ -4,6 +4,7 @@ import ast
 import builtins
 import codeop
 import linecache
+import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -13,10 +14,13 @@ from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
+import numpy as np
+
 from course_lib.checks import answers
 from course_lib.checks.results import Marks
-from course_lib.teaching.grading.sandbox import magics, packages, surroundings
+from course_lib.teaching.grading.sandbox import commands, magics, packages, surroundings
 from course_lib.teaching.grading.sandbox.figures import Figures, is_figure
+from course_lib.teaching.grading.sandbox.shell import Shell, Unknown
 from course_lib.teaching.grading.sandbox.wire import Cell, Role
 from course_lib.teaching.grading.sandbox.withheld import Reference
 
@@ -41,7 +45,8 @@ class Kernel:
         self._last_values: dict[str, Any] = dict.fromkeys(["_", "__", "___"], "")
         namespace.update(self._last_values, __builtins__=builtins, __builtin__=builtins)
         namespace.update(In=self._inputs, _ih=self._inputs, Out=self._values, _oh=self._values)
-        shell = surroundings.Shell(namespace)
+        self._shell = shell = Shell(namespace)
+        vars(os).update(system=shell.watching(os.system))
         vars(builtins).update(
             get_ipython=shell.for_caller, display=self._display, input=surroundings.no_input
         )
@@ -53,6 +58,9 @@ class Kernel:
         is_test = cell.role is Role.TEST
         number = self._remember(cell.source)
         tree, source = magics.parse(cell.source, timeit=is_test)
+        # What `rm` removes, a skipped command such as `wget` may be meant to bring back.
+        removes = cell.role is not Role.STUDENT and not _has_other_commands(tree)
+        self._shell.begin_cell(removes=removes, is_strict=cell.is_strict)
         filename = f"<cell {number}>"
         linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
         self._figures.room = 0 if magics.is_captured(cell.source) else cell.most_plots
@@ -71,7 +79,7 @@ class Kernel:
                 errors.append(answers.describe(error, self._namespace))
 
         try:
-            with self._reference.during(cell, filename), self._capturing(cell.source):
+            with self._reference.during(cell, filename), self._capturing(cell):
                 value = None
                 for place, statement in enumerate(tree.body[: cell.statements]):
                     self._announce(place)
@@ -80,7 +88,8 @@ class Kernel:
                         break
                 if cell.statements is None:
                     self._announce(len(tree.body))
-                    if value is not None and not magics.hides_value(cell.source):
+                    is_shown = value is not None and type(value) is not Unknown
+                    if is_shown and not magics.hides_value(cell.source):
                         reply = attempt(self._show_value, value, number) or {}
                     attempt(self._figures.show_all)
         finally:
@@ -89,6 +98,8 @@ class Kernel:
         if errors:
             absent = tuple(name for error in errors for name in error.absent)
             reply["raised"] = asdict(replace(errors[0], absent=absent))
+        if self._shell.skipped:
+            reply["skipped"] = self._shell.skipped
         return reply | {"plots_left_out": self._figures.left_out}
 
     def _remember(self, source: str) -> int:
@@ -100,9 +111,9 @@ class Kernel:
         return self._number
 
     @contextmanager
-    def _capturing(self, source: str) -> Iterator[None]:
+    def _capturing(self, cell: Cell) -> Iterator[None]:
         """Keep what a cell prints in the variable that its `%%capture` names, if it names one."""
-        words = magics.capture_options(source)
+        words = magics.capture_options(cell.source)
         if not (names := [word for word in words if word.isidentifier()]):
             yield
             return
@@ -111,7 +122,9 @@ class Kernel:
         streams = "--no-stdout" not in words, "--no-stderr" not in words
         with capture_output(*streams, display=False) as captured:
             yield
-        self._namespace[names[0]] = captured
+        self._namespace[names[0]] = (
+            Unknown() if cell.is_strict and self._shell.skipped else captured
+        )
 
     def _execute(self, statement: ast.stmt, filename: str) -> Any:
         """The statement's value, if it is an expression."""
@@ -131,7 +144,9 @@ class Kernel:
             self._namespace.update(self._last_values)
         if is_figure(value):
             self._figures.show(value)
-        return {"text": repr(value)[: surroundings.MAX_OUTPUT], "marks": isinstance(value, Marks)}
+        is_rounded = self._shell.float_format and type(value) in (float, np.float64)
+        text = self._shell.float_format % value if is_rounded else repr(value)
+        return {"text": text[: surroundings.MAX_OUTPUT], "marks": isinstance(value, Marks)}
 
     def _display(self, *values: Any, **options: Any) -> Any:
         """With a `display_id` it gives a handle, each of whose updates is shown in turn."""
@@ -146,6 +161,12 @@ class Kernel:
 
     def _take_over_display(self, module: ModuleType) -> None:
         vars(module).update(display=self._display, clear_output=self._streams.clear)
+
+
+def _has_other_commands(tree: ast.Module) -> bool:
+    """Whether it has a shell command that is skipped, and that may make files."""
+    lines = filter(None, map(magics.command, ast.walk(tree)))
+    return any(commands.may_make_files(words) for line in lines for words in commands.steps(line))
 
 
 def new_main_module() -> dict[str, Any]:

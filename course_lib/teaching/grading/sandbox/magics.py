@@ -8,14 +8,15 @@ from contextlib import suppress
 
 _WRAP_PYTHON = ("time", "capture", "prun")
 TIMEIT_OPTIONS = re.compile(r"^\s*(-[nrp]\s*\d+\s*|-[tcqo]\b\s*)*")
+_PRUN_OPTIONS = re.compile(r"^\s*(-[lsTD]\s*\S+\s*|-[qr]\b\s*)*")
 
 
 def parse(source: str, *, timeit: bool = False) -> tuple[ast.Module, str]:
     """A cell's syntax tree, and the text that its line numbers refer to.
 
     The code in a magic such as `%time` takes the magic's place, and so sees the names around it.
-    With `timeit`, so does the code in `%timeit`, to run once. Other magics become calls to
-    `get_ipython()`.
+    With `timeit`, so does the code in `%timeit` and `%prun`, to run once. Other magics become
+    calls to `get_ipython()`.
     """
     try:
         tree = ast.parse(source)
@@ -100,6 +101,8 @@ def _timed(node: ast.expr) -> list[ast.stmt]:
         case ("timeit", line, *body):
             code = "\n".join([TIMEIT_OPTIONS.sub("", line), *body, "pass"])  # it has no value
             return _placed(parse(code)[0].body, node)
+        case ("prun", line):
+            return _placed(parse(_PRUN_OPTIONS.sub("", line) + "\npass")[0].body, node)
     return []
 
 

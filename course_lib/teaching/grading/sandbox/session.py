@@ -7,7 +7,7 @@ from bisect import bisect
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,7 @@ class Ran:
     is_marks: bool = False  # whether that value came from a `Problem` in the sandbox
     plots: Sequence[NDArray[np.uint8]] = ()
     plots_left_out: bool = False
+    found: dict[str, Any] = field(default_factory=dict)  # for the cell's `metadata.found`
 
 
 class Session:
@@ -71,11 +72,21 @@ class Session:
         *,
         most_plots: int = 0,
         like_nbgrader: bool = False,
+        is_strict: bool = False,
     ) -> Ran:
-        """Run a cell. If `like_nbgrader`, it has more time, but stops at its first error."""
+        """Run a cell. If `like_nbgrader`, it has more time, but stops at its first error.
+
+        If it `is_strict`, it goes on, but any use of what a skipped command gives is an error.
+        """
         seconds = self._limits.plain_seconds if like_nbgrader else self._limits.seconds
         self._plots = []
-        cell = Cell(source, role, most_plots, stops_at_error=like_nbgrader)
+        cell = Cell(
+            source,
+            role,
+            most_plots,
+            stops_at_error=like_nbgrader and not is_strict,
+            is_strict=is_strict,
+        )
         reply = self._ask("run", cell, seconds)
         statements = sys.maxsize if self._guest else self._statement
         self._history.append((replace(cell, most_plots=0, statements=statements), seconds))
@@ -88,6 +99,7 @@ class Session:
             reply.get("marks") is True,
             tuple(self._plots),
             reply.get("plots_left_out") is True,
+            _skipped(reply.get("skipped")),
         )
 
     def assign(self, variables: wire.Variables) -> None:
@@ -287,6 +299,13 @@ def _raised(fields: dict[str, Any]) -> Raised:
     raised = Raised.named(str(fields.get("kind")), _text(fields.get("detail")))
     absent, ancestors = _texts(fields.get("absent")), _texts(fields.get("ancestors"))
     return replace(raised, absent=absent, frames=_frames(fields.get("frames")), ancestors=ancestors)
+
+
+def _skipped(sent: Any) -> dict[str, Any]:
+    if not isinstance(sent, dict):
+        return {}
+    first = islice(sent.items(), 20)
+    return {"skipped": {_text(name)[:40]: _text(effect)[:40] for name, effect in first}}
 
 
 def _texts(sent: Any) -> tuple[str, ...]:

@@ -2,22 +2,14 @@
 
 import io
 import os
-import runpy
-import shlex
 import sys
-import timeit
 from collections.abc import Callable
-from contextlib import suppress
 from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
-from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
-from course_lib.teaching.grading.sandbox.magics import TIMEIT_OPTIONS
-
 MAX_OUTPUT = 10_000
-_PYLAB = "import numpy, matplotlib, pylab; from pylab import *; from numpy import *"
 
 
 class Output(io.TextIOBase):
@@ -53,83 +45,6 @@ class Streams:
             stream.before_write = self.clear if wait else None
             if not wait:
                 stream.text = ""
-
-
-class Shell:
-    """Stands in for IPython. Magics that make or run the notebook's own files work.
-
-    The others do nothing, but for those that `magics.parse` has already unwrapped.
-    """
-
-    def __init__(self, namespace: dict[str, Any]) -> None:
-        self.user_ns = self.user_global_ns = namespace
-
-    def for_caller(self) -> "Shell | None":
-        """Stands for `get_ipython`. Installed packages get None, as they need a whole shell."""
-        return None if "-packages" in sys._getframe(1).f_code.co_filename else self
-
-    def take_over(self, module: ModuleType) -> None:
-        vars(module).update(get_ipython=self.for_caller)
-
-    def push(self, variables: dict[str, Any], interactive: bool = True) -> None:
-        self.user_ns.update(variables)
-
-    def ev(self, expression: str) -> Any:
-        return eval(expression, self.user_ns)
-
-    def ex(self, code: str) -> None:
-        exec(code, self.user_ns)
-
-    def run_line_magic(self, name: str, line: str) -> Any:
-        if name == "timeit":
-            return self._time_once(line)
-        if name == "mkdir":
-            self.system(f"mkdir {line}")
-        elif name == "cd":
-            with suppress(OSError, ValueError):  # IPython only prints the reason
-                os.chdir(Path(" ".join(self._file_names(line)) or "~").expanduser())
-        elif name == "pylab":
-            exec(_PYLAB, self.user_ns)
-        elif name == "run":
-            script = self._file_names(line)[0]
-            script += "" if Path(script).is_file() or script.endswith(".py") else ".py"
-            made = runpy.run_path(script, self.user_ns, "__main__")
-            self.user_ns.update({k: v for k, v in made.items() if not k.startswith("__")})
-        return None
-
-    def _time_once(self, line: str) -> Any:
-        """The result that `%timeit -o` asks for. Without that option, nothing need run."""
-        code = TIMEIT_OPTIONS.sub("", line)
-        if "-o" not in line.removesuffix(code).split():
-            return None
-        from IPython.core.magics.execution import TimeitResult
-
-        seconds = timeit.timeit(code, number=1, globals=self.user_ns)
-        return TimeitResult(1, 1, seconds, seconds, [seconds], 0, 3)
-
-    def run_cell_magic(self, name: str, line: str, body: str) -> None:
-        if name in ("writefile", "file"):
-            mode = "a" if {"-a", "--append"} & set(line.split()) else "w"
-            with Path(self._file_names(line)[-1]).expanduser().open(mode, encoding="utf-8") as file:
-                file.write(body)
-
-    def system(self, command: str) -> list[str]:
-        program, _, line = command.strip().partition(" ")
-        if program == "mkdir":
-            with suppress(OSError, ValueError):  # a command that fails raises nothing
-                for name in self._file_names(line):
-                    Path(name).mkdir(parents=True, exist_ok=True)
-        return []
-
-    getoutput = system
-
-    def _file_names(self, line: str) -> list[str]:
-        """As in IPython, `{name}` and `$name` are filled in if they all can be."""
-        from IPython.utils.text import DollarFormatter
-
-        with suppress(Exception):
-            line = DollarFormatter().vformat(line, [], dict(self.user_ns))
-        return [word for word in shlex.split(line) if not word.startswith("-")]
 
 
 def import_from_working_folder() -> None:

@@ -54,6 +54,8 @@ class Cell:
     helpers: tuple[str, ...] = ()
     #: Whether it stops at its first error, as in a kernel, or goes on with its next statement.
     stops_at_error: bool = False
+    #: Whether to use the output or the status of a skipped command is an error.
+    is_strict: bool = False
     #: If it has these, it sets them and does no more.
     variables: "Variables | None" = None
 

@@ -1,0 +1,83 @@
+"""Giving a result to a judge in the form that the solution's has.
+
+On a list, `==`, `+` and `in` mean something else than on an array, so a judge's verdict holds only
+for the form that it was written for. The solution, which it passes, shows which that is.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from course_lib.checks.forms import form_of, in_any_form, in_form
+from course_lib.checks.plain_data import leaves, plain
+
+Judge = Callable[..., Any]
+
+
+@dataclass
+class Judging:
+    """What the judges of one test cell know and meet. Each goes by the `key` of its part."""
+
+    #: What `learnt` gave for the solution. None if that is not known.
+    solution: Mapping[str, Any] | None
+    #: If it is not, the results that each has read.
+    read: dict[str, list[Any]] = field(default_factory=dict)
+    #: Those that have passed a NaN, where the solution's results have none.
+    passed_nan: set[str] = field(default_factory=set)
+
+    def learnt(self) -> dict[str, Any]:
+        return {
+            part: {"form": form_of(results), "has_nan": _has_nan(results)}
+            for part, results in self.read.items()
+        }
+
+    def verdict(self, part: str, judge: Judge, result: Any, *arguments: Any) -> Any:
+        def noting(result: Any) -> Any:
+            copy = plain(result)  # the judge may change it
+            mistake = judge(result, *arguments)
+            self.read.setdefault(part, []).append(copy)
+            return mistake
+
+        if self.solution is None:
+            return in_any_form(noting, result)
+        if not (ours := self.solution.get(part)):
+            return in_any_form(judge, result, *arguments)
+        is_odd = not ours["has_nan"] and _has_nan(result)
+        mistake = judge(in_form(result, ours["form"]), *arguments)
+        if is_odd and not mistake:
+            self.passed_nan.add(part)
+        return mistake
+
+
+_judging: ContextVar[Judging | None] = ContextVar("judging", default=None)
+
+
+@contextmanager
+def judging(solution: Mapping[str, Any] | None) -> Iterator[Judging]:
+    """It applies to the parts that are defined within this, whenever they are judged."""
+    token = _judging.set(current := Judging(solution))
+    try:
+        yield current
+    finally:
+        _judging.reset(token)
+
+
+def key(function: str, kind: str) -> str:
+    return f"{function}/{kind}"
+
+
+def adapted(judge: Judge, part: str) -> Judge:
+    """Outside `judging`, it gets a result as it came, or failing that in a form that it reads."""
+    current = _judging.get() or Judging({})
+    return lambda result, *arguments: current.verdict(part, judge, result, *arguments)
+
+
+def _has_nan(result: Any) -> bool:
+    return any(
+        np.isnan(leaf).any() if isinstance(leaf, np.ndarray) else leaf != leaf
+        for leaf in leaves(result)
+    )

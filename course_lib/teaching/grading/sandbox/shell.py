@@ -1,0 +1,177 @@
+"""What a notebook's `%` and `!` lines do in the sandbox."""
+
+import os
+import runpy
+import shlex
+import sys
+import timeit
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from course_lib.teaching.grading.sandbox import commands
+from course_lib.teaching.grading.sandbox.magics import TIMEIT_OPTIONS
+
+_PYLAB = "import numpy, matplotlib, pylab; from pylab import *; from numpy import *"
+#: Magics that only install, configure or show something.
+_HARMLESS = {
+    *("conda", "mamba", "pip", "uv", "env", "set_env"),
+    *("aimport", "autoreload", "config", "load_ext", "matplotlib", "reload_ext"),
+    *("autosave", "colors", "pdb", "pprint", "unload_ext", "xmode"),
+    *("html", "HTML", "javascript", "js", "latex", "markdown", "svg", "SVG"),
+    *("pinfo", "pinfo2", "who", "whos"),
+}
+_ALIASES = ("cat", "cp", "ls", "mkdir", "mv", "rm")
+_NOT_STARTED = (-1, 127 << 8)  # the statuses of `os.system`
+
+
+class Unknown:
+    """Stands for the output or the status of a skipped command. Any use of it is an error."""
+
+    def _fail(self, *_: Any) -> NoReturn:
+        raise RuntimeError("this rests on a command that the grader skips")
+
+    __bool__ = __eq__ = __ne__ = __repr__ = __getattr__ = _fail
+
+
+class Shell:
+    """Stands in for IPython. Magics that make or run the notebook's own files work.
+
+    The others do nothing, but for those that `magics.parse` has already unwrapped.
+    """
+
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        self.user_ns = self.user_global_ns = namespace
+        self._folder = Path.cwd()
+        #: As `%precision` has set it.
+        self.float_format = ""
+        self.begin_cell()
+
+    def begin_cell(self, *, removes: bool = False, is_strict: bool = False) -> None:
+        """`rm` and `mv` work if it `removes`. If it `is_strict`, a skip gives `Unknown`."""
+        self._removes, self._is_strict = removes, is_strict
+        #: What the cell has skipped, by name. Each is "harmless", "acts" or "overwrites" a file.
+        self.skipped: dict[str, str] = {}
+
+    def _skip(self, name: str, effect: str, value: Any = None) -> Any:
+        if self.skipped.get(name) != "overwrites" and (
+            effect != "harmless" or name not in self.skipped
+        ):
+            self.skipped[name] = effect
+        return Unknown() if self._is_strict else value
+
+    def watching(self, system: Callable[[Any], int]) -> Callable[[Any], Any]:
+        """Stands for `os.system`, which can start nothing if the process is contained."""
+
+        def watched(command: Any) -> Any:
+            if (status := system(command)) not in _NOT_STARTED:
+                return status
+            for words in commands.steps(os.fsdecode(command)):
+                self._skip("os.system", _effect(words))
+            return self._skip("os.system", "harmless", status)
+
+        return watched
+
+    def for_caller(self) -> "Shell | None":
+        """Stands for `get_ipython`. Installed packages get None, as they need a whole shell."""
+        return None if "-packages" in sys._getframe(1).f_code.co_filename else self
+
+    def take_over(self, module: ModuleType) -> None:
+        vars(module).update(get_ipython=self.for_caller)
+
+    def push(self, variables: dict[str, Any], interactive: bool = True) -> None:
+        self.user_ns.update(variables)
+
+    def ev(self, expression: str) -> Any:
+        return eval(expression, self.user_ns)
+
+    def ex(self, code: str) -> None:
+        exec(code, self.user_ns)
+
+    def run_line_magic(self, name: str, line: str) -> Any:
+        if name == "timeit":
+            return self._time_once(line)
+        if name in ("sx", "system"):
+            return self.getoutput(line)
+        if name == "pwd":
+            return str(Path.cwd())
+        if name in _ALIASES:
+            self.system(f"{name} {line}")
+        elif name == "precision":
+            self._set_precision(line.strip())
+        elif name == "cd":
+            with suppress(OSError, ValueError):  # IPython only prints the reason
+                os.chdir(Path(" ".join(self._file_names(line)) or "~").expanduser())
+        elif name == "pylab":
+            exec(_PYLAB, self.user_ns)
+        elif name == "run":
+            script = self._file_names(line)[0]
+            script += "" if Path(script).is_file() or script.endswith(".py") else ".py"
+            made = runpy.run_path(script, self.user_ns, "__main__")
+            self.user_ns.update({k: v for k, v in made.items() if not k.startswith("__")})
+        elif name not in _HARMLESS:
+            return self._skip(f"%{name}", "acts")
+        return None
+
+    def _set_precision(self, line: str) -> None:
+        if "%" not in line:
+            np.set_printoptions(precision=int(line or 8))
+        self.float_format = f"%.{line}f" if line.isdigit() else line
+
+    def _time_once(self, line: str) -> Any:
+        """The result that `%timeit -o` asks for. Without that option, nothing need run."""
+        code = TIMEIT_OPTIONS.sub("", line)
+        if "-o" not in line.removesuffix(code).split():
+            return None
+        from IPython.core.magics.execution import TimeitResult
+
+        seconds = timeit.timeit(code, number=1, globals=self.user_ns)
+        return TimeitResult(1, 1, seconds, seconds, [seconds], 0, 3)
+
+    def run_cell_magic(self, name: str, line: str, body: str) -> None:
+        if name in ("writefile", "file"):
+            mode = "a" if {"-a", "--append"} & set(line.split()) else "w"
+            with Path(self._file_names(line)[-1]).expanduser().open(mode, encoding="utf-8") as file:
+                file.write(body)
+        elif name not in _HARMLESS:
+            self._skip(f"%%{name}", "acts")
+
+    def system(self, command: str) -> None:
+        steps = commands.steps(self._filled_in(command))
+        # After a step that is skipped, such as `cd`, the rest could act on other files.
+        is_possible = True
+        for words in steps:
+            is_possible &= commands.is_simple(words) and (
+                self._removes or words[0] not in ("rm", "mv")
+            )
+            if is_possible:
+                commands.carry_out(words, self._folder)
+            else:
+                self._skip(f"!{Path(words[0]).name}", _effect(words))
+
+    def getoutput(self, command: str) -> Any:
+        self.system(command)
+        program = Path(self._filled_in(command).strip().partition(" ")[0]).name
+        return self._skip(f"!{program}", "harmless", [])
+
+    def _file_names(self, line: str) -> list[str]:
+        return [word for word in shlex.split(self._filled_in(line)) if not word.startswith("-")]
+
+    def _filled_in(self, line: str) -> str:
+        """As in IPython, `{name}` and `$name` are filled in if they all can be."""
+        if "{" in line or "$" in line:
+            from IPython.utils.text import DollarFormatter
+
+            with suppress(Exception):
+                return DollarFormatter().vformat(line, [], dict(self.user_ns))
+        return line
+
+
+def _effect(words: list[str]) -> str:
+    if commands.overwrites(words):
+        return "overwrites"
+    return "harmless" if commands.is_harmless(words) else "acts"

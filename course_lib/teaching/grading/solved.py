@@ -1,0 +1,91 @@
+"""What the solution's run shows of each test, and the marks that this puts in doubt."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from nbformat import NotebookNode, from_dict
+
+from course_lib.errors import CourseError
+from course_lib.teaching import nbgrader_internals, notebooks
+
+#: What is known of the tests of one notebook, by grade id.
+Solved = Mapping[str, Mapping[str, Any]]
+
+_NUMPY_NUMBER = re.compile(r"(?:np\.(?:float|u?int)\d+|array)\(([^\[\],]+)(?:, dtype=\w+)?\)")
+
+
+def learn(solution: NotebookNode) -> Solved:
+    """From a solution that has been run, and has earned full marks."""
+    return {
+        test.metadata.nbgrader.grade_id: {
+            "judged": test.metadata.get("found", {}).get("judged", {}),
+            # Its last line is meant as the mark, and not merely shown.
+            "ends_in_marks": _is_all_marks(test, _number(_shown(test))),
+            "ends_in_numpy_marks": _is_all_marks(test, _numpy_number(test)),
+        }
+        for test in filter(notebooks.is_test, solution.cells)
+    }
+
+
+def stamped(form: NotebookNode, solved: Solved) -> NotebookNode:
+    """A copy whose tests have what is known of them as `metadata.solved`."""
+    copy = from_dict(form)
+    for test in filter(notebooks.is_test, copy.cells):
+        if known := solved.get(test.metadata.nbgrader.grade_id):
+            test.metadata.solved = from_dict(known)
+    return copy
+
+
+def refuse_numpy_marks(solved: Solved) -> None:
+    for cell, known in solved.items():
+        if known["ends_in_numpy_marks"]:
+            raise CourseError(
+                f"the test cell {cell} ends in a NumPy number, for which nbgrader gives full marks "
+                "whatever its value: put its last line in float(...), or if that is no mark, end "
+                "it with a semicolon"
+            )
+
+
+def marks_meant(test: NotebookNode) -> float | None:
+    """The partial credit that a graded test worked out, if it gave full marks all the same."""
+    known, number = test.metadata.get("solved", {}), _numpy_number(test)
+    if number is None or not (known.get("ends_in_marks") or known.get("ends_in_numpy_marks")):
+        return None
+    if number >= notebooks.points(test) or _is_all_marks(test, number):
+        return None
+    return (number if number > 0 else 0) if nbgrader_internals.score(test) else None
+
+
+def passed_nan(test: NotebookNode) -> bool:
+    return test.metadata.get("found", {}).get("passed_nan", False)
+
+
+def doubt(test: NotebookNode) -> str:
+    """Why a graded test's mark may be too high, or ""."""
+    if (meant := marks_meant(test)) is not None:
+        return f"its test ends in a NumPy number, not a float, and seems to mean {meant:g}"
+    return "its judge passed a result with a NaN, unlike the solution's" if passed_nan(test) else ""
+
+
+def _is_all_marks(test: NotebookNode, number: float | None) -> bool:
+    points = notebooks.points(test)
+    return points > 0 and number is not None and math.isclose(number, points, rel_tol=1e-6)
+
+
+def _shown(test: NotebookNode) -> str:
+    values = (out for out in test.get("outputs", []) if out.output_type == "execute_result")
+    return next(("".join(value.data.get("text/plain", "")) for value in values), "")
+
+
+def _numpy_number(test: NotebookNode) -> float | None:
+    found = _NUMPY_NUMBER.fullmatch(_shown(test))
+    return _number(found[1]) if found else None
+
+
+def _number(text: str) -> float | None:
+    try:
+        return float(text)
+    except ValueError:
+        return None
