@@ -9,10 +9,10 @@ from urllib.parse import unquote
 from nbformat import NotebookNode
 
 from course_lib.teaching import files, notebooks
+from course_lib.teaching.headings import headings
 from course_lib.teaching.sets.restating import lasting
 
-_HEADING = re.compile(r"(?m)^(#+) ")
-_NUMBER = re.compile(r"(?im)^#+ +((problem|question|exercise|task) +\d+[.:)]?|\d+[.:)])(?!\S)")
+_NUMBER = re.compile(r"(?i)#+ +((problem|question|exercise|task) +\d+[.:)]?|\d+[.:)])(?!\S)")
 _PREAMBLE = re.compile(r"(?i)\s*#+ +(errat(um|a)|corrections?|introduction|instructions)\b")
 _LABEL = re.compile(r"(?i)\s*.*\b(answers?|response|solution|hints?|below|here)\b")
 _LONGEST_LABEL = 6  # words
@@ -42,9 +42,8 @@ def what_is_asked(cells: Sequence[NotebookNode]) -> list[Asked]:
     for place, cell in enumerate(cells):
         if is_text(cell):
             if cell.cell_type != "code":
-                heading = _HEADING.search(cell.source)
-                depth = len(heading[1]) if heading else 0
-                if is_answered and (heading or max(sections) == 0):
+                depth = _depth(cell)
+                if is_answered and (depth or max(sections) == 0):
                     sections = {d: text for d, text in sections.items() if 1 < d < depth}
                     nearest, is_answered = [], False
                 if depth > max(sections, default=-1):
@@ -103,7 +102,7 @@ def questions(form: NotebookNode) -> dict[str, str]:
     cells, texts, found = form.cells, lasting(form.cells), {}
     for asked in what_is_asked(cells):
         own = (texts[place] for place in own_question(cells, asked))
-        prose = [NotebookNode(cell, source=_NUMBER.sub("#", cell.source)) for cell in own]
+        prose = [NotebookNode(cell, source=_without_numbers(cell.source)) for cell in own]
         blank = [] if asked.blank is None else [texts[asked.blank]]
         words = (word for cell in [*prose, *blank] for word in visible_words(cell))
         found[cells[asked.place].metadata.nbgrader.grade_id] = digest(words)
@@ -141,13 +140,14 @@ def _is_under_its_own_heading(cells: Sequence[NotebookNode], own: list[int]) -> 
     follows_another = bool(above) and notebooks.is_marked(above[-1])
     title = heading.source.strip().partition("\n")[0]
     recurs = sum(cell.source.strip().partition("\n")[0] == title for cell in cells) > 1
-    if recurs and not follows_another and not _NUMBER.search(heading.source):
+    if recurs and not follows_another and not _is_numbered(heading):
         return False
     is_a_title = not _LABEL.match(heading.source) and not _PREAMBLE.match(heading.source)
     if not _opens_a_problem(cells, own[0]) and not (follows_another and is_a_title):
         return False
-    lines = (line for place in own for line in cells[place].source.splitlines() if line.strip())
-    prose = (line for line in lines if not _HEADING.match(line))
+    titles = {each[0].strip() for place in own for each in headings(cells[place].source)}
+    lines = (line.strip() for place in own for line in cells[place].source.splitlines())
+    prose = (line for line in lines if line and line not in titles)
     return any(len(line.split()) > _LONGEST_LABEL or not _LABEL.match(line) for line in prose)
 
 
@@ -161,14 +161,14 @@ def own_question(cells: Sequence[NotebookNode], asked: Asked) -> list[int]:
         return []
     answers = [p for p in range(prose[-1]) if notebooks.is_answer(cells[p])]
     latest = [p for p in range(max(answers, default=0), prose[-1] + 1) if _is_prose(cells[p])]
-    headings = [place for place in prose if _depth(cells[place]) and not _is_title(cells, place)]
-    if not headings:  # any prose after an answer opens a problem, unless it only labels a blank
+    headed = [place for place in prose if _depth(cells[place]) and not _is_title(cells, place)]
+    if not headed:  # any prose after an answer opens a problem, unless it only labels a blank
         is_label = all(_LABEL.match(cells[place].source) for place in latest)
         return prose if is_label else [place for place in prose if place in latest]
-    if numbered := [place for place in headings if _NUMBER.search(cells[place].source)]:
+    if numbered := [place for place in headed if _is_numbered(cells[place])]:
         depth = _depth(cells[numbered[0]])  # a section that it is part of may state the problem
-        headings = [p for p in headings if p >= numbered[0] or 1 < _depth(cells[p]) < depth]
-    first = next((p for p in headings if not _PREAMBLE.match(cells[p].source)), headings[0])
+        headed = [p for p in headed if p >= numbered[0] or 1 < _depth(cells[p]) < depth]
+    first = next((p for p in headed if not _PREAMBLE.match(cells[p].source)), headed[0])
     if _opens_a_problem(cells, first):
         return prose[prose.index(first) :]
     return sorted({*prose, *latest}) if _LABEL.match(cells[first].source) else prose
@@ -180,20 +180,31 @@ def _is_prose(cell: NotebookNode) -> bool:
 
 def _depth(cell: NotebookNode) -> int:
     """That of its first heading, or 0."""
-    heading = _is_prose(cell) and _HEADING.search(cell.source)
-    return len(heading[1]) if heading else 0
+    found = headings(cell.source) if _is_prose(cell) else []
+    return len(found[0]["hashes"]) if found else 0
+
+
+def _is_numbered(cell: NotebookNode) -> bool:
+    return any(_NUMBER.match(each["line"]) for each in headings(cell.source))
+
+
+def _without_numbers(text: str) -> str:
+    for each in reversed(headings(text)):
+        if number := _NUMBER.match(text, each.start("line")):
+            text = f"{text[: number.start()]}#{text[number.end() :]}"
+    return text
 
 
 def _is_title(cells: Sequence[NotebookNode], place: int) -> bool:
     """Whether it has the notebook's one top heading, and no problem's."""
     tops = [p for p, c in enumerate(cells) if _depth(c) == 1 and not _PREAMBLE.match(c.source)]
-    source = cells[place].source
-    return tops == [place] and len(_HEADING.findall(source)) == 1 and not _NUMBER.search(source)
+    cell = cells[place]
+    return tops == [place] and len(headings(cell.source)) == 1 and not _is_numbered(cell)
 
 
 def _opens_a_problem(cells: Sequence[NotebookNode], place: int) -> bool:
     """Whether the heading is numbered, or another problem has one of its depth."""
-    if _NUMBER.search(cells[place].source):
+    if _is_numbered(cells[place]):
         return True
     if _LABEL.match(cells[place].source) or _PREAMBLE.match(cells[place].source):
         return False

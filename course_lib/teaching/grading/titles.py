@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
+from course_lib.teaching.headings import headings
 
 _HEADING = re.compile(r"#+ (.+?)(?: \(\S+ marks?\))?$", re.MULTILINE)
-_PROBLEM = re.compile(r"^##+ (?:Problem|Question|Exercise) \d", re.MULTILINE)
+_PROBLEM = re.compile(r"##+ (?:Problem|Question|Exercise) \d")
 
 
 def heading_of(cell: NotebookNode) -> str:
@@ -18,8 +19,9 @@ def heading_of(cell: NotebookNode) -> str:
     """
     if cell.cell_type != "markdown":
         return ""
-    problem = None if notebooks.is_marked(cell) else _PROBLEM.search(cell.source)
-    found = _HEADING.match(cell.source, problem.start() if problem else 0)
+    inner = [] if notebooks.is_marked(cell) else headings(cell.source)
+    problems = (each["line"] for each in inner if _PROBLEM.match(each["line"]))
+    found = _HEADING.match(next(problems, cell.source))
     return found[1] if found else ""
 
 

@@ -8,11 +8,10 @@ from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading.titles import heading_of
+from course_lib.teaching.headings import headings
 from course_lib.teaching.sets.problem_set import cell_key
 
-_HEADING = re.compile(r"(?m)^ {0,3}((#+) .+)")
 _PROBLEM = re.compile(r"(?i)(problem|question|exercise|task|part) +\d")
-_FENCED_CODE = re.compile(r"(?ms)^ *(```|~~~).*?^ *\1")
 
 
 @dataclass(frozen=True)
@@ -29,12 +28,12 @@ def sections(name: str, forms: Mapping[str, NotebookNode]) -> list[Section]:
 
 def _sections(name: str, stem: str, form: NotebookNode) -> list[Section]:
     """A notebook's title stands only for the cells above the next heading."""
-    headings = [list(_headings(cell)) for cell in form.cells]
-    tops = [each for in_cell in headings for each in in_cell if each.depth == 1]
+    by_cell = [list(_headings(cell)) for cell in form.cells]
+    tops = [each for in_cell in by_cell for each in in_cell if each.depth == 1]
     title = tops[0] if len(tops) == 1 and not _PROBLEM.match(tops[0].heading) else None
     found: list[Section] = []
     above: list[Section] = []
-    for cell, in_cell in zip(form.cells, headings):
+    for cell, in_cell in zip(form.cells, by_cell):
         for new in in_cell:
             # One within a question, such as "## Hint", does not end it before its first marks.
             is_aside = new.heading != heading_of(cell)
@@ -53,5 +52,5 @@ def _sections(name: str, stem: str, form: NotebookNode) -> list[Section]:
 
 def _headings(cell: NotebookNode) -> Iterator[Section]:
     if cell.cell_type == "markdown":
-        for line, hashes in _HEADING.findall(_FENCED_CODE.sub("", notebooks.visible(cell.source))):
-            yield Section(heading_of(NotebookNode(cell, source=line)), len(hashes))
+        for each in headings(notebooks.visible(cell.source)):
+            yield Section(heading_of(NotebookNode(cell, source=each["line"])), len(each["hashes"]))
