@@ -1,23 +1,15 @@
 """What marks are a statement about: one answer, under one set of tests."""
 
-import json
-import re
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
 
-from nbformat import NotebookNode
 from nbgrader.api import Grade, Gradebook
 
-from course_lib.teaching import files, nbgrader_internals, notebooks, times
+from course_lib.teaching import times
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.marks import key_of
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.grading import moved, pictures, solved
-from course_lib.teaching.grading.carried import is_notice
-from course_lib.teaching.grading.questions import answer_span
-from course_lib.teaching.sets.problem_set import cell_key
 
 
 @dataclass(frozen=True)
@@ -51,14 +43,26 @@ class Basis:
     elsewhere: str = field(default="", compare=False)
     # Whether a marker reads the student's code, or any code's output.
     shows_code: bool = field(default=False, compare=False)
+    # The set's code and files that those were run with: see `grading.run_with`.
+    run_with: list[str] = field(default_factory=list, compare=False)
+    # The pictures and notes, anywhere in the notebook, to which the answer may point.
+    beside: list[str] = field(default_factory=list, compare=False)
     # The name and tag of each other file that may be work, as they came: see `other_work`.
     arrived: list[list[str]] = field(default_factory=list, compare=False)
+    # The other files that were current when the last of those came.
+    other_files: list[str] = field(default_factory=list, compare=False)
 
-    def change_to(self, now: Self) -> str:
-        """How a manual mark that was given on this basis is out of date `now`, or ""."""
-        if self.words != now.words or (self.file != now.file and self.context != now.context):
+    def change_to(self, now: Self, score: float | None = None) -> str:
+        """How a manual mark that was given on this basis is out of date `now`, or "".
+
+        If its `score` is full marks, work that is only added cannot bear on it.
+        """
+        had, has = ({*each.beside, *each.other_files} for each in (self, now))
+        may_add = score == self.points and had <= has
+        is_other = self.context != now.context or (self.beside != now.beside and not may_add)
+        if self.words != now.words or (self.file != now.file and is_other):
             return f"was handed in anew after it was marked{self._what_changed(now)}"
-        if self.arrived != now.arrived:
+        if self.arrived != now.arrived and not may_add:
             file = repr(now.arrived[-1][0]) if now.arrived else "another file"
             return f"was marked before {file} arrived, which may be part of it"
         if self.points != now.points:
@@ -76,10 +80,18 @@ class Basis:
             return ", with changes to the answer itself"
         return ", with changes only in other cells" if self.own else ""
 
-    def is_still(self, now: Self) -> bool:
-        """Whether neither the answer nor its question has changed."""
-        is_reworded = self.question and now.question and self.question != now.question
-        return not self.change_to(now) and not is_reworded
+    def is_reworded(self, now: Self) -> bool:
+        return bool(self.question and now.question) and self.question != now.question
+
+    def ran_otherwise(self, now: Self) -> bool:
+        """Whether a marker read code or output, and the set now gives it other code or files."""
+        is_read = bool(self.run_with) and (self.shows_code or now.shows_code)
+        return is_read and not set(now.run_with) <= set(self.run_with)
+
+    def is_still(self, now: Self, score: float | None = None) -> bool:
+        """Whether neither the answer nor the problem has changed, so far as bears on `score`."""
+        may_be_our_fault = score != self.points and self.ran_otherwise(now)
+        return not (self.change_to(now, score) or self.is_reworded(now) or may_be_our_fault)
 
 
 @dataclass(frozen=True)
@@ -123,9 +135,10 @@ class Grading:
         return {basis.file for basis in self.cells.values()} - {""}
 
     @property
-    def arrived(self) -> list[list[str]]:
-        """It is the same for every cell."""
-        return next((basis.arrived for basis in self.cells.values()), [])
+    def other_work(self) -> dict[str, Any]:
+        """The fields of a `Basis` that are about other files. They are the same for every cell."""
+        basis = next(iter(self.cells.values()), None)
+        return dict(arrived=basis.arrived, other_files=basis.other_files) if basis else {}
 
     def basis_of(self, grade: Grade) -> Basis | None:
         """What the manual mark was given on. A marker sees the notebook that was last graded."""
@@ -140,7 +153,7 @@ class Grading:
         then = outdated.basis if outdated and outdated.still_is(grade) else None
         is_unanswered = not now.asked and not now.is_test and now.automatic == 0
         if then and is_unanswered and then.file in self.files - {now.file}:
-            return replace(then, points=now.points, question=now.question, arrived=now.arrived)
+            return replace(then, points=now.points, question=now.question, **self.other_work)
         return now
 
 
@@ -189,106 +202,3 @@ def hold(
         grade.needs_manual_grade = True
         outdated = grading.outdated | {key_of(grade): Outdated.of(grade, given_on)}
         write_grading(gradebook, name, student, replace(grading, outdated=outdated))
-
-
-def set_bases(name: str, graded: Mapping[str, NotebookNode]) -> dict[str, Basis]:
-    """Those of all a student's graded notebooks of the set `name`, which are given by stem."""
-    found = {
-        cell_key(name, stem, cell): basis
-        for stem, notebook in graded.items()
-        for cell, basis in bases(notebook, _handed_in(notebook)).items()
-    }
-    for stem, cell, other in moved.answered_elsewhere(graded):
-        key = cell_key(name, stem, cell)
-        found[key] = replace(found[key], elsewhere=other)
-    return found
-
-
-def _handed_in(graded: NotebookNode) -> str:
-    return graded.metadata.get("course", {}).get("handed_in", "")
-
-
-def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
-    """The basis of each cell that carries marks, in the graded copy of the submitted `file`."""
-    everything = [_content(cell) for cell in graded.cells if _is_students(cell)]
-    found, code_so_far, answers_so_far = {}, [], []
-    for place, cell in enumerate(graded.cells):
-        if cell.cell_type == "code" and _is_students(cell):
-            code_so_far.append(cell.source)
-            if notebooks.is_answer(cell):
-                answers_so_far.append(cell.source)
-        if not notebooks.is_marked(cell):
-            continue
-        words: list[str] = []
-        if cell.cell_type == "code":
-            context: object = code_so_far
-        elif notebooks.is_answer(cell) and not nbgrader_internals.is_as_released(cell):
-            words, context = _content(cell)
-        else:  # a task, or a blank: a marker who gives it marks has found the work elsewhere
-            context = everything
-        span = range(0) if notebooks.is_test(cell) else answer_span(graded.cells, place)
-        if notebooks.is_answer(cell):
-            near = (graded.cells[each] for each in span)
-            context = [context, [_content(each) for each in near if _is_unmarked_work(each)]]
-        automatic = nbgrader_internals.score(cell) if notebooks.is_graded(cell) else None
-        if notebooks.was_not_handed_in(graded):
-            automatic = 0
-        basis = Basis(file, _digest(words), _digest(context), notebooks.points(cell), automatic)
-        if notebooks.is_answer(cell):
-            own = cell.source if cell.cell_type == "code" else _content(cell)
-            basis = replace(basis, own=_digest(own))
-        elif notebooks.is_test(cell):
-            basis = replace(basis, own=_digest(answers_so_far))
-        failed = [graded.cells[each] for each in span if _has_failed(graded.cells[each])]
-        found[cell.metadata.nbgrader.grade_id] = replace(
-            basis,
-            question=cell.metadata.get("question", ""),
-            asked=cell.metadata.get("asked", ""),
-            is_test=notebooks.is_test(cell),
-            unrepaired=cell.metadata.get("unrepaired"),
-            not_compared=cell.metadata.get("not_compared", False),
-            doubt=solved.doubt(cell),
-            in_kernel=cell.metadata.get("in_kernel", ""),
-            failed=len(failed),
-            failures=_digest(list(map(_how_far, failed))) if failed else "",
-            shows_code=any(_is_run_for_a_marker(graded.cells[each]) for each in span),
-        )
-    return found
-
-
-def _is_unmarked_work(cell: NotebookNode) -> bool:
-    """Whether the student wrote in it, and it has no marks of its own."""
-    if notebooks.is_answer(cell):
-        return not notebooks.is_marked(cell) and not nbgrader_internals.is_as_released(cell)
-    return notebooks.is_own(cell) and bool(cell.source.strip()) and not is_notice(cell)
-
-
-def _is_run_for_a_marker(cell: NotebookNode) -> bool:
-    return cell.cell_type == "code" and (_is_students(cell) or bool(cell.get("outputs")))
-
-
-def _has_failed(cell: NotebookNode) -> bool:
-    """A test's verdict does not count, nor does the error that a blank raises."""
-    errors = {output.get("ename") for output in cell.get("outputs", [])}
-    return bool(errors - {None, "NotImplementedError"}) and not notebooks.is_test(cell)
-
-
-def _how_far(cell: NotebookNode) -> list[object]:
-    """Its error and how much it shows, less the numbers and paths that vary from run to run."""
-    errors = [f"{each.ename} {each.evalue}" for each in cell.outputs if "ename" in each]
-    printed = "".join(each.text for each in cell.outputs if each.get("name") == "stdout")
-    words = [word for error in errors for word in error.split() if not re.search(r"[\d/]", word)]
-    return [words, printed.count("\n"), sum("data" in each for each in cell.outputs)]
-
-
-def _is_students(cell: NotebookNode) -> bool:
-    return notebooks.is_answer(cell) or not (notebooks.grade_id(cell) or is_notice(cell))
-
-
-def _content(cell: NotebookNode) -> tuple[list[str], list[str]]:
-    text = pictures.without_data(notebooks.text_of(cell))  # format 1's graded copies hold it
-    return text.split(), cell.metadata.get("pictures", [])
-
-
-def _digest(value: object) -> str:
-    return files.digest(json.dumps(value, sort_keys=True).encode())

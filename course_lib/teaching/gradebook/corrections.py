@@ -1,4 +1,4 @@
-"""Marks that a correction to the set's questions puts in doubt, and letting them stand."""
+"""Marks that a correction to the set puts in doubt, and letting them stand."""
 
 from dataclasses import replace
 from shlex import quote
@@ -19,6 +19,7 @@ from course_lib.teaching.gradebook.outlines import outline_of
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.grading.edition import are_alike
 from course_lib.teaching.grading.questions import questions_for_markers
+from course_lib.teaching.grading.run_with import run_with
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key
 
 _ELSEWHERE = "+elsewhere"
@@ -31,10 +32,13 @@ class Corrections:
         self._gradebook, self._name = gradebook, name
         self._questions: dict[str, str] = {}
         self._problems: dict[str, str] = {}
+        self._run_with: dict[str, list[str]] = {}
         self._changes: dict[str, list[str]] = {}  # since any edition that is on record
         if outline := outline_of(gradebook, name, problem_set):
             recorded = recorded_editions(gradebook, outline)
             for stem, edition in outline.editions().items():
+                for cell, given in run_with(outline.forms[stem], outline.shared).items():
+                    self._run_with[cell_key(name, stem, cell)] = given
                 for cell, question in questions_for_markers(outline.forms[stem]).items():
                     self._questions[cell_key(name, stem, cell)] = question
                     self._problems[cell_key(name, stem, cell)] = edition.digests(cell)
@@ -53,6 +57,12 @@ class Corrections:
         score = now.automatic if grade.manual_score is None else grade.manual_score
         if score is None or score >= now.points or not now.file:
             return ""
+        if given_on and given_on.ran_otherwise(self._under_present_set(cell, now)):
+            return (
+                f"{cell!r} was marked before the given code or the set's files changed. Look at "
+                f"it again with `course mark {self._name}`, or to count it as {score:g} run "
+                f"{command}; for the whole class, `course confirm {self._name}`."
+            )
         is_prose = given_on and given_on.asked and not (given_on.shows_code or now.shows_code)
         if grade.manual_score is not None and (now.is_test or is_prose):
             return ""  # an override, or prose that was marked under the student's own edition
@@ -103,10 +113,14 @@ class Corrections:
             return False
         was_in_doubt = bool(self.doubt(student, cell, grade, grading))
         now = replace(grading.cells[cell], question=self._questions.get(cell, ""))
+        if is_marked_by_hand(grade):  # a later mark is for the output that its marker sees
+            now = self._under_present_set(cell, now)
         outdated = dict(grading.outdated)
         if (old := outdated.get(cell)) and old.basis and old.still_is(grade):
-            outdated[cell] = replace(old, basis=replace(old.basis, question=now.question))
-            if not old.basis.change_to(now):  # nothing else is in doubt
+            outdated[cell] = replace(
+                old, basis=replace(old.basis, question=now.question, run_with=now.run_with)
+            )
+            if not old.basis.change_to(now, grade.manual_score):  # nothing else is in doubt
                 del outdated[cell]
                 grade.needs_manual_grade = grade.manual_score is None and now.automatic is None
         cells = grading.cells | {cell: now}
@@ -118,6 +132,9 @@ class Corrections:
             }
             records.write(self._gradebook, Kind.CONFIRMED, *whose, content=content)
         return was_in_doubt
+
+    def _under_present_set(self, cell: str, basis: Basis) -> Basis:
+        return replace(basis, run_with=self._run_with.get(cell, basis.run_with))
 
     def _is_as_now(self, cell: str, digests: str) -> bool:
         return cell not in self._problems or are_alike(digests, self._problems[cell])

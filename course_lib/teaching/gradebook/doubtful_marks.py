@@ -142,4 +142,4 @@ def _change_of_answer(cell: str, grade: Grade, grading: Grading) -> str:
         return ""
     if not (then := outdated.basis):
         return "may have changed since it was marked"
-    return then.change_to(grading.answer_to(cell, grade))
+    return then.change_to(grading.answer_to(cell, grade), grade.manual_score)

@@ -58,10 +58,11 @@ def note_former_files(course: Course, gradebook: Gradebook, name: str, student: 
     paths = [path for path in kept.glob("[!.]*-*") if path.suffix != ".time"]
     names = {digest: _as_sent(path.name) for digest, path in _by_digest(paths).items()}
     seen, work = set(_by_digest(list(folder.rglob("[!.]*")))), set()
+    beside: list[Arrival] = []
     with suppress(CourseError):  # the set is gone, or is being edited
         problem_set, released = course.problem_set(name), Released(course, gradebook, name)
         if folder.is_dir():
-            seen |= {file.digest for file in files_beside(folder, 1, problem_set, released)}
+            beside = files_beside(folder, 1, problem_set, released)
         if names.keys() - {receipt and receipt.digest}:
             with open_download(kept) as entries, TemporaryDirectory() as scratch:
                 unpacker = Unpacker(problem_set, released, Path(scratch))
@@ -72,7 +73,10 @@ def note_former_files(course: Course, gradebook: Gradebook, name: str, student: 
     former = FormerFiles(names, sorted(work), receipt.dated if receipt else "")
     records.write(gradebook, Kind.FORMER_FILES, name, student, content=asdict(former))
     if grading := read_grading(*whose):
-        write_grading(*whose, replace(grading, seen=sorted(seen)))
+        seen |= {file.digest for file in beside}
+        others = sorted(work | {file.digest for file in beside if file.may_be_other_work})
+        cells = {key: replace(basis, other_files=others) for key, basis in grading.cells.items()}
+        write_grading(*whose, replace(grading, cells=cells, seen=sorted(seen)))
 
 
 def _by_digest(paths: list[Path]) -> dict[str, Path]:

@@ -11,8 +11,10 @@ from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.basis import Basis
-from course_lib.teaching.grading.questions import questions_for_markers
+from course_lib.teaching.grading.bare_code import bare
+from course_lib.teaching.grading.questions import is_text, questions_for_markers
 from course_lib.teaching.grading.rebuild import blank_form
+from course_lib.teaching.grading.run_with import run_with
 from course_lib.teaching.sets.problem_set import ProblemSet
 
 
@@ -24,6 +26,7 @@ class FormerQuestions:
         self._form = problem_set.forms[self._name]
         self._questions = questions_for_markers(self._form)
         self._edition = problem_set.editions(self._files)[self._name]
+        self._run_with = run_with(self._form, self._edition.files)
         with suppress(CourseError):  # as format 1 made it: with no header, and nothing restated
             self._form = blank_form(notebooks.read_notebook(course.notebook("source", self._name)))
         self._if_unedited = questions_for_markers(self._form)
@@ -45,7 +48,15 @@ class FormerQuestions:
                 forms = self._set.forms | {self._name: form}
                 question, edition = former[cell], self._set.editions(self._files, forms)[self._name]
             stamped[cell] = replace(cells[cell], question=question, asked=edition.digests(cell))
+        if graded and self._had_our_code(graded):
+            for cell in cells.keys() & self._run_with.keys():
+                stamped[cell] = replace(stamped[cell], run_with=self._run_with[cell])
         return stamped
+
+    def _had_our_code(self, graded: NotebookNode) -> bool:
+        was_run = {bare(cell.source) for cell in graded.cells if cell.cell_type == "code"}
+        given = (cell for cell in self._form.cells if cell.cell_type == "code" and is_text(cell))
+        return all(bare(cell.source) in was_run for cell in given)
 
     def _cells_as_they_were(self, graded: NotebookNode | None) -> Iterator[NotebookNode]:
         """Where the graded copy lacks a text, nbgrader's tables have the one last used."""

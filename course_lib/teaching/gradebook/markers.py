@@ -56,7 +56,9 @@ class Marking:
     def is_current(self, grade: Grade, grading: Grading) -> bool:
         """Whether neither the answer nor, in formgrader, the mark has changed since."""
         key = key_of(grade)
-        if key not in grading.cells or self.basis.change_to(grading.answer_to(key, grade)):
+        if key not in grading.cells:
+            return False
+        if self.basis.change_to(grading.answer_to(key, grade), self.score):
             return False
         return self.score == valid_score(grade, grading)
 
@@ -97,8 +99,9 @@ def valid_score(grade: Grade, grading: Grading) -> float | None:
     if grade.manual_score is None:
         return None
     if (outdated := grading.outdated.get(key := key_of(grade))) and outdated.still_is(grade):
-        then = outdated.basis
-        if not (then and key in grading.cells and then.is_still(grading.answer_to(key, grade))):
+        if not (then := outdated.basis) or key not in grading.cells:
+            return None
+        if not then.is_still(grading.answer_to(key, grade), grade.manual_score):
             return None
     return grade.manual_score if 0 <= grade.manual_score <= grade.max_score else None
 

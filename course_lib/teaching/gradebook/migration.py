@@ -23,7 +23,6 @@ from course_lib.teaching.gradebook.basis import (
     Basis,
     Grading,
     Outdated,
-    bases,
     hold,
     read_grading,
     write_grading,
@@ -32,6 +31,7 @@ from course_lib.teaching.gradebook.doubtful_deadlines import DoubtfulDeadlines
 from course_lib.teaching.gradebook.editions import record_editions_of_format_1
 from course_lib.teaching.gradebook.former_files import note_former_files
 from course_lib.teaching.gradebook.former_questions import FormerQuestions
+from course_lib.teaching.gradebook.graded_copies import bases
 from course_lib.teaching.gradebook.limits import present_limits
 from course_lib.teaching.gradebook.marks import Mark, grades_of, is_exception, read_marks
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
@@ -39,6 +39,7 @@ from course_lib.teaching.gradebook.people import students_of
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.secret import secret_file
 from course_lib.teaching.gradebook.standing import Standings
+from course_lib.teaching.intake.contents import NOTEBOOK
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.handing_in import copy_time, let_stand_in
 from course_lib.teaching.intake.late_flags import note_flags
@@ -132,8 +133,9 @@ def _grading(
     if graded := _graded_copy(path, marks):
         stamp = graded.metadata.get("course", {})
         file = stamp.get("handed_in") or submitted_digest(course, name, student)
-        # Its graded copies show other outputs than ours.
-        cells = {cell: replace(each, failures="") for cell, each in bases(graded, file).items()}
+        # Its graded copies show other outputs than ours, and do not say what they were run with.
+        unknown = dict[str, Any](failures="", run_with=["unknown"])
+        cells = {cell: replace(each, **unknown) for cell, each in bases(graded, file).items()}
         if form and not is_cleared_away and _was_corrected(form, graded):
             tests = ""
     elif is_cleared_away:
@@ -154,8 +156,6 @@ def _grading(
     collected = receipt.digest if receipt else ""
     if former:
         cells = former.stamped(cells, graded)
-    if not tests:  # a marker may have read the output of code that has since been corrected
-        cells |= {cell: replace(each, asked="") for cell, each in cells.items() if each.shows_code}
     # It noted no limits, so take them to have been as they are now.
     grading = Grading(file, collected, tests, cells, outdated, limits=present_limits(course))
     write_grading(gradebook, name, student, grading)
@@ -173,10 +173,16 @@ def _stale_marks(course: Course, name: str, student: str) -> dict[str, float]:
     return _read_json(course.set_folder("autograded", name, student) / ".stale-marks.json")
 
 
+def _was_replaced(course: Course, name: str, student: str) -> bool:
+    kept = (course.downloaded(name) / student).glob("[!.]*-*")
+    attempts = [path for path in kept if NOTEBOOK.search(path.name)]
+    return len(attempts) > 1 or bool(_stale_marks(course, name, student))
+
+
 def _doubt_exceptions(course: Course, gradebook: Gradebook, assignment: Assignment) -> None:
     """Overrides and extra credit may be for work that was replaced, unless the mark is final."""
     name = assignment.name
-    replaced = [s for s in assignment.submissions if _stale_marks(course, name, s.student_id)]
+    replaced = [s for s in assignment.submissions if _was_replaced(course, name, s.student_id)]
     if not replaced:
         return
     standings = Standings(course, gradebook, name)

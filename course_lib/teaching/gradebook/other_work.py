@@ -1,10 +1,11 @@
 """A student's files that may hold an answer beside the notebooks, as a scan may.
 
-A mark that is given by hand is given to these too, so one that arrives later holds it.
+A mark that is given by hand is given to these too, so one that arrives later holds it, unless it
+is full marks and no file is replaced.
 """
 
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from nbgrader.api import Gradebook
@@ -12,6 +13,7 @@ from nbgrader.api import Gradebook
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.basis import (
+    Basis,
     Grading,
     Outdated,
     is_marked_by_hand,
@@ -29,6 +31,23 @@ from course_lib.teaching.intake.released import Released
 from course_lib.teaching.intake.submitted import submitted_notebooks
 
 
+@dataclass(frozen=True)
+class _Files:
+    present: list[Arrival]  # those in the folder, and the latest upload of each name since format 1
+    latest: list[Arrival]  # the other work in the last download that had any
+    current: list[str]  # the digests of that, and of the other work in the folder
+
+    def new_to(self, grading: Grading) -> list[Arrival]:
+        """Those that were never there, and those that had been replaced and are sent again.
+
+        A file that was there is not new, even if the set has since dropped its own copy of it.
+        """
+        seen, then = {*grading.seen, *grading.files}, grading.other_work.get("other_files", [])
+        new = [file for file in self.present if file.may_be_other_work and file.digest not in seen]
+        again = [file for file in self.latest if file.digest not in {*then, *grading.files}]
+        return list({file.digest: file for file in new + again}.values())
+
+
 class OtherWork:
     """That of one student on the set `name`."""
 
@@ -38,7 +57,7 @@ class OtherWork:
         self._set = course.set_if_present(name) or kept_outline(gradebook, name)
 
     def digests(self) -> set[str]:
-        own = {file.digest for file in self._files() if file.may_be_other_work}
+        own = {file.digest for file in self._files().present if file.may_be_other_work}
         return own.union(FormerFiles.read(*self._whose).work)
 
     def doubt(self, grading: Grading, waived: Collection[str]) -> str:
@@ -46,7 +65,7 @@ class OtherWork:
         grades = grades_of(self._gradebook.find_submission(self._name, self._student)).items()
         if not any(is_marked_by_hand(g) and (g.extra_credit or k not in waived) for k, g in grades):
             return ""
-        if not (new := _new(self._files(), grading)):
+        if not (new := self._files().new_to(grading)):
             return ""
         return (
             f"Marks that were given by hand may not allow for {new[-1].upload.file!r}: run "
@@ -57,19 +76,28 @@ class OtherWork:
         """Hold the marks that were given without what has arrived since. The caller commits."""
         if not (grading := read_grading(*self._whose)):
             return
-        present = self._files()
-        self._note_times(_new(present, grading))
-        if new := [[file.upload.file, tag(file.digest)] for file in _new(present, grading)]:
-            outdated = dict(grading.outdated)
-            submission = Course.submission(*self._whose)
-            for key, grade in grades_of(submission).items() if submission else ():
-                if is_marked_by_hand(grade):
-                    outdated[key] = Outdated.of(grade, grading.basis_of(grade))
-                    grade.needs_manual_grade = True
-            cells = {k: replace(b, arrived=[*b.arrived, *new]) for k, b in grading.cells.items()}
-            grading = replace(grading, cells=cells, outdated=outdated)
-        seen = sorted({*grading.files, *(file.digest for file in present)})
+        files = self._files()
+        if new := files.new_to(grading):
+            self._note_times(new)
+            names = [[file.upload.file, tag(file.digest)] for file in new]
+            cells = {
+                key: replace(basis, arrived=[*basis.arrived, *names], other_files=files.current)
+                for key, basis in grading.cells.items()
+            }
+            grading = replace(grading, cells=cells, outdated=self._outdated(grading, cells))
+        seen = sorted({*grading.files, *(file.digest for file in files.present)})
         write_grading(*self._whose, replace(grading, seen=seen))
+
+    def _outdated(self, grading: Grading, cells: dict[str, Basis]) -> dict[str, Outdated]:
+        """Flags each mark that does not stand on the new basis of its cell."""
+        outdated, submission = dict(grading.outdated), Course.submission(*self._whose)
+        for key, grade in grades_of(submission).items() if submission else ():
+            then, now = grading.basis_of(grade), cells.get(key)
+            stands = then and now and then.is_still(now, grade.manual_score)
+            if is_marked_by_hand(grade) and not stands:
+                outdated[key] = Outdated.of(grade, then)
+                grade.needs_manual_grade = True
+        return outdated
 
     def _note_times(self, new: list[Arrival]) -> None:
         """Nothing else shows when a file came that was put in the folder by hand."""
@@ -80,32 +108,36 @@ class OtherWork:
             found = FoundBeside(file.digest, file.upload.file, when.isoformat())
             History(self._course, *self._whose).add(found)
 
-    def _files(self) -> list[Arrival]:
-        """Those in the folder, and the latest upload of each name since format 1."""
+    def _files(self) -> _Files:
         downloads = History(self._course, *self._whose).of(Download)
-        former = FormerFiles.read(*self._whose)
-        found = [
+        former, beside = FormerFiles.read(*self._whose), self._in_the_folder()
+        uploaded = [
             file
             for download in downloads
             for file in download.files
             if not any(download.is_before(each) and _replaces(each, file) for each in downloads)
             if not former.include(file)
         ]
+        latest = _latest_other_work(downloads)
+        current = {file.digest for file in latest} or set(former.work)
+        current |= {file.digest for file in beside if file.may_be_other_work}
+        if not any(file.may_be_other_work for file in uploaded):  # nothing has replaced any
+            latest = []
+        return _Files(uploaded + beside, latest, sorted(current))
+
+    def _in_the_folder(self) -> list[Arrival]:
         folder = self._course.set_folder("submitted", self._name, self._student)
-        if self._set and folder.is_dir():
-            graded = submitted_notebooks(self._course, self._name, self._student, self._set)
-            found += files_beside(
-                folder, len(graded), self._set, Released(self._course, self._gradebook, self._name)
-            )
-        return found
+        if not self._set or not folder.is_dir():
+            return []
+        graded = submitted_notebooks(self._course, self._name, self._student, self._set)
+        released = Released(self._course, self._gradebook, self._name)
+        return files_beside(folder, len(graded), self._set, released)
 
 
-def _new(present: list[Arrival], grading: Grading) -> list[Arrival]:
-    """A file that was there is not new, even if the set has since dropped its own copy of it."""
-    seen = {*grading.seen, *grading.files}
-    return list(
-        {f.digest: f for f in present if f.may_be_other_work and f.digest not in seen}.values()
-    )
+def _latest_other_work(downloads: list[Download]) -> list[Arrival]:
+    having = [each for each in downloads if any(file.may_be_other_work for file in each.files)]
+    last = (each for each in having if not any(map(each.is_before, having)))
+    return [file for download in last for file in download.files if file.may_be_other_work]
 
 
 def _replaces(download: Download, file: Arrival) -> bool:

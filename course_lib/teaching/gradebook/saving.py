@@ -122,14 +122,14 @@ def _enter_marks(
     submission: SubmittedAssignment, outcome: Outcome, earlier: Grading | None
 ) -> tuple[dict[str, Basis], dict[str, Outdated]]:
     """Returns each cell's basis, and the outdated manual marks, which formgrader is to flag."""
-    arrived, outdated = earlier.arrived if earlier else [], {}
-    cells = {key: replace(basis, arrived=arrived) for key, basis in outcome.cells.items()}
+    other_work, outdated = earlier.other_work if earlier else {}, {}
+    cells = {key: replace(basis, **other_work) for key, basis in outcome.cells.items()}
     for key, grade in grades_of(submission).items():
         now = cells[key]
         grade.auto_score = now.automatic
         if is_marked_by_hand(grade):
             given_on = earlier.basis_of(grade) if earlier else None
-            if not given_on or not given_on.is_still(now):
+            if not given_on or not given_on.is_still(now, grade.manual_score):
                 outdated[key] = Outdated.of(grade, given_on)
             elif grade.manual_score is not None and not now.is_test:
                 cells[key] = replace(

@@ -194,11 +194,13 @@ class SharedWork:
         return [other for other in alike if self._other_work(other) == self._other_work(student)]
 
     def _other_work(self, student: str) -> set[str]:
-        """It counts only if a marker may read it."""
+        """Scans, pictures and notes. They count only if a marker may read them."""
         grading = read_grading(self._gradebook, self._name, student)
-        if grading and all(basis.is_test for basis in grading.cells.values()):
+        bases = grading.cells.values() if grading else []
+        if grading and all(basis.is_test for basis in bases):
             return set()
-        return OtherWork(self._course, self._gradebook, self._name, student).digests()
+        scans = OtherWork(self._course, self._gradebook, self._name, student).digests()
+        return scans.union(*(basis.beside for basis in bases))
 
     def _answers(self, student: str) -> dict[str, object]:
         """What each cell was graded on. There is nothing unless that is surely their work."""

@@ -12,10 +12,11 @@ from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import terms
-from course_lib.teaching.gradebook.basis import Basis, Grading, read_grading, set_bases
+from course_lib.teaching.gradebook.basis import Basis, Grading, read_grading
 from course_lib.teaching.gradebook.contradictions import Listed, contradictions
 from course_lib.teaching.gradebook.doubtful_marks import DoubtfulMarks
 from course_lib.teaching.gradebook.freshness import Freshness
+from course_lib.teaching.gradebook.graded_copies import set_bases
 from course_lib.teaching.gradebook.lateness import Deadline, Lateness
 from course_lib.teaching.gradebook.marks import Mark, read_marks
 from course_lib.teaching.gradebook.one_standing import Standing

@@ -7,7 +7,8 @@ from typing import Self
 from nbformat import NotebookNode
 
 from course_lib.teaching import nbgrader_internals, notebooks
-from course_lib.teaching.gradebook.basis import Basis, set_bases
+from course_lib.teaching.gradebook.basis import Basis
+from course_lib.teaching.gradebook.graded_copies import set_bases
 from course_lib.teaching.grading.incidents import incidents
 from course_lib.teaching.grading.outside_files import read_for
 from course_lib.teaching.sets.problem_set import cell_key, joint_digest

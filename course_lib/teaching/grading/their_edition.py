@@ -23,6 +23,7 @@ from course_lib.teaching.grading.questions import (
     questions_for_markers,
     what_is_asked,
 )
+from course_lib.teaching.grading.run_with import run_with
 
 
 def stamp(
@@ -32,9 +33,9 @@ def stamp(
     present: Edition,
     released: Sequence[Edition],
 ) -> None:
-    """Give each marked cell its `metadata.question`, and `metadata.asked` if it surely was.
+    """Give each marked cell its `metadata.question` and `run_with`, and `asked` if it surely was.
 
-    The latter has those of its problem's digests that their edition surely had. `released` are the
+    The last has those of its problem's digests that their edition surely had. `released` are the
     editions that are on record.
     """
     theirs = _Submission(submitted, form)
@@ -42,10 +43,11 @@ def stamp(
     possible, unsure = theirs.possible_editions(known), theirs.problems_not_shown(known)
     for each in possible:
         unsure.update(marks_at_risk(rebuilt, each.texts, present.texts))
-    asked = questions_for_markers(form)
+    asked, given = questions_for_markers(form), run_with(form, present.files)
     for cell in filter(notebooks.is_marked, rebuilt.cells):
         name = cell.metadata.nbgrader.grade_id
         cell.metadata.question, shared = asked[name], set(present.digests(name).split())
+        cell.metadata.run_with = given.get(name, [])
         for each in possible:
             alike = [present.problems[name]] if each.is_only_rearranged(present, name) else []
             alike += [present.essentials[name]] if each.only_had_more(present, name) else []

@@ -81,7 +81,8 @@ class Arrival:
     @property
     def may_be_other_work(self) -> bool:
         """Whether it is no attempt, and yet may hold an answer, as a scan may."""
-        return bool(self.fault) and not (self.is_data or self.changed or self.is_empty_notebook)
+        is_ours = self.changed and not is_picture_or_page(self.changed)  # a sheet may be filled in
+        return bool(self.fault) and not (self.is_data or is_ours or self.is_empty_notebook)
 
     @property
     def may_hold_code(self) -> bool:
@@ -142,7 +143,7 @@ class Unpacker:
         file = Arrival(upload, entry.dated, digest, self._scratch / digest)
         if attempt := self._attempt(file, content):
             return attempt
-        is_as_given = digest in self._given.values() or digest in self._released.files_of_others
+        is_as_given = digest in self._given.values() or digest in self._released.files
         changed = "" if is_as_given else self._given_as(upload.file)
         is_own, cells = not (is_as_given or changed), cells_in(content)
         return replace(

@@ -34,9 +34,9 @@ class Released:
         )
 
     @cached_property
-    def files_of_others(self) -> set[str]:
-        """The digests of the files that came with the other sets."""
-        names = {name for name, _ in records.keys(self._gradebook, Kind.EDITIONS)} - {self._name}
+    def files(self) -> set[str]:
+        """The digests of the files that came with any edition of any set."""
+        names = {name for name, _ in records.keys(self._gradebook, Kind.EDITIONS)}
         editions = (each for name in names for each in self._editions(name))
         return {digest for each in editions for digest in each["files"].values()}
 

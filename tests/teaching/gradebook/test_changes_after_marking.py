@@ -8,7 +8,7 @@ from quiz import HALF_RIGHT, RIGHT, SOLUTION, Quiz, cells, labelled
 from support import zipped
 
 from course_lib.teaching.demo import simulate
-from course_lib.teaching.gradebook.basis import bases
+from course_lib.teaching.gradebook.graded_copies import bases
 from course_lib.teaching.grading.questions import questions, questions_for_markers
 
 TERMS = "release quiz --due '2025-01-20 12:00 UTC' --late-penalty 10"
@@ -116,6 +116,20 @@ def test_a_heading_above_the_answer_does_not_hide_its_question(label):
         return questions(new_notebook(cells=source))["written"]
 
     assert asked("Say why.") != asked("Prove the triangle inequality.")
+
+
+@pytest.mark.parametrize("block", ["```python\n# 1. a call\nf(2)\n```", "~~~\n```\n# a call\n~~~"])
+def test_a_comment_in_fenced_code_is_no_heading(block):
+    def asked(question, block=block):
+        source = cells()
+        source[1].source = f"## Problem 1\n{question}"
+        source[4].source = f"Consider this.\n\n{block}\n\nNow answer the question at the start."
+        more = labelled(new_markdown_cell("..."), "more", solution=True, points=1)
+        source += [new_markdown_cell("## Problem 2\nSay more."), more]
+        return questions_for_markers(new_notebook(cells=source))["written"]
+
+    assert asked("Say why.") != asked("Say when.")
+    assert asked("Say why.", "```\n# 1. go\n```") != asked("Say why.", "```\n# 2. go\n```")
 
 
 def test_another_problems_wording_is_no_part_of_a_question():

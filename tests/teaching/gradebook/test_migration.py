@@ -240,6 +240,15 @@ def test_an_override_in_work_that_was_replaced_is_held_unless_the_mark_was_final
     assert not held(old, "4")
 
 
+@pytest.mark.parametrize("attempts", [1, 2])
+def test_so_is_one_that_was_given_before_any_written_mark(old, attempts):
+    old.mark(1, "size_test", "5")
+    if attempts == 2:
+        work = old.attempt(HALF_RIGHT)
+        (old.root / f"downloaded/quiz/5/{files.digest(work)[:12]}-quiz.ipynb").write_bytes(work)
+    assert ("'size_test' may have changed" in held(old, "5")) == (attempts == 2)
+
+
 @pytest.mark.parametrize("was_kept", [True, False])
 def test_a_scan_that_it_had_collected_holds_no_mark(old, was_kept):
     work = old.course.notebook("submitted", "quiz", "1").read_bytes()

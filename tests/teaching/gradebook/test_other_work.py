@@ -52,6 +52,54 @@ def test_a_scan_in_the_folder_holds_a_mark_from_an_earlier_page(quiz, is_importe
     assert outcome(team, "1") == "10"
 
 
+def test_a_scan_that_was_replaced_and_is_sent_again_holds_the_mark(quiz):
+    def send(number, scan):
+        quiz.collect({f"ann_1_{number}_scan-{number}.pdf": scan}), quiz.run("accept quiz 1")
+
+    quiz.hand_in(1), quiz.run("grade quiz"), send(2, b"right"), send(3, b"wrong"), quiz.mark(0)
+    send(4, b"wrong")
+    assert outcome(quiz, "1") == "4"
+    send(5, b"right")
+    assert "before 'scan-5.pdf' arrived" in outcome(quiz, "1")
+
+
+def test_full_marks_outlast_a_scan_until_it_is_replaced(marked):
+    marked.mark(6)
+    for scan, expected in [(b"first", "10"), (b"second", "before 'ann.pdf' arrived")]:
+        (marked.root / "submitted/1/quiz/ann.pdf").write_bytes(scan)
+        marked.run("accept quiz 1")
+        assert expected in outcome(marked, "1")
+
+
+@pytest.mark.parametrize("is_page_new", [False, True])
+def test_lowering_full_marks_takes_a_page_from_after_the_scan(quiz, is_page_new):
+    team = Team(quiz.root)
+    team.hand_in(1, written="Apples"), team.run("grade quiz"), team.run("mark quiz")
+    team.take(team.save("Bo", first := team.entry("Apples", 6)))
+    (team.root / "submitted/1/quiz/ann.pdf").write_bytes(b"scan")
+    team.run("accept quiz 1")
+    if is_page_new:  # on which two markers disagree
+        team.run("mark quiz --all")
+        saved = [team.save(who, team.entry("Apples", n)) for who, n in [("Bo", 3), ("Cy", 4)]]
+        team.take(*saved, status=1)
+    else:
+        team.take(team.save("Bo", team.entry("Apples", 3, after=first)))
+    assert ("Markers disagree" if is_page_new else "before 'ann.pdf'") in outcome(team, "1")
+
+
+def test_a_sheet_of_the_set_is_work_only_once_it_is_filled_in(quiz):
+    source = cells()
+    source[4].source += " Draw it on `sheet.pdf`."
+    quiz.write(source)
+    for edition in (b"blank", b"corrected"):
+        (quiz.root / "solutions/quiz/sheet.pdf").write_bytes(edition)
+        quiz.run("release quiz")
+    quiz.hand_in(1), quiz.run("grade quiz"), quiz.mark(1), quiz.run("confirm quiz")
+    for sheet, expected in [(b"blank", "5"), (b"filled in", "may not allow for 'sheet.pdf'")]:
+        (quiz.root / "submitted/1/quiz/sheet.pdf").write_bytes(sheet)
+        assert expected in outcome(quiz, "1")
+
+
 def test_a_file_that_the_set_no_longer_gives_has_not_arrived(quiz):
     (quiz.root / "solutions/quiz/notes.txt").write_text("Hints")
     source = cells()

@@ -71,9 +71,18 @@ class Student:
             return answer, tests.written, None if prose else 0
         return answer, sum(tests.parts), sum(tests.parts) if code == RIGHT else tests.parts[0]
 
+    def is_given_to_what_is_shown(self, cell):
+        """Full marks outlast files that are only added. Here each replaces any earlier one."""
+        score, ((answer, files), points, automatic) = self.manual[cell]
+        files = self.files_seen if score == points and not files else files
+        return ((answer, files), points, automatic) == self.shown(cell)
+
     def has_valid_written_mark(self):
-        given_to = self.manual["written"][1]
-        return given_to == self.shown("written") and self.marked_for == self.question
+        return self.is_given_to_what_is_shown("written") and self.marked_for == self.question
+
+    def keep_a_valid_mark(self):
+        if "written" in self.manual and self.has_valid_written_mark():
+            self.manual["written"] = self.written_mark(), self.shown("written")
 
     def written_mark(self):
         return self.manual.get("written", [None])[0]
@@ -106,8 +115,8 @@ class Student:
             if waivers.get(cell):
                 total += self.shown(cell)[1] if waivers[cell] == "--full-marks" else 0
                 continue
-            score, given_to = self.manual.get(cell, (self.shown(cell)[2], self.shown(cell)))
-            if score is None or given_to != self.shown(cell):
+            score = self.manual[cell][0] if cell in self.manual else self.shown(cell)[2]
+            if score is None or (cell in self.manual and not self.is_given_to_what_is_shown(cell)):
                 return None
             if cell == "written" and (self.marked_for != question or self.awaits_a_look()):
                 return None
@@ -172,6 +181,7 @@ class Term(RuleBasedStateMachine):
         student.other_file = not accept
         if accept:
             student.answer_elsewhere, student.files_seen = False, student.files
+            student.keep_a_valid_mark()
             self.quiz.run(f"accept quiz {who}")
 
     @rule(route=st.sampled_from(["course", "formgrader"]))
@@ -200,6 +210,7 @@ class Term(RuleBasedStateMachine):
                     is_own or student.is_marked_on_own_edition
                 )
             student.is_graded_on_own_edition = is_own
+            student.keep_a_valid_mark()
 
     @rule(who=students, cell=st.sampled_from(["written", "size_test"]), score=st.integers(0, 3))
     def mark(self, who, cell, score):
@@ -212,6 +223,10 @@ class Term(RuleBasedStateMachine):
         if cell == "written":
             student.marked_for = student.question
             student.is_marked_on_own_edition = student.is_graded_on_own_edition
+
+    @rule(who=students)
+    def give_full_marks(self, who):
+        self.mark(who, "written", self.students[who].shown("written")[1])
 
     @precondition(lambda self: self.tests.reference == "abs")
     @rule(who=students, share=st.sampled_from([0.5, 1]), is_overtaken=st.booleans())
@@ -281,6 +296,7 @@ class Term(RuleBasedStateMachine):
                 student.question = student.marked_for = self.question
                 if student.has_valid_written_mark() and not was_valid:
                     student.is_marked_on_own_edition = student.is_graded_on_own_edition
+                student.keep_a_valid_mark()
 
     @rule(
         cell=st.sampled_from(["written", "size_test"]),

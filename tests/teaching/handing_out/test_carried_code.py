@@ -10,7 +10,7 @@ from nbformat.v4 import new_notebook
 from own_sets import answer, plain_test, text, written
 
 from course_lib.teaching import notebooks
-from course_lib.teaching.gradebook.basis import bases
+from course_lib.teaching.gradebook.graded_copies import bases
 from course_lib.teaching.grading import as_released
 from course_lib.teaching.grading.questions import answer_span
 from course_lib.teaching.grading.rebuild import rebuild

@@ -177,7 +177,9 @@ def _change(then: Basis | None, now: Basis) -> str:
     if then.is_still(now):
         return "That is out of range."
     if not then.change_to(now):
-        return "The question has been reworded since."
+        if then.is_reworded(now):
+            return "The question has been reworded since."
+        return "The given code or the set's files have changed since, and so may the output."
     if then.arrived != now.arrived:  # its name may be the student's
         return "The student has since sent another file, such as a scan: ask the instructor for it."
     if not then.change_to(replace(now, points=then.points, automatic=then.automatic)):

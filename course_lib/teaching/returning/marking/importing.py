@@ -159,7 +159,8 @@ class _Importer:
                     bases = [
                         replace(given_on, question=a.question) for a in stored[cell].assessments
                     ]
-                    if not any(basis.is_still(answers[cell].basis) for basis in bases):  # reworded
+                    now, score = answers[cell].basis, stored[cell].score
+                    if not any(basis.is_still(now, score) for basis in bases):  # corrected since
                         hold(self._gradebook, self._name, student, answers[cell].grade, bases[-1])
             write_markings(self._gradebook, self._name, student, stored)
         for student, answers in self.students.items():
@@ -237,6 +238,8 @@ class _Importer:
             marking = replace(answer.marking, seen=marking.seen)
         else:
             self._given_on[sent.student, sent.cell] = sent.basis
+            if not marking.basis.change_to(sent.basis, marking.score):  # full marks outlast a scan
+                marking = replace(marking, basis=sent.basis)
         self.students[sent.student][sent.cell] = replace(answer, marking=marking)
         self._changed.setdefault(sent.student, set()).add(sent.cell)
 

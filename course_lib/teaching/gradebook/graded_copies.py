@@ -1,0 +1,138 @@
+"""Reading from a graded copy what a marker has before them for each cell."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import dropwhile
+
+from nbformat import NotebookNode
+
+from course_lib.teaching import files, nbgrader_internals, notebooks
+from course_lib.teaching.gradebook.basis import Basis
+from course_lib.teaching.grading import moved, pictures, solved
+from course_lib.teaching.grading.carried import is_notice
+from course_lib.teaching.grading.questions import answer_span
+from course_lib.teaching.sets.problem_set import cell_key
+
+
+def set_bases(name: str, graded: Mapping[str, NotebookNode]) -> dict[str, Basis]:
+    """Those of all a student's graded notebooks of the set `name`, which are given by stem."""
+    found = {
+        cell_key(name, stem, cell): basis
+        for stem, notebook in graded.items()
+        for cell, basis in bases(notebook, _handed_in(notebook)).items()
+    }
+    for stem, cell, other in moved.answered_elsewhere(graded):
+        key = cell_key(name, stem, cell)
+        found[key] = replace(found[key], elsewhere=other)
+    return found
+
+
+def _handed_in(graded: NotebookNode) -> str:
+    return graded.metadata.get("course", {}).get("handed_in", "")
+
+
+def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
+    """The basis of each cell that carries marks, in the graded copy of the submitted `file`."""
+    cells, found = graded.cells, {}
+    shown, notes = _pictures(cells), _notes(cells)
+    for place, cell in enumerate(cells):
+        if not notebooks.is_marked(cell):
+            continue
+        is_test = notebooks.is_test(cell)
+        span = range(0) if is_test else answer_span(cells, place)
+        shows_code = any(_is_run_for_a_marker(cells[each]) for each in span)
+        words: list[str] = []
+        if cell.cell_type == "code":
+            context: object = _code(cells[: place + 1])
+        elif notebooks.is_answer(cell) and not nbgrader_internals.is_as_released(cell):
+            words, attached = _content(cell)
+            context = [attached, _code(cells[: span.stop]) if shows_code else []]
+        else:  # a task, or a blank: a marker who gives it marks has found the work elsewhere
+            context = [_content(each) for each in cells if _is_students(each)]
+        own: object = None
+        if notebooks.is_answer(cell):
+            context = [context, [_content(cells[p]) for p in span if _is_unmarked_work(cells[p])]]
+            own = cell.source if cell.cell_type == "code" else _content(cell)
+        elif is_test:
+            own = _code(filter(notebooks.is_answer, cells[:place]))
+        automatic = nbgrader_internals.score(cell) if notebooks.is_graded(cell) else None
+        failed = [cells[each] for each in span if _has_failed(cells[each])]
+        found[cell.metadata.nbgrader.grade_id] = Basis(
+            file,
+            _digest(words),
+            _digest(context),
+            notebooks.points(cell),
+            0 if notebooks.was_not_handed_in(graded) else automatic,
+            question=cell.metadata.get("question", ""),
+            asked=cell.metadata.get("asked", ""),
+            is_test=is_test,
+            own="" if own is None else _digest(own),
+            unrepaired=cell.metadata.get("unrepaired"),
+            not_compared=cell.metadata.get("not_compared", False),
+            doubt=solved.doubt(cell),
+            in_kernel=cell.metadata.get("in_kernel", ""),
+            failed=len(failed),
+            failures=_digest(list(map(_how_far, failed))) if failed else "",
+            shows_code=shows_code,
+            run_with=cell.metadata.get("run_with", []),
+            beside=sorted(shown if is_test else shown | notes),
+        )
+    return found
+
+
+def _code(cells: Iterable[NotebookNode]) -> list[str]:
+    return [cell.source for cell in cells if cell.cell_type == "code" and _is_students(cell)]
+
+
+def _pictures(cells: Sequence[NotebookNode]) -> set[str]:
+    """One photograph may hold several answers, whichever cell it is in."""
+    return {each for cell in cells for each in cell.metadata.get("pictures", [])}
+
+
+def _notes(cells: Sequence[NotebookNode]) -> set[str]:
+    """The prose that they added. Above the first answer it is a name, or the like."""
+    below = dropwhile(lambda c: not (notebooks.is_answer(c) or notebooks.is_marked(c)), cells)
+    prose = (cell for cell in below if cell.cell_type != "code" and _is_unmarked_work(cell))
+    appended = (text for cell in cells for text in cell.metadata.get("appended", []))
+    return {_digest(_content(cell)[0]) for cell in prose} | {_digest(t.split()) for t in appended}
+
+
+def _is_unmarked_work(cell: NotebookNode) -> bool:
+    """Whether the student wrote in it, and it has no marks of its own."""
+    if notebooks.is_answer(cell):
+        return not notebooks.is_marked(cell) and not nbgrader_internals.is_as_released(cell)
+    return _is_students(cell)
+
+
+def _is_run_for_a_marker(cell: NotebookNode) -> bool:
+    return cell.cell_type == "code" and (_is_students(cell) or bool(cell.get("outputs")))
+
+
+def _has_failed(cell: NotebookNode) -> bool:
+    """A test's verdict does not count, nor does the error that a blank raises."""
+    errors = {output.get("ename") for output in cell.get("outputs", [])}
+    return bool(errors - {None, "NotImplementedError"}) and not notebooks.is_test(cell)
+
+
+def _how_far(cell: NotebookNode) -> list[object]:
+    """Its error and how much it shows, less the numbers and paths that vary from run to run."""
+    errors = [f"{each.ename} {each.evalue}" for each in cell.outputs if "ename" in each]
+    printed = "".join(each.text for each in cell.outputs if each.get("name") == "stdout")
+    words = [word for error in errors for word in error.split() if not re.search(r"[\d/]", word)]
+    return [words, printed.count("\n"), sum("data" in each for each in cell.outputs)]
+
+
+def _is_students(cell: NotebookNode) -> bool:
+    is_added = notebooks.is_own(cell) and bool(cell.source.strip()) and not is_notice(cell)
+    return notebooks.is_answer(cell) or is_added
+
+
+def _content(cell: NotebookNode) -> tuple[list[str], list[str]]:
+    text = pictures.without_data(notebooks.text_of(cell))  # format 1's graded copies hold it
+    return text.split(), cell.metadata.get("pictures", [])
+
+
+def _digest(value: object) -> str:
+    return files.digest(json.dumps(value, sort_keys=True).encode())
