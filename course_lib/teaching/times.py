@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta, tzinfo
+from pathlib import Path
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from dateutil import parser, tz
@@ -19,6 +20,11 @@ _DECIMAL_HOUR = re.compile(r"(?i)(?<![:\d])\d+[.,]\d+\s*[ap]m?\b")
 def now() -> datetime:
     """In UTC, as `stored`."""
     return stored(datetime.now(UTC))
+
+
+def last_changed(path: Path) -> datetime:
+    """As `stored`. A file's own date may be wrong, but it is there now."""
+    return min(stored(datetime.fromtimestamp(path.stat().st_mtime, UTC)), now())
 
 
 def read_zone(name: str) -> tzinfo:

@@ -151,7 +151,8 @@ class Collect(ExchangeCollect):
         for record in [latest, *self._before(latest)]:
             time, folder = record["timestamp"].isoformat(timespec="seconds"), self._inbound(record)
             if time not in noted:
-                beside = files_beside(folder, 1, known, released) if known else []
+                count = len(list(folder.glob("*.ipynb")))
+                beside = files_beside(folder, count, known, released) if known else []
                 names = {file.digest: file.upload.file for file in beside if file.may_be_other_work}
                 history.add(ThroughExchange(time, sorted(_digests(folder).values()), names, now))
         history.commit()

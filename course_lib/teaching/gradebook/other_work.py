@@ -6,7 +6,6 @@ is full marks and no file is replaced.
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 
 from nbgrader.api import Gradebook
 
@@ -103,8 +102,7 @@ class OtherWork:
         """Nothing else shows when a file came that was put in the folder by hand."""
         folder = self._course.set_folder("submitted", self._name, self._student)
         for file in (each for each in new if not each.upload.lms):
-            saved = (folder / (file.container or file).upload.file).stat().st_mtime
-            when = min(times.stored(datetime.fromtimestamp(saved, UTC)), times.now())
+            when = times.last_changed(folder / (file.container or file).upload.file)
             found = FoundBeside(file.digest, file.upload.file, when.isoformat())
             History(self._course, *self._whose).add(found)
 

@@ -24,7 +24,11 @@ from course_lib.teaching.gradebook.rosters import remember_class_if_it_fits
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.collected import Collected
 from course_lib.teaching.intake.doubts import Doubts, not_handed_in
-from course_lib.teaching.intake.handing_in import stamp_listed_time, time_handed_in
+from course_lib.teaching.intake.handing_in import (
+    note_work_by_hand,
+    stamp_listed_time,
+    time_handed_in,
+)
 from course_lib.teaching.intake.history import History, MayBeAGroup, download_key
 from course_lib.teaching.intake.late_flags import LateFlags, note_flags
 from course_lib.teaching.intake.misdirected import OtherSets
@@ -202,6 +206,8 @@ class _Collector:
             where = self._course, self._gradebook, self._name, student
             upload = self._concerned.get(student)
             notes = list(follow_rows(*where)) if upload else []
+            note_work_by_hand(*where)
+            self._gradebook.db.commit()
             doubts = Doubts(*where)
             if student in present:
                 with suppress(CourseError):  # grading will say what is wrong with the folder

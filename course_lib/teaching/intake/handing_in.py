@@ -24,7 +24,7 @@ from course_lib.teaching.intake.history import (
 )
 from course_lib.teaching.intake.receipts import Receipt, is_superseded, latest_receipt
 from course_lib.teaching.intake.rows import Rows
-from course_lib.teaching.intake.submitted import submitted_digests
+from course_lib.teaching.intake.submitted import submitted_digests, submitted_notebooks
 from course_lib.teaching.sets.problem_set import joint_digest
 
 
@@ -171,7 +171,12 @@ def note_work_by_hand(course: Course, gradebook: Gradebook, name: str, student: 
     history, receipt = History(*where), latest_receipt(*where)
     for stem, digest in submitted_digests(course, name, student).items():
         if not receipt or digest not in receipt.digests:
-            history.add(PutInByHand(stem, digest))
+            saved = times.last_changed(submitted_notebooks(course, name, student)[stem])
+            # A file's date may be that of the student's last save, so any other time is better.
+            has_time = _path(course, name, student).exists() and is_timed(
+                *where[1:], receipt, {digest}
+            )
+            history.add(PutInByHand(stem, digest, "" if has_time else saved.isoformat()))
 
 
 def remark_on_late_flag(course: Course, gradebook: Gradebook, name: str, student: str) -> str:

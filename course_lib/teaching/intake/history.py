@@ -108,6 +108,7 @@ class PutInByHand:
 
     stem: str
     digest: str
+    time: str = field(compare=False)  # of its last change, in UTC; "" if it was given a time
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from course_lib.teaching.intake.history import (
     Download,
     FoundBeside,
     History,
+    PutInByHand,
     Stamped,
     ThroughExchange,
     WorksheetRow,
@@ -148,6 +149,9 @@ class OtherTimes:
         for timed in timings + self._history.of(Stamped):
             for digest in timed.files:
                 bounds[digest].append(_time(timed.time))
+        for notebook in self._history.of(PutInByHand):
+            if notebook.time:
+                bounds[notebook.digest].append(_time(notebook.time))
         for upload in read_misdirected(*self._whose[:2]):
             bounds[upload.digest].append(datetime.min)
         return {digest: min(found) for digest, found in bounds.items()}
