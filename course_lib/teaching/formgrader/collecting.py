@@ -1,7 +1,7 @@
 """Collecting from nbgrader's exchange, by `nbgrader collect` or by formgrader's button."""
 
 from functools import cached_property
-from itertools import takewhile
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -135,8 +135,8 @@ class Collect(ExchangeCollect):
             return
         found = left_behind(self._inbound(latest), earlier, known, released)
         folder = self._submitted(latest)
-        for path, content in found.items():
-            files.write(folder / _name_beside(Path(path)), content)
+        for path, content in found:
+            _write_beside(folder, Path(path), content)
         if found:
             self.log.warning(f"{folder} lacks an answer, so earlier files were put beside it.")
 
@@ -151,10 +151,11 @@ class Collect(ExchangeCollect):
         for record in [latest, *self._before(latest)]:
             time, folder = record["timestamp"].isoformat(timespec="seconds"), self._inbound(record)
             if time not in noted:
-                count = len(list(folder.glob("*.ipynb")))
-                beside = files_beside(folder, count, known, released) if known else []
+                notebooks = len(list(folder.glob("*.ipynb")))
+                beside = files_beside(folder, notebooks, known, released) if known else []
                 names = {file.digest: file.upload.file for file in beside if file.may_be_other_work}
-                history.add(ThroughExchange(time, sorted(_digests(folder).values()), names, now))
+                digests = sorted({*_digests(folder).values(), *names})  # some may be in a zip
+                history.add(ThroughExchange(time, digests, names, now))
         history.commit()
 
     def _put_beside(self, record: Record, why: str) -> None:
@@ -167,13 +168,20 @@ class Collect(ExchangeCollect):
         for path, digest in _without_data(self._inbound(record)).items():
             source = self._inbound(record) / path
             if digest not in present and not source.is_symlink():
-                files.write(folder / _name_beside(path), source.read_bytes())
+                _write_beside(folder, path, source.read_bytes())
         files.write(note, record["filename"].encode())
         self.log.warning(f"{folder} {why}, so that of {record['timestamp']} was put beside it.")
 
 
-def _name_beside(path: Path) -> str:
-    return f"{' '.join(path.with_suffix('').parts)} from the exchange{path.suffix}"
+def _write_beside(folder: Path, path: Path, content: bytes) -> None:
+    """Under a name that is free. A module's own name comes last, where an import is looked for."""
+    name = " ".join(path.with_suffix("").parts)
+    for number in count(1):
+        origin = "from the exchange" if number == 1 else f"from the exchange {number}"
+        stem = f"{origin} {name}" if path.suffix == ".py" else f"{name} {origin}"
+        if not (target := folder / f"{stem}{path.suffix}").exists():
+            files.write(target, content)
+            return
 
 
 def _without_data(folder: Path) -> dict[Path, str]:

@@ -12,6 +12,7 @@ from course_lib.teaching.gradebook.class_list import ClassList
 from course_lib.teaching.gradebook.members import Member
 from course_lib.teaching.gradebook.people import Person, students_of
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.intake.history import Download, History
 from course_lib.teaching.intake.receipts import last_receipt, sender
 
 
@@ -34,11 +35,24 @@ class Aliases:
         if namesakes := ", ".join(sorted(member.namesakes)):
             return f"The work of {namesakes} has the same name, and may be theirs: {tell_apart}."
         if len(folders := self._rival_folders(self.of(student))) < 2:
-            return ""
+            return self._about_uploads(folders[0], self.of(student)) if folders else ""
         both, advice = " and ".join(folders), "leave only the one that counts"
         if member.is_joined_by_name:
             return f"{both} may be one student's: {advice}; or if not, {tell_apart}."
         return f"{both} are one student's: {advice}."
+
+    def _about_uploads(self, folder: str, ids: list[str]) -> str:
+        """Work that is filed by hand is weighed only against the uploads of its own id."""
+        for each in ids:
+            own = f"submitted/{each}/{self._name}/"
+            downloads = History(self._course, self._gradebook, self._name, each).of(Download)
+            sent = (file for download in downloads for file in download.files)
+            if own != folder and (file := next((f for f in sent if f.may_be_other_work), None)):
+                return (
+                    f"They also uploaded {file.upload.file!r}, as {each}: move {folder} to {own}, "
+                    "and grade it there."
+                )
+        return ""
 
     def _rival_folders(self, ids: list[str]) -> list[str]:
         """Those with a notebook; and if one was uploaded, those with only other uploads."""

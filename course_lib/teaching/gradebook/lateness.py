@@ -245,6 +245,9 @@ class Deadline:
             if not (receipt and has_other_work_since(downloads, due)):
                 return 0.0, ""
         matters = due and self._would_be_penalised(submission)
+        # A flag that the LMS took back says nothing of a deadline that was entered by hand.
+        if receipt and terms.is_entered_by_hand(*whose):
+            flagged |= History(self._course, *whose).has_lost_late_flag(receipt)
         if receipt and vendor and vendor.flags_late_work and not flagged:
             if not matters or (due and self._is_shown_on_time(receipt, due)):
                 return 0.0, ""

@@ -205,16 +205,18 @@ class History:
         return min(each.made_by for each in self.of(Download) if each.key == key)
 
     def has_lost_late_flag(self, receipt: Receipt) -> bool:
-        """Whether the LMS flagged this very work as late, and no longer does."""
-        was_flagged = False
-        for piece in receipt.pieces.values() or [receipt]:
-            seen = [(each, file) for each in self.of(Download) if (file := each.find(piece))]
-            flagged = [each for each, file in seen if file.upload.late]
-            unflagged = [each for each, file in seen if not file.upload.late]
-            if not all(any(map(each.is_before, unflagged)) for each in flagged):
-                return False
-            was_flagged |= bool(flagged)
-        return was_flagged
+        """Whether the LMS flagged this very work as late, and then not it or a later file."""
+        seen = [(each, file) for each in self.of(Download) for file in each.files]
+        flagged = [(each, file) for each, file in seen if file.upload.late]
+        flagged = [(each, file) for each, file in flagged if file.digest in receipt.digests]
+        unflagged = [(each, file) for each, file in seen if not file.upload.late]
+        return bool(flagged) and all(
+            any(
+                download.is_before(other) and _number(upload) >= _number(file)
+                for other, upload in unflagged
+            )
+            for download, file in flagged
+        )
 
     def add(self, fact: Fact) -> None:
         """Enter it in the gradebook, unless it is known. The caller commits."""
@@ -239,6 +241,11 @@ class History:
             return [_from_fields(fields) for fields in json.loads(self._copy.read_bytes())]
         except (ValueError, TypeError, KeyError) as error:
             raise CourseError(f"{self._copy} is damaged; delete it") from error
+
+
+def _number(file: Arrival) -> int:
+    """An LMS that flags late work numbers the files as they come."""
+    return int(file.upload.attachment or 0)
 
 
 def _from_fields(stored: dict[str, Any]) -> Fact:

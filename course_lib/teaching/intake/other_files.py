@@ -4,7 +4,7 @@ They are weighed as if they had all come in one download from an LMS.
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -56,33 +56,40 @@ def doubts_about_folder(
 
 def left_behind(
     latest: Path, earlier: list[Path], problem_set: ProblemSet, released: Released
-) -> dict[str, bytes]:
-    """By path, the files in `earlier` folders that may hold an answer which the `latest` lacks.
+) -> list[tuple[str, bytes]]:
+    """The files in `earlier` folders that the `latest` lacks and may need, each with its path.
 
-    Of several with one path, the first counts.
+    Those are a missing notebook, from the first folder that has it, and then whatever may answer
+    a blank or is imported.
     """
-    with _files_in(latest, problem_set, released) as present:
-        known = {file.digest for file in present}
-    tries = [file for file in present if file.answers is not None]
-    answered = {(file.stem, cell) for file in tries for cell in file.answers or {}}
+    with ExitStack() as stack:
+        work, *before = (
+            stack.enter_context(_files_in(folder, problem_set, released))
+            for folder in [latest, *earlier]
+        )
+        known = {file.digest for file in work}
+        lacking = {f.digest: f for each in before for f in each if f.digest not in known}
+        tries = [file for file in work if file.answers is not None]
+        wanted = []
+        for file in lacking.values():
+            if file.answers and file.stem not in {each.stem for each in tries}:
+                tries.append(file)
+                wanted.append(file)
+        wanted += (file for file in lacking.values() if _may_add_to(tries, file, problem_set))
+        return [(file.upload.file, file.unpacked.read_bytes()) for file in wanted if file.unpacked]
+
+
+def _may_add_to(tries: list[Arrival], file: Arrival, problem_set: ProblemSet) -> bool:
+    answered = {(each.stem, cell) for each in tries for cell in each.answers or {}}
+    if not file.fault:
+        return not {(file.stem, cell) for cell in file.answers or {}} <= answered
     asked = {
-        (file.stem, notebooks.grade_id(cell))
-        for file in tries
-        for cell in filter(notebooks.is_answer, problem_set.forms[file.stem].cells)
+        (each.stem, notebooks.grade_id(cell))
+        for each in tries
+        for cell in filter(notebooks.is_answer, problem_set.forms[each.stem].cells)
     }
-    found: dict[str, bytes] = {}
-    for folder in earlier:
-        with _files_in(folder, problem_set, released) as theirs:
-            for file in (file for file in theirs if file.digest not in known):
-                if file.fault:
-                    may_answer = not (file.is_data or file.is_empty_notebook)
-                    is_wanted = may_answer and bool(asked - answered)
-                else:
-                    answers = {(file.stem, cell) for cell in file.answers or {}}
-                    is_wanted = not answers <= answered
-                if is_wanted and file.unpacked:
-                    found.setdefault(file.upload.file, file.unpacked.read_bytes())
-    return found
+    may_answer = bool(asked - answered) and not (file.is_data or file.is_empty_notebook)
+    return may_answer or any(name in each.imports for each in tries for name in file.modules)
 
 
 def files_beside(

@@ -5,7 +5,7 @@ whether such a file is work, so a time that they enter settles the matter.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 
 from nbgrader.api import Gradebook
@@ -69,20 +69,30 @@ class OtherTimes:
         """By when each file came that may add to the notebooks, if no entered time covers it."""
         entry = handing_in.read_time_entry(*self._whose)
         names = {file.digest: file.upload.file for file in self._later_uploads()}
+        if entry.entered > datetime.min:  # that time may be an earlier copy's
+            names |= self._uploaded()
         yield from self._times_of(names | self._sent_through_exchange(), entry.entered)
-        seen = self._latest_times()
-        for file in self._history.of(FoundBeside):
-            if file.digest not in seen and (when := _time(file.time)) > entry.recorded:
-                yield when, _may_be_late(file.name)
+        yield from self._filed_by_hand(entry.recorded)
 
     def of_partner(self, partner: "OtherTimes") -> Iterator[OtherTime]:
         """The same for a partner's files, which a time covers only once this work is chosen."""
         entry, own = handing_in.read_time_entry(*self._whose), self._collected_by(datetime.max)
-        uploads = (file for download in partner._downloads for file in download.files)
-        names = {file.digest: file.upload.file for file in uploads if _may_be_work(file)}
-        names |= partner._sent_through_exchange()
-        names = {digest: name for digest, name in names.items() if digest not in own}
-        yield from partner._times_of(names, entry.entered if entry.is_shared else datetime.min)
+        since = entry.entered if entry.is_shared else datetime.min
+        names = partner._uploaded() | partner._sent_through_exchange()
+        yield from partner._times_of({d: names[d] for d in names if d not in own}, since)
+        own.update(file.digest for file in self._history.of(FoundBeside))
+        yield from partner._filed_by_hand(since, besides=own)
+
+    def _uploaded(self) -> dict[str, str]:
+        """The names of the scans and the like that came through an LMS, by digest."""
+        uploads = (file for download in self._downloads for file in download.files)
+        return {file.digest: file.upload.file for file in uploads if _may_be_work(file)}
+
+    def _filed_by_hand(self, since: datetime, besides: Collection[str] = ()) -> Iterator[OtherTime]:
+        for file in self._history.of(FoundBeside):
+            is_new = file.digest not in besides and _time(file.time) > since
+            if is_new and file.digest not in self._latest_times():
+                yield _time(file.time), _may_be_late(file.name)
 
     def _times_of(self, names: dict[str, str], since: datetime) -> Iterator[OtherTime]:
         """`names` are by digest. Only those count that were first collected `since` then."""

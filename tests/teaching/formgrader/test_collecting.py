@@ -172,3 +172,11 @@ def test_a_notebook_that_is_replaced_before_grading_does_not_keep_the_time(quiz,
     collect(quiz)
     (quiz.root / "submitted/1/quiz/quiz.ipynb").write_bytes(quiz.attempt(RIGHT, ""))
     assert "changed by hand" in total_once_collected(quiz)
+
+
+def test_a_module_that_only_an_earlier_submission_had_holds_the_mark(quiz, submit, tmp_path):
+    submit(18, {"quiz.ipynb": "from mine import size"})
+    (max(tmp_path.glob("exchange/quiz/inbound/*")) / "mine.py").write_text(RIGHT)
+    submit(19, {"quiz.ipynb": "from mine import size"})
+    collect(quiz)
+    assert "imports the student's own mine" in doubts(quiz)

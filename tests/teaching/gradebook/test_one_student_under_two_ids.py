@@ -114,3 +114,10 @@ def test_a_penalty_that_has_lost_its_due_date_holds_the_marks(term):
     with term.course.gradebook() as gradebook:  # as `nbgrader db assignment add quiz` does
         gradebook.update_or_create_assignment("quiz", duedate=None)
     assert "no due date" in str(term.total(BOB))
+
+
+def test_work_that_is_filed_under_another_id_does_not_hide_a_scan(term):
+    term.collect({"Di Orr_14_assignsubmission_file/proof.pdf": b"%PDF"})
+    file_by_hand(term, "di@x.edu")
+    term.run("grade quiz")
+    assert "move submitted/di@x.edu/quiz/ to submitted/Di-Orr-14/quiz/" in term.total("di@x.edu")

@@ -162,6 +162,7 @@ class Term(RuleBasedStateMachine):
         then=st.sampled_from(["", "course", "formgrader"]),
     )
     def resubmit(self, who, code, prose, late, then):
+        late |= self.students[who].late  # else the LMS would have given them more time
         self.upload(who, late, "quiz.ipynb", self.blank.attempt(code, prose))
         student = self.students[who]
         if (code, prose) != (student.code, student.prose) or student.has_sent_more:
@@ -173,6 +174,7 @@ class Term(RuleBasedStateMachine):
 
     @rule(who=students, late=st.booleans(), accept=st.booleans())
     def upload_another_file(self, who, late, accept):
+        late |= self.students[who].late
         self.upload(who, late, "quiz.pdf", f"%PDF {self.uploads}")
         student = self.students[who]
         student.files += 1

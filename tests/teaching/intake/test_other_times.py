@@ -131,3 +131,37 @@ def test_a_timestamp_covers_the_files_that_were_filed_with_it(quiz):
     path.with_name("timestamp.txt").write_text("2025-01-19 09:00 UTC")
     quiz.run("grade quiz"), quiz.mark(6)
     assert quiz.total() == 10
+
+
+def test_a_later_upload_that_is_not_flagged_is_a_sign_of_more_time(quiz):
+    work = quiz.attempt(written="")
+    quiz.collect({"ann_LATE_1_10_quiz.ipynb": work})
+    quiz.run("handed-in quiz 1 '2025-01-22 09:00 UTC'")
+    quiz.collect({"ann_1_20_quiz.ipynb": work}, "--lms-has-due-date"), quiz.run("grade quiz")
+    assert "gives more time" in quiz.total()
+
+
+def test_a_flag_that_is_taken_back_does_not_meet_a_deadline_that_was_entered(quiz):
+    quiz.collect({"ann_LATE_1_10_quiz.ipynb": (work := quiz.attempt(written=""))})
+    quiz.collect({"ann_1_10_quiz.ipynb": work}, "--lms-has-due-date", dated=(2027, 1, 22, 9, 0, 0))
+    quiz.run("grade quiz")
+    assert quiz.total() == 4
+    quiz.run("extend quiz 1 --none")
+    assert "course handed-in" in quiz.total()
+
+
+def test_a_scan_counts_in_whatever_order_it_is_collected(quiz):
+    quiz.collect({"ann_LATE_1_10_quiz.ipynb": (work := quiz.attempt())})
+    quiz.run("handed-in quiz 1 '2025-01-21 09:00 UTC'")
+    quiz.collect({"ann_LATE_1_30_quiz.ipynb": work})
+    quiz.collect({"ann_LATE_1_20_proof.pdf": b"%PDF"})
+    quiz.run("grade quiz"), quiz.mark(6)
+    assert "may be late work" in quiz.total()
+
+
+def test_a_scan_that_is_filed_under_a_partner_is_timed_too(quiz):
+    uploads = dict.fromkeys(["ann_1_10_quiz.ipynb", "bo_2_20_quiz.ipynb"], quiz.attempt())
+    quiz.collect(uploads, "--lms-has-due-date"), quiz.run("partners 1 2")
+    (quiz.root / "submitted/2/quiz/proof.pdf").write_bytes(b"%PDF")
+    quiz.run("grade quiz"), quiz.run("partners --set quiz --use 1"), quiz.mark(6)
+    assert "may be late work" in quiz.total()

@@ -144,7 +144,7 @@ def test_the_exchange_brings_back_a_notebook_that_was_not_sent_again(hw, tmp_pat
     with open_gradebook(hw.course) as gradebook:
         released = Released(hw.course, gradebook, "hw")
         found = left_behind(latest, [first], hw.course.problem_set("hw"), released)
-    assert found == {f"{TWO}.ipynb": hw.work(TWO)}
+    assert found == [(f"{TWO}.ipynb", hw.work(TWO))]
 
 
 def test_a_notebook_may_be_as_early_as_its_upload_to_the_wrong_assignment(hw):
