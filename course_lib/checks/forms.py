@@ -9,7 +9,7 @@ import numpy as np
 
 #: What comes of looking into a result of the wrong form.
 MALFORMED = (TypeError, ValueError, LookupError, ArithmeticError)
-_ASSUMED_ANOTHER_TYPE = (*MALFORMED, AttributeError)
+ASSUMED_ANOTHER_TYPE = (*MALFORMED, AttributeError)
 _MOST_FIELDS = 8  # a longer tuple or dict is taken for a collection of like things
 _ANY = "*"
 
@@ -25,10 +25,10 @@ def in_any_form(function: Callable[..., Any], result: Any, *arguments: Any) -> A
     errors = []
     for convert in (None, _with_arrays, _with_lists):
         form = convert(result) if convert else result
-        if not convert or _differs(form, result):
+        if not convert or differs(form, result):
             try:
                 return function(form, *arguments)
-            except _ASSUMED_ANOTHER_TYPE as error:
+            except ASSUMED_ANOTHER_TYPE as error:
                 errors.append(error)
     raise next((error for error in errors if isinstance(error, MALFORMED)), errors[0])
 
@@ -99,10 +99,10 @@ def _with_lists(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray) else value
 
 
-def _differs(form: Any, value: Any) -> bool:
+def differs(form: Any, value: Any) -> bool:
     """Whether a conversion changed any type."""
     if type(form) is not type(value):
         return True
     if isinstance(value, dict):
-        return any(map(_differs, form.values(), value.values()))
-    return isinstance(value, list | tuple) and any(map(_differs, form, value))
+        return any(map(differs, form.values(), value.values()))
+    return isinstance(value, list | tuple) and any(map(differs, form, value))

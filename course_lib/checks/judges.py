@@ -2,6 +2,7 @@
 
 On a list, `==`, `+` and `in` mean something else than on an array, so a judge's verdict holds only
 for the form that it was written for. The solution, which it passes, shows which that is.
+A conversion can also blind a judge, so the grader checks it: see `grading.other_forms`.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -12,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from course_lib.checks.forms import form_of, in_any_form, in_form
+from course_lib.checks.forms import ASSUMED_ANOTHER_TYPE, differs, form_of, in_any_form, in_form
 from course_lib.checks.plain_data import leaves, plain
 
 Judge = Callable[..., Any]
@@ -24,10 +25,17 @@ class Judging:
 
     #: What `learnt` gave for the solution. None if that is not known.
     solution: Mapping[str, Any] | None
-    #: If it is not, the results that each has read.
+    #: Whether results are put in the solution's form.
+    converts: bool = True
+    #: If they are not, the results that each has read.
     read: dict[str, list[Any]] = field(default_factory=dict)
     #: Those that have passed a NaN, where the solution's results have none.
     passed_nan: set[str] = field(default_factory=set)
+
+    #: Those that have met a result in another form than the solution's.
+    met_another_form: set[str] = field(default_factory=set)
+    #: Those that could not read such a result as it came. Their verdict means nothing.
+    could_not_read: set[str] = field(default_factory=set)
 
     def learnt(self) -> dict[str, Any]:
         return {
@@ -47,7 +55,24 @@ class Judging:
         if not (ours := self.solution.get(part)):
             return in_any_form(judge, result, *arguments)
         is_odd = not ours["has_nan"] and _has_nan(result)
-        mistake = judge(in_form(result, ours["form"]), *arguments)
+        converted = in_form(plain(result), ours["form"])
+        if is_other := differs(converted, result):
+            self.met_another_form.add(part)
+        if not self.converts:
+            try:
+                return noting(result)
+            except Exception:
+                self.could_not_read.add(part)
+                return None
+        try:
+            mistake = judge(converted, *arguments)
+        except ASSUMED_ANOTHER_TYPE as error:
+            if not is_other:
+                raise
+            try:
+                mistake = judge(result, *arguments)
+            except Exception:
+                raise error from None
         if is_odd and not mistake:
             self.passed_nan.add(part)
         return mistake
@@ -57,9 +82,9 @@ _judging: ContextVar[Judging | None] = ContextVar("judging", default=None)
 
 
 @contextmanager
-def judging(solution: Mapping[str, Any] | None) -> Iterator[Judging]:
+def judging(solution: Mapping[str, Any] | None, *, converts: bool = True) -> Iterator[Judging]:
     """It applies to the parts that are defined within this, whenever they are judged."""
-    token = _judging.set(current := Judging(solution))
+    token = _judging.set(current := Judging(solution, converts))
     try:
         yield current
     finally:

@@ -33,7 +33,7 @@ class Basis:
     not_compared: bool = field(default=False, compare=False)
     # Whether a test gives "more" or "less" beside the student's code, if either.
     in_kernel: str = field(default="", compare=False)
-    # Why a test's mark may be too high, if it may: see `solved.doubt`.
+    # Why a test's mark may be wrong, if it may: see `solved.doubt`.
     doubt: str = field(default="", compare=False)
     # How many of the cells that a marker reads ended in an error, or were stopped by a limit.
     failed: int = field(default=0, compare=False)

@@ -8,7 +8,6 @@ import gc
 import json
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +18,9 @@ from course_lib.teaching import files, notebooks
 from course_lib.teaching.gradescope import results
 from course_lib.teaching.gradescope.packed_set import DESCRIPTION, FILES, PackedSet
 from course_lib.teaching.gradescope.upload import locate_work
-from course_lib.teaching.grading import shared_state, their_edition, unrepaired
+from course_lib.teaching.grading import their_edition, unrepaired
 from course_lib.teaching.grading.judge import Runner, Settings
+from course_lib.teaching.grading.marking_run import run_for_marks
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.grading.sandbox.materials import Materials
 from course_lib.teaching.handing_out.trust import without_hidden_tests
@@ -67,13 +67,11 @@ def _run(
     gc.collect()  # this ends an earlier runner's process, as there is not the memory for two
     has_files = materials.shared or materials.for_tests
     runner, given = Runner(settings), materials if has_files else None
-    run = partial(runner.run, materials=given)
     for notebook in work.values():
         if for_marks:
-            shared_state.run_and_compare(notebook, runner, given)
-            unrepaired.compare(notebook, run)
+            run_for_marks(notebook, runner, given)
         else:
-            run(notebook)
+            runner.run(notebook, materials=given)
 
 
 def _save(home: Path, content: dict[str, Any]) -> None:

@@ -152,10 +152,11 @@ def _notes(packed: PackedSet, work: Mapping[str, NotebookNode]) -> list[str]:
             for cell in notebook.cells
             if "in_kernel" in cell.metadata
         ]
-        notes += [
-            f"“{_title(packed, stem, cell)}” passed with a NaN in its result. Please ask your "
-            "instructor to check it."
-            for cell in filter(solved.passed_nan, notebook.cells)
+        notes += [  # the reason is not given, since it may quote what a hidden test ran
+            f"The mark of “{_title(packed, stem, cell)}” is in doubt. Please ask your instructor "
+            "to check it."
+            for cell in filter(notebooks.is_test, notebook.cells)
+            if solved.doubt(cell) and solved.marks_meant(cell) is None
         ]
         if any("not_compared" in cell.metadata for cell in notebook.cells):
             notes.append(

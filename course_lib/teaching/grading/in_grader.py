@@ -181,13 +181,13 @@ def run_test(cell: NotebookNode, namespace: Namespace) -> Ran:
     """Raises `CourseError` if a check of a `Problem` fails by a fault of its own."""
     name = notebooks.grade_id(cell) or "a check"
     printed, raised, value = io.StringIO(), None, None
-    solved = cell.metadata.get("solved")
+    solved, converts = cell.metadata.get("solved"), not cell.metadata.get("as_it_came")
     try:
         with (
             redirect_stdout(printed),
             _no_windows(),
             awarding() as awarded,
-            judges.judging(solved and solved["judged"]) as judging,
+            judges.judging(solved and solved["judged"], converts=converts) as judging,
         ):
             value = _evaluate(compiled(cell.source), namespace)
     except CourseError:
@@ -212,12 +212,15 @@ def run_test(cell: NotebookNode, namespace: Namespace) -> Ran:
     if isinstance(value, Marks):
         shown = value._repr_mimebundle_()
     found: dict[str, Any] = {"judged": judging.learnt()} if judging.read else {}
-    if not raised and any(
-        part.passed and judges.key(marks.report.function, part.kind) in judging.passed_nan
+    passed = {
+        judges.key(marks.report.function, part.kind): part.passed
         for marks in awarded
         for part in marks.report.parts
-    ):
+    }
+    if not raised and any(map(passed.get, judging.passed_nan)):
         found["passed_nan"] = True
+    if parts := (judging.met_another_form - judging.could_not_read) & passed.keys():
+        found["in_another_form"] = {part: passed[part] for part in sorted(parts)}
     return Ran(printed.getvalue(), raised=raised, value=shown, found=found)
 
 

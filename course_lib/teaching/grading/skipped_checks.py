@@ -1,12 +1,13 @@
-"""Refusing a plain test that rests on a magic or a shell command which the sandbox skips.
+"""Finding a plain test that rests on a magic or a shell command which the sandbox skips.
 
 If the solution's run skipped one, two more runs show whether that matters. In one, any use of what
 a skipped command gives is an error. The other is of the blank notebook, which should fail.
 """
 
+from collections import Counter
 from collections.abc import Callable
 from copy import deepcopy
-from typing import NoReturn
+from typing import Any
 
 from nbformat import NotebookNode
 
@@ -16,39 +17,82 @@ from course_lib.teaching.grading import problem_cells
 from course_lib.teaching.grading.judge import code_cells, role_of
 from course_lib.teaching.grading.sandbox.materials import Materials
 from course_lib.teaching.grading.sandbox.wire import Role
+from course_lib.teaching.grading.solved import Solved
 
-_ACTS = ("acts", "overwrites")
+_ON_FILES = ("acts on a file", "overwrites")
+_ACTS = ("acts", *_ON_FILES)
 
 
-def refuse(
+def learn(
     solution: NotebookNode,
     blank: NotebookNode,
     run: Callable[..., object],
     materials: Materials | None,
-) -> None:
-    """`solution` has been run, and has earned full marks. Raises `CourseError`."""
+) -> dict[str, dict[str, Any]]:
+    """What to add to `Solved` for each plain test. `solution` has run, and earned full marks."""
     cells = code_cells(solution)
-    plain = [at for at in _plain_tests(cells, materials) if _skipped(cells[: at + 1])]
-    if not plain:
-        return
-    strict = deepcopy(solution)
+    plain = _plain_tests(cells, materials)
+    suspects = [at for at in plain if _skipped(cells[: at + 1])]
+    reasons = _reasons(solution, blank, suspects, run) if suspects else {}
+    return {
+        (name := cells[at].metadata.nbgrader.grade_id): {
+            "rests_on": reasons.get(name, ""),
+            "passes_without": _skipped(cells[: at + 1], *_ON_FILES),
+        }
+        for at in plain
+    }
+
+
+def refuse(solved: Solved) -> None:
+    for cell, known in solved.items():
+        if reason := known.get("rests_on"):
+            raise CourseError(
+                f"the test cell {cell} {reason}: write that step in Python, or remove it"
+            )
+
+
+def note_doubts(graded: NotebookNode) -> None:
+    """A test whose mark may be due to a skip gets the reason as `metadata.doubt`."""
+    cells = code_cells(graded)
+    for at, test in enumerate(cells):
+        known, error = test.metadata.get("solved", {}), notebooks.first_error(test)
+        if "rests_on" not in known or (error and error.ename == "NotImplementedError"):
+            continue
+        names = Counter(_skipped(cells[: at + 1], *_ON_FILES)) - Counter(known["passes_without"])
+        if known["rests_on"]:
+            test.metadata.doubt = f"its test {known['rests_on']}"
+        elif names and not _passes(test):
+            test.metadata.doubt = (
+                f"it lost marks after the grader skipped {' and '.join(names)}, "
+                "which may have changed a file"
+            )
+
+
+def _reasons(
+    solution: NotebookNode, blank: NotebookNode, suspects: list[int], run: Callable[..., object]
+) -> dict[str | None, str]:
+    """By grade id. The tests are not trusted, so that no `Problem` can end a run."""
+    cells, strict, reasons = code_cells(solution), deepcopy(solution), {}
     for cell in strict.cells:
         cell.metadata.is_strict = True
-    run(strict)
-    for at in plain:
+    run(strict, trust_tests=False)
+    doubtful = set()
+    for at in suspects:
+        name = notebooks.grade_id(cells[at])
         if names := _skipped([cells[at]], "overwrites"):
-            _refuse(cells[at], names, "it would read a file that is out of date")
-        if not _passes(code_cells(strict)[at]):
-            _refuse(cells[at], _skipped(cells[: at + 1]), "it uses the output or the status")
-    if doubtful := {
-        notebooks.grade_id(cells[at]) for at in plain if _skipped(cells[: at + 1], *_ACTS)
-    }:
-        run(blank, trust_tests=False)  # so that no `Problem` can end the run
+            reasons[name] = _reason(names, "it would read a file that is out of date")
+        elif not _passes(code_cells(strict)[at]):
+            reasons[name] = _reason(_skipped(cells[: at + 1]), "it uses the output or the status")
+        elif _skipped(cells[: at + 1], *_ACTS):
+            doubtful.add(name)
+    if doubtful:
+        run(blank, trust_tests=False)
         cells = code_cells(blank)
         for at, test in enumerate(cells):
-            names = _skipped(cells[: at + 1], *_ACTS)
-            if names and notebooks.grade_id(test) in doubtful and _passes(test):
-                _refuse(test, names, "a blank notebook passes it")
+            name, names = notebooks.grade_id(test), _skipped(cells[: at + 1], *_ACTS)
+            if names and name in doubtful and _passes(test):
+                reasons[name] = _reason(names, "a blank notebook passes it")
+    return reasons
 
 
 def _plain_tests(cells: list[NotebookNode], materials: Materials | None) -> list[int]:
@@ -61,10 +105,9 @@ def _plain_tests(cells: list[NotebookNode], materials: Materials | None) -> list
 
 
 def _skipped(cells: list[NotebookNode], *effects: str) -> list[str]:
-    """The names of what they skipped; if any `effects` are given, of what has one of those."""
+    """The names of what each skipped; if any `effects` are given, of what has one of those."""
     each = (cell.metadata.get("found", {}).get("skipped", {}) for cell in cells)
-    names = (name for found in each for name in found if not effects or found[name] in effects)
-    return list(dict.fromkeys(names))
+    return [name for found in each for name in found if not effects or found[name] in effects]
 
 
 def _passes(test: NotebookNode) -> bool:
@@ -74,8 +117,7 @@ def _passes(test: NotebookNode) -> bool:
         return False
 
 
-def _refuse(test: NotebookNode, names: list[str], sign: str) -> NoReturn:
-    raise CourseError(
-        f"the test cell {notebooks.grade_id(test)} seems to rest on {' or '.join(names)}, which "
-        f"the grader skips, as {sign}: write that step in Python, or remove it"
+def _reason(names: list[str], sign: str) -> str:
+    return (
+        f"seems to rest on {' or '.join(dict.fromkeys(names))}, which the grader skips, as {sign}"
     )

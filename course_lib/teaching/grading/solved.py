@@ -13,7 +13,7 @@ from course_lib.teaching import nbgrader_internals, notebooks
 #: What is known of the tests of one notebook, by grade id.
 Solved = Mapping[str, Mapping[str, Any]]
 
-_NUMPY_NUMBER = re.compile(r"(?:np\.(?:float|u?int)\d+|array)\(([^\[\],]+)(?:, dtype=\w+)?\)")
+_NUMPY_NUMBER = re.compile(r"(?:np\.(?:float|u?int)\d+|array)\(\[*([^\[\],]+)\]*(?:, dtype=\w+)?\)")
 
 
 def learn(solution: NotebookNode) -> Solved:
@@ -58,15 +58,34 @@ def marks_meant(test: NotebookNode) -> float | None:
     return (number if number > 0 else 0) if nbgrader_internals.score(test) else None
 
 
-def passed_nan(test: NotebookNode) -> bool:
-    return test.metadata.get("found", {}).get("passed_nan", False)
-
-
 def doubt(test: NotebookNode) -> str:
-    """Why a graded test's mark may be too high, or ""."""
+    """Why a graded test's mark may be wrong, or ""."""
     if (meant := marks_meant(test)) is not None:
         return f"its test ends in a NumPy number, not a float, and seems to mean {meant:g}"
-    return "its judge passed a result with a NaN, unlike the solution's" if passed_nan(test) else ""
+    if test.metadata.get("found", {}).get("passed_nan"):
+        return "its judge passed a result with a NaN, unlike the solution's"
+    return test.metadata.get("doubt", "")
+
+
+def note_doubts(graded: NotebookNode) -> None:
+    """A test whose last line may have been misread gets the reason as `metadata.doubt`."""
+    for test in filter(notebooks.is_test, graded.cells):
+        if reason := _misread(test):
+            test.metadata.doubt = reason
+
+
+def _misread(test: NotebookNode) -> str:
+    """Whether its last line gives the mark for the solution and not here, or the other way."""
+    known = test.metadata.get("solved")
+    if not known or not notebooks.points(test) or notebooks.first_error(test):
+        return ""
+    number, score = _number(_shown(test)), nbgrader_internals.score(test)
+    if known.get("ends_in_marks") or known.get("ends_in_numpy_marks"):
+        if score and number is None and _numpy_number(test) is None:
+            return "its test should end in the mark, and gave full marks as it ends in no number"
+    elif number is not None and number == score and not _is_all_marks(test, number):
+        return "its test ends in a number that was taken for the mark, unlike the solution's"
+    return ""
 
 
 def _is_all_marks(test: NotebookNode, number: float | None) -> bool:

@@ -4,7 +4,6 @@ import json
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Self
 
@@ -17,13 +16,13 @@ from course_lib.teaching.grading import (
     moved,
     outside_files,
     pictures,
-    shared_state,
     solved,
     their_edition,
     unrepaired,
 )
 from course_lib.teaching.grading.edition import Edition
 from course_lib.teaching.grading.judge import Settings
+from course_lib.teaching.grading.marking_run import run_for_marks
 from course_lib.teaching.grading.outcome import Outcome
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.grading.sandbox.materials import Materials
@@ -103,8 +102,7 @@ class Grader:
         """Always with the instructor's copies of the set's files."""
         if not notebooks.was_not_handed_in(notebook):
             runner, given = self.settings.runner(), materials(self.set_files)
-            shared_state.run_and_compare(notebook, runner, given)
-            unrepaired.compare(notebook, partial(runner.run, materials=given))
+            run_for_marks(notebook, runner, given, self.problem_set.sources.values())
 
     def _up_to_date(self, autograded: Path, submitted: Path | None) -> NotebookNode | None:
         """The earlier result, unless it is of something else or has been edited or run since."""

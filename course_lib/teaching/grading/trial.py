@@ -38,6 +38,7 @@ def require_full_marks(gradebook: Gradebook, grader: Grader, *, is_new: bool = F
             gradebook.db.commit()
     for stem in tried if is_new else ():
         with problem_set.naming(stem):
+            skipped_checks.refuse(tried[stem])
             solved.refuse_numpy_marks(tried[stem])
     return replace(grader, tried=tried)
 
@@ -66,8 +67,10 @@ def _try(notebook: NotebookNode, stem: str, grader: Grader) -> solved.Solved:
             raise CourseError(f"{error}{_advice(notebook, test, grader)}") from error
     given = materials(grader.set_files)
     run = partial(grader.settings.runner().run, materials=given)
-    skipped_checks.refuse(solution, grader.form(stem), run, given)
-    return solved.learn(solution)
+    skips = skipped_checks.learn(solution, grader.form(stem), run, given)
+    return {
+        cell: {**known, **skips.get(cell, {})} for cell, known in solved.learn(solution).items()
+    }
 
 
 def _students_check(test: NotebookNode) -> NotebookNode | None:

@@ -7,8 +7,8 @@ from running import given, graded, marks, notebook_of, run, runner
 from support import CONTAINED
 
 from course_lib.errors import CourseError
+from course_lib.teaching.grading import skipped_checks, solved
 from course_lib.teaching.grading.sandbox import commands
-from course_lib.teaching.grading.skipped_checks import refuse
 
 GIVEN = """
 import os, sys
@@ -26,7 +26,8 @@ def tried(*tests, above=GIVEN):
     """The first cell is one that students may edit."""
     solution = run(above, "f = abs", *map(graded, tests))
     assert set(marks(solution)) == {2}
-    refuse(solution, notebook_of([above, "", *map(graded, tests)]), runner().run, None)
+    blank = notebook_of([above, "", *map(graded, tests)])
+    skipped_checks.refuse(skipped_checks.learn(solution, blank, runner().run, None))
 
 
 @pytest.mark.parametrize(
@@ -59,9 +60,34 @@ def test_free_marks_below_harmless_commands_are_allowed():
     above = (
         "%matplotlib inline\n!pip install -q 'numpy>1' > /dev/null 2>&1\n!python --version\n"
         "import sys\n!{sys.executable} -m pip install scipy\n!wget -q a.csv\ngpu = !nvidia-smi\n"
-        "!rm -f absent\n!cp ~nobody_at_all/a ."
+        "!rm -f absent\n!cp ~nobody_at_all/a .\n!pip install -q numpy | tail -1\n"
+        "get_ipython().run_cell_magic('timeit', '', 'abs(1)')"
     )
     tried("assert True", above=above)
+
+
+def test_marks_lost_after_a_skipped_change_to_a_file_are_in_doubt():
+    def doubt(theirs, name="log"):
+        notebook = notebook_of([f"!touch log\n{theirs}", graded(f"open('{name}', 'x').close()")])
+        notebook = solved.stamped(notebook, {"test": known})
+        runner().run(notebook)
+        skipped_checks.note_doubts(notebook)
+        return solved.doubt(notebook.cells[-1])
+
+    known = {"rests_on": "", "passes_without": []}
+    assert "skipped !rm" in doubt("!rm log") and not doubt("!rm log", "other")
+    everyday = "!pip install a\n%load_ext b\n!wget c -O log\n!git clone d .\n!rm -r sample_data"
+    assert not doubt(everyday)
+    known["passes_without"] = ["!rm"]
+    assert not doubt("!rm log")
+
+
+@pytest.mark.parametrize(
+    "line", ["%xdel data", "%reset_selective -f ^data$", "del data; os.system('rm -f log')"]
+)
+def test_a_test_can_clear_what_came_before(line):
+    check = f"{line}\nassert 'data' not in globals() and os.path.exists('log') == {'%' in line}"
+    assert marks(run("import os\ndata = [1]\n!touch log", graded(check))) == [2]
 
 
 @pytest.mark.parametrize(
@@ -82,9 +108,18 @@ def test_no_command_changes_a_file_outside_the_folder(tmp_path):
     assert outside.read_text() == "as it was" and (inside / "a").exists()
 
 
-def test_such_a_set_is_not_released(released_quiz, tmp_path, capsys):
+def test_such_a_set_is_not_released_but_is_graded_if_it_is_out(
+    released_quiz, tmp_path, capsys, monkeypatch
+):
     homework = Homework.within(released_quiz, tmp_path / "course")
     cells = [answer("f", SOLUTION.format("f = abs")), plain_test("test", "%%bash\nfalse", 2)]
     homework.put({"hw.ipynb": cells})
     homework.run("release hw", status=2)
     assert "write that step in Python" in capsys.readouterr().err
+    with monkeypatch.context() as earlier_version:
+        earlier_version.setattr(skipped_checks, "refuse", lambda _: None)
+        homework.run("release hw")
+    work = homework.work("hw", f="f = abs").decode()
+    homework.put({"hw.ipynb": work}, homework.root / "submitted/ann/hw")
+    homework.run("grade hw")
+    assert "seems to rest on %%bash" in homework.total("ann")

@@ -3,10 +3,10 @@
 import pytest
 from own_sets import Homework, answer
 from quiz import SOLUTION
-from running import given, graded, notebook_of, run
+from running import given, graded, marks, notebook_of, run, runner
 
 from course_lib.errors import CourseError
-from course_lib.teaching.grading import solved
+from course_lib.teaching.grading import other_forms, solved
 
 TWO_PROBLEMS = """
 def _check():
@@ -34,8 +34,35 @@ def test_each_judge_of_a_cell_reads_the_solutions_form(released_quiz, tmp_path):
         work = homework.work("hw", f=ANSWER.format(*result))
         homework.put({"hw.ipynb": work.decode()}, homework.root / f"submitted/{student}/hw")
     homework.run("grade hw")
-    assert (homework.total("ann"), homework.total("bo")) == (0, 2)
+    assert "one verdict on the result as it came" in homework.total("ann")
+    assert homework.total("bo") == 2
     assert "passed a result with a NaN" in homework.total("cy")
+
+
+@pytest.mark.parametrize(
+    ("is_right", "solution", "theirs", "expected"),
+    [
+        ("np.all(r[1:] != r[:-1])", "[0, 1, 0]", "np.array([0, 0, 1])", "held"),
+        ("(0, 1) in r", "np.array([[0, 1]])", "[(0, 0)]", "held"),
+        ("all(0 < x for x in r)", "[1, 2]", "np.array([[1], [2]])", 2),
+        ("r.sum() == 2", "np.ones(2)", "[1, 1]", 2),
+        ("np.sum(r == 1) == 2", "np.ones(2)", "[1, 1]", 2),
+    ],
+)
+def test_a_verdict_on_a_converted_result_is_checked(is_right, solution, theirs, expected):
+    def notebook(result):
+        test = (
+            "import numpy as np\nfrom course_lib.checks import Problem\n"
+            "problem = Problem('f', globals(), reread={}, hints={'no': 'No.'})\n"
+            f"problem.part('all', 2, lambda rng: {{}}, 1, lambda r: not ({is_right}) and 'no')\n"
+            "problem.result()"
+        )
+        return notebook_of([f"import numpy as np\ndef f(): return {result}", graded(test)])
+
+    runner().run(ours := notebook(solution))
+    runner().run(work := solved.stamped(notebook(theirs), solved.learn(ours)))
+    other_forms.compare(work, runner().run, [ours])
+    assert ("held" if solved.doubt(work.cells[-1]) else marks(work)[0]) == expected
 
 
 def after(solution, theirs):
@@ -52,6 +79,7 @@ def after(solution, theirs):
         ("np.float64(2)", "np.float64(0)", 0),
         ("2.0", "np.float32(0.5)", 0.5),
         ("2", "np.array(1)", 1),
+        ("2", "np.array([0])", 0),
         ("2", "np.float64('nan')", 0),
         ("2.0", "np.int64(2)", None),
         ("np.float64(0.3)", "np.float64(0.3)", None),
@@ -65,6 +93,21 @@ def test_partial_credit_in_a_numpy_number_is_in_doubt(solution, theirs, meant):
             solved.refuse_numpy_marks(known)
     else:
         solved.refuse_numpy_marks(known)
+
+
+@pytest.mark.parametrize(
+    ("solution", "theirs", "is_held"),
+    [
+        ("2", "np.array([0, 0])", True),
+        ("np.float64(0.4)", "0.4", True),
+        ("2", "0.4", False),
+        ("'a'", "2", False),
+    ],
+)
+def test_a_last_line_that_is_read_otherwise_than_the_solutions(solution, theirs, is_held):
+    _, test = after(solution, theirs)
+    solved.note_doubts(notebook_of([test]))
+    assert bool(solved.doubt(test)) == is_held
 
 
 def test_arithmetic_on_a_result_is_refused_with_the_reason(released_quiz, tmp_path, capsys):

@@ -60,7 +60,8 @@ class Kernel:
         tree, source = magics.parse(cell.source, timeit=is_test)
         # What `rm` removes, a skipped command such as `wget` may be meant to bring back.
         removes = cell.role is not Role.STUDENT and not _has_other_commands(tree)
-        self._shell.begin_cell(removes=removes, is_strict=cell.is_strict)
+        calls = list(filter(None, map(magics.system_call, ast.walk(tree)))) if is_test else []
+        self._shell.begin_cell(cell.role, removes=removes, calls=calls, is_strict=cell.is_strict)
         filename = f"<cell {number}>"
         linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
         self._figures.room = 0 if magics.is_captured(cell.source) else cell.most_plots

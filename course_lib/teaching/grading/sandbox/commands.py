@@ -6,14 +6,14 @@ import shlex
 import shutil
 from contextlib import suppress
 from glob import glob
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 
 #: Programs that only install or show something.
 _HARMLESS = {
     *("apt", "apt-get", "conda", "mamba", "pip", "pip3", "uv"),
     *("cat", "cd", "date", "echo", "head", "ls", "nproc", "nvidia-smi", "pwd", "tail", "true"),
-    *("wc", "which"),
+    *("df", "du", "free", "grep", "lscpu", "uname", "wc", "which"),
 }
 #: A test that lacks what these fetch fails, and so does the solution.
 _DOWNLOADS = ("curl", "gdown", "wget")
@@ -48,6 +48,9 @@ def is_simple(words: list[str]) -> bool:
 
 def is_harmless(words: list[str]) -> bool:
     """Whether no test can pass for want of it, unless the test reads its output."""
+    if "|" in words:
+        stages = groupby(words, lambda word: word == "|")
+        return all(is_sign or is_harmless(list(stage)) for is_sign, stage in stages)
     if is_simple(words):
         return not any(map(_matches, words[1:]))
     program = words[2] if words[1:2] == ["-m"] and words[2:] else words[0]
@@ -62,7 +65,14 @@ def may_make_files(words: list[str]) -> bool:
 
 def overwrites(words: list[str]) -> bool:
     """Whether its output would replace a file that exists."""
-    return any(sign == ">" and Path(name).is_file() for sign, name in pairwise(words))
+    return any(sign == ">" and os.path.isfile(name) for sign, name in pairwise(words))  # noqa: PTH113
+
+
+def names_a_file(words: list[str], folder: Path) -> bool:
+    """Whether it names one that exists in `folder`. For `rm` and `mv`, a folder counts too."""
+    exists = os.path.exists if words[0] in ("rm", "mv") else os.path.isfile
+    found = (Path(path) for word in words[1:] for path in _matches(word) if exists(path))
+    return any(folder.resolve() in path.resolve().parents for path in found)
 
 
 def carry_out(words: list[str], folder: Path) -> None:

@@ -69,6 +69,14 @@ def command(node: ast.AST) -> str | None:
     return None
 
 
+def system_call(node: ast.AST) -> str | None:
+    """The command of a call to `os.system`, or the code that makes it. None for any other node."""
+    match node:
+        case ast.Call(ast.Attribute(ast.Name("os"), "system"), [given]):
+            return str(given.value) if isinstance(given, ast.Constant) else ast.unparse(given)
+    return None
+
+
 class _Unwrap(ast.NodeTransformer):
     def __init__(self, timeit: bool) -> None:
         self._timeit = timeit

@@ -1,11 +1,12 @@
 """What a notebook's `%` and `!` lines do in the sandbox."""
 
 import os
+import re
 import runpy
 import shlex
 import sys
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
@@ -15,17 +16,20 @@ import numpy as np
 
 from course_lib.teaching.grading.sandbox import commands
 from course_lib.teaching.grading.sandbox.magics import TIMEIT_OPTIONS
+from course_lib.teaching.grading.sandbox.wire import Role
 
 _PYLAB = "import numpy, matplotlib, pylab; from pylab import *; from numpy import *"
-#: Magics that only install, configure or show something.
+#: Magics that only install, configure, time or show something.
 _HARMLESS = {
     *("conda", "mamba", "pip", "uv", "env", "set_env"),
     *("aimport", "autoreload", "config", "load_ext", "matplotlib", "reload_ext"),
     *("autosave", "colors", "pdb", "pprint", "unload_ext", "xmode"),
     *("html", "HTML", "javascript", "js", "latex", "markdown", "svg", "SVG"),
-    *("pinfo", "pinfo2", "who", "whos"),
+    *("pinfo", "pinfo2", "timeit", "who", "whos"),
 }
 _ALIASES = ("cat", "cp", "ls", "mkdir", "mv", "rm")
+#: What a skipped command would have done, from least to most. The files are ones that exist.
+_EFFECTS = ("harmless", "acts", "acts on a file", "overwrites")
 _NOT_STARTED = (-1, 127 << 8)  # the statuses of `os.system`
 
 
@@ -51,17 +55,26 @@ class Shell:
         self.float_format = ""
         self.begin_cell()
 
-    def begin_cell(self, *, removes: bool = False, is_strict: bool = False) -> None:
-        """`rm` and `mv` work if it `removes`. If it `is_strict`, a skip gives `Unknown`."""
-        self._removes, self._is_strict = removes, is_strict
-        #: What the cell has skipped, by name. Each is "harmless", "acts" or "overwrites" a file.
+    def begin_cell(
+        self,
+        role: Role = Role.STUDENT,
+        *,
+        removes: bool = False,
+        calls: Sequence[str] = (),
+        is_strict: bool = False,
+    ) -> None:
+        """`rm` and `mv` work if it `removes`. If it `is_strict`, a skip gives `Unknown`.
+
+        Its `calls` of `os.system` work like `!` lines, unless one may make files and is skipped.
+        """
+        self._role, self._removes, self._is_strict = role, removes, is_strict
+        steps = (words for call in calls for words in commands.steps(call))
+        self._calls = () if any(map(commands.may_make_files, steps)) else calls
+        #: What the cell has skipped, by name. Each has one of `_EFFECTS`.
         self.skipped: dict[str, str] = {}
 
     def _skip(self, name: str, effect: str, value: Any = None) -> Any:
-        if self.skipped.get(name) != "overwrites" and (
-            effect != "harmless" or name not in self.skipped
-        ):
-            self.skipped[name] = effect
+        self.skipped[name] = max(effect, self.skipped.get(name, effect), key=_EFFECTS.index)
         return Unknown() if self._is_strict else value
 
     def watching(self, system: Callable[[Any], int]) -> Callable[[Any], Any]:
@@ -70,8 +83,11 @@ class Shell:
         def watched(command: Any) -> Any:
             if (status := system(command)) not in _NOT_STARTED:
                 return status
-            for words in commands.steps(os.fsdecode(command)):
-                self._skip("os.system", _effect(words))
+            if command in self._calls:
+                status = 0 if self._carry_out(command) else status
+            else:
+                for words in commands.steps(os.fsdecode(command)):
+                    self._skip("os.system", self._effect(words))
             return self._skip("os.system", "harmless", status)
 
         return watched
@@ -113,9 +129,22 @@ class Shell:
             script += "" if Path(script).is_file() or script.endswith(".py") else ".py"
             made = runpy.run_path(script, self.user_ns, "__main__")
             self.user_ns.update({k: v for k, v in made.items() if not k.startswith("__")})
+        elif name in ("xdel", "reset_selective") and self._role is not Role.STUDENT:
+            self._forget(name, re.sub(r"^\s*-[fn]\s+", "", self._filled_in(line)).strip())
         elif name not in _HARMLESS:
             return self._skip(f"%{name}", "acts")
         return None
+
+    def _forget(self, magic: str, text: str) -> None:
+        """`%xdel` deletes every name of one value, and `%reset_selective` those that match."""
+        variables = self.user_ns
+        names = [name for name in variables if name[:1] != "_" and name not in ("In", "Out")]
+        if magic == "reset_selective":
+            doomed = [name for name in names if text and re.search(text, name)]
+        else:
+            doomed = [n for n in names if text in variables and variables[n] is variables[text]]
+        for name in doomed:
+            del variables[name]
 
     def _set_precision(self, line: str) -> None:
         if "%" not in line:
@@ -138,20 +167,33 @@ class Shell:
             with Path(self._file_names(line)[-1]).expanduser().open(mode, encoding="utf-8") as file:
                 file.write(body)
         elif name not in _HARMLESS:
-            self._skip(f"%%{name}", "acts")
+            steps = (words for each in body.splitlines() for words in commands.steps(each))
+            on_files = any(self._effect(words) in _EFFECTS[2:] for words in steps)
+            self._skip(f"%%{name}", "acts on a file" if on_files else "acts")
 
     def system(self, command: str) -> None:
-        steps = commands.steps(self._filled_in(command))
+        self._carry_out(self._filled_in(command))
+
+    def _carry_out(self, command: str) -> bool:
+        """Whether none of it was skipped."""
         # After a step that is skipped, such as `cd`, the rest could act on other files.
         is_possible = True
-        for words in steps:
+        for words in commands.steps(command):
             is_possible &= commands.is_simple(words) and (
                 self._removes or words[0] not in ("rm", "mv")
             )
             if is_possible:
                 commands.carry_out(words, self._folder)
             else:
-                self._skip(f"!{Path(words[0]).name}", _effect(words))
+                self._skip(f"!{Path(words[0]).name}", self._effect(words))
+        return is_possible
+
+    def _effect(self, words: list[str]) -> str:
+        if commands.overwrites(words):
+            return "overwrites"
+        if commands.is_harmless(words):
+            return "harmless"
+        return "acts on a file" if commands.names_a_file(words, self._folder) else "acts"
 
     def getoutput(self, command: str) -> Any:
         self.system(command)
@@ -169,9 +211,3 @@ class Shell:
             with suppress(Exception):
                 return DollarFormatter().vformat(line, [], dict(self.user_ns))
         return line
-
-
-def _effect(words: list[str]) -> str:
-    if commands.overwrites(words):
-        return "overwrites"
-    return "harmless" if commands.is_harmless(words) else "acts"
