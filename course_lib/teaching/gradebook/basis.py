@@ -45,7 +45,7 @@ class Basis:
     shows_code: bool = field(default=False, compare=False)
     # The set's code and files that those were run with: see `grading.run_with`.
     run_with: list[str] = field(default_factory=list, compare=False)
-    # The pictures and notes, anywhere in the notebook, to which the answer may point.
+    # The pictures and added cells, anywhere in the notebook, to which the answer may point.
     beside: list[str] = field(default_factory=list, compare=False)
     # The name and tag of each other file that may be work, as they came: see `other_work`.
     arrived: list[list[str]] = field(default_factory=list, compare=False)

@@ -39,7 +39,8 @@ class Corrections:
             for stem, edition in outline.editions().items():
                 for cell, given in run_with(outline.forms[stem], outline.shared).items():
                     self._run_with[cell_key(name, stem, cell)] = given
-                for cell, question in questions_for_markers(outline.forms[stem]).items():
+                questions = questions_for_markers(outline.forms[stem], outline.shared)
+                for cell, question in questions.items():
                     self._questions[cell_key(name, stem, cell)] = question
                     self._problems[cell_key(name, stem, cell)] = edition.digests(cell)
                     changes = {c for each in recorded[stem] for c in each.changes_to(edition, cell)}

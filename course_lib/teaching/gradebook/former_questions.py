@@ -24,12 +24,12 @@ class FormerQuestions:
     def __init__(self, course: Course, assignment: Assignment, problem_set: ProblemSet) -> None:
         self._set, self._name, self._files = problem_set, problem_set.name, problem_set.files()
         self._form = problem_set.forms[self._name]
-        self._questions = questions_for_markers(self._form)
         self._edition = problem_set.editions(self._files)[self._name]
+        self._questions = questions_for_markers(self._form, self._edition.files)
         self._run_with = run_with(self._form, self._edition.files)
         with suppress(CourseError):  # as format 1 made it: with no header, and nothing restated
             self._form = blank_form(notebooks.read_notebook(course.notebook("source", self._name)))
-        self._if_unedited = questions_for_markers(self._form)
+        self._if_unedited = questions_for_markers(self._form, self._edition.files)
         self._kept = {
             cell.name: cell.source
             for notebook in assignment.notebooks
@@ -40,7 +40,7 @@ class FormerQuestions:
     def stamped(self, cells: dict[str, Basis], graded: NotebookNode | None) -> dict[str, Basis]:
         """Each with its question. A test has the present one, since a change means a regrade."""
         form = NotebookNode(cells=list(self._cells_as_they_were(graded)))
-        former, stamped = questions_for_markers(form), dict(cells)
+        former, stamped = questions_for_markers(form, self._edition.files), dict(cells)
         for cell in cells.keys() & self._questions.keys():
             question, edition = self._questions[cell], self._edition
             is_edited = former.get(cell, question) not in (question, self._if_unedited.get(cell))

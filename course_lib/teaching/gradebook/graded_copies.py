@@ -4,15 +4,13 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import dropwhile
 
 from nbformat import NotebookNode
 
 from course_lib.teaching import files, nbgrader_internals, notebooks
 from course_lib.teaching.gradebook.basis import Basis
-from course_lib.teaching.grading import moved, pictures, solved
-from course_lib.teaching.grading.carried import is_notice
-from course_lib.teaching.grading.questions import answer_span
+from course_lib.teaching.grading import added, moved, pictures, solved
+from course_lib.teaching.grading.spans import problem_span
 from course_lib.teaching.sets.problem_set import cell_key
 
 
@@ -36,16 +34,16 @@ def _handed_in(graded: NotebookNode) -> str:
 def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
     """The basis of each cell that carries marks, in the graded copy of the submitted `file`."""
     cells, found = graded.cells, {}
-    shown, notes = _pictures(cells), _notes(cells)
+    shown, notes = _pictures(cells), added.digests(graded) | _notes(cells)
     for place, cell in enumerate(cells):
         if not notebooks.is_marked(cell):
             continue
         is_test = notebooks.is_test(cell)
-        span = range(0) if is_test else answer_span(cells, place)
+        span = range(0) if is_test else problem_span(cells, place)
         shows_code = any(_is_run_for_a_marker(cells[each]) for each in span)
         words: list[str] = []
         if cell.cell_type == "code":
-            context: object = _code(cells[: place + 1])
+            context: object = _code(cells[: place + 1 if is_test else span.stop])
         elif notebooks.is_answer(cell) and not nbgrader_internals.is_as_released(cell):
             words, attached = _content(cell)
             context = [attached, _code(cells[: span.stop]) if shows_code else []]
@@ -53,7 +51,7 @@ def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
             context = [_content(each) for each in cells if _is_students(each)]
         own: object = None
         if notebooks.is_answer(cell):
-            context = [context, [_content(cells[p]) for p in span if _is_unmarked_work(cells[p])]]
+            context = [context, [_content(cells[p]) for p in span if _is_written_in(cells[p])]]
             own = cell.source if cell.cell_type == "code" else _content(cell)
         elif is_test:
             own = _code(filter(notebooks.is_answer, cells[:place]))
@@ -92,18 +90,15 @@ def _pictures(cells: Sequence[NotebookNode]) -> set[str]:
 
 
 def _notes(cells: Sequence[NotebookNode]) -> set[str]:
-    """The prose that they added. Above the first answer it is a name, or the like."""
-    below = dropwhile(lambda c: not (notebooks.is_answer(c) or notebooks.is_marked(c)), cells)
-    prose = (cell for cell in below if cell.cell_type != "code" and _is_unmarked_work(cell))
-    appended = (text for cell in cells for text in cell.metadata.get("appended", []))
-    return {_digest(_content(cell)[0]) for cell in prose} | {_digest(t.split()) for t in appended}
+    """The written answers that have no marks of their own."""
+    prose = (cell for cell in cells if cell.cell_type != "code" and notebooks.is_answer(cell))
+    return {added.text_digest(c) for c in prose if _is_written_in(c) and not notebooks.is_marked(c)}
 
 
-def _is_unmarked_work(cell: NotebookNode) -> bool:
-    """Whether the student wrote in it, and it has no marks of its own."""
+def _is_written_in(cell: NotebookNode) -> bool:
     if notebooks.is_answer(cell):
-        return not notebooks.is_marked(cell) and not nbgrader_internals.is_as_released(cell)
-    return _is_students(cell)
+        return not nbgrader_internals.is_as_released(cell)
+    return added.is_added(cell)
 
 
 def _is_run_for_a_marker(cell: NotebookNode) -> bool:
@@ -125,8 +120,7 @@ def _how_far(cell: NotebookNode) -> list[object]:
 
 
 def _is_students(cell: NotebookNode) -> bool:
-    is_added = notebooks.is_own(cell) and bool(cell.source.strip()) and not is_notice(cell)
-    return notebooks.is_answer(cell) or is_added
+    return notebooks.is_answer(cell) or added.is_added(cell)
 
 
 def _content(cell: NotebookNode) -> tuple[list[str], list[str]]:

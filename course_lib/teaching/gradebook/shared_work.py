@@ -194,7 +194,7 @@ class SharedWork:
         return [other for other in alike if self._other_work(other) == self._other_work(student)]
 
     def _other_work(self, student: str) -> set[str]:
-        """Scans, pictures and notes. They count only if a marker may read them."""
+        """Scans, pictures and added cells. They count only if a marker may read them."""
         grading = read_grading(self._gradebook, self._name, student)
         bases = grading.cells.values() if grading else []
         if grading and all(basis.is_test for basis in bases):

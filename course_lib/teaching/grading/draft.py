@@ -19,8 +19,6 @@ class Draft:
         #: What our cells hold, if not the form's text.
         self.texts: dict[str, str] = {}
         self.pictures: dict[str, list[str]] = {}
-        #: The prose that they added at the very end, if an answer has gathered it.
-        self.appended: dict[str, list[str]] = {}
         #: The student's cells that do not appear as cells of their own.
         self.absorbed = {i for i in retired if not matching.theirs[i].source}
         #: Those that appear elsewhere, or with less text.
@@ -44,8 +42,6 @@ class Draft:
             cell.metadata.released = as_released.stamp(cell.source)
         if self.pictures.get(name):
             cell.metadata.pictures = self.pictures[name]
-        if self.appended.get(name):
-            cell.metadata.appended = self.appended[name]
         return cell
 
     def _student_cell(self, i: int, cell_id: str) -> NotebookNode:

@@ -1,22 +1,22 @@
 """An edition of a notebook, and what makes two editions set a problem alike."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
-from urllib.parse import unquote
 
 from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading.bare_code import bare
 from course_lib.teaching.grading.questions import (
+    PICTURE,
     Asked,
     digest,
     indented_words,
     is_heading,
     is_text,
+    pictures_shown,
     questions_for_markers,
     visible_words,
     what_is_asked,
@@ -26,7 +26,6 @@ from course_lib.teaching.sets.numbered import headed_problems, problem_at, witho
 from course_lib.teaching.sets.restating import lasting
 
 _VISIBLE_TESTS = "the visible tests"
-_PICTURE = re.compile(r"""(?:!\[[^\]]*\]\(|<img [^>]*?src=["'])([^\s"')]+)""")
 
 
 @dataclass(frozen=True)
@@ -200,8 +199,8 @@ def _illustrations(paths: Iterable[str], blanks: Sequence[NotebookNode]) -> list
     """The files that are part of the prose: it shows them, and nothing else leads to them."""
     cells = [cell for blank in blanks for cell in blank.cells]
     prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
-    shown = {unquote(found[1]).removeprefix("./") for found in _PICTURE.finditer(prose)}
-    rest = _PICTURE.sub("", prose) + "".join(c.source for c in cells if c.cell_type == "code")
+    shown = pictures_shown(prose)
+    rest = PICTURE.sub("", prose) + "".join(c.source for c in cells if c.cell_type == "code")
     return [p for p in paths if p in shown and not any(part in rest for part in p.split("/"))]
 
 

@@ -93,8 +93,6 @@ class Nearby:
         texts = {i: text for i, text in sorted(texts.items()) if text}
         if texts:
             self._draft.texts[name] = shown("\n\n".join(texts.values()))
-        if end == len(self._theirs):  # other answers may point to it too
-            self._draft.appended[name] = [shown(texts[i]) for i in strays if i in texts]
         if texts.keys() - found:
             self._note(f"The answer {name!r} was gathered from the cells near its question.")
         elif not texts and not found:

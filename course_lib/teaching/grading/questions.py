@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
 
@@ -12,9 +12,10 @@ from course_lib.teaching import files, notebooks
 from course_lib.teaching.headings import headings
 from course_lib.teaching.sets.restating import lasting
 
-_NUMBER = re.compile(r"(?i)#+ +((problem|question|exercise|task) +\d+[.:)]?|\d+[.:)])(?!\S)")
-_PREAMBLE = re.compile(r"(?i)\s*#+ +(errat(um|a)|corrections?|introduction|instructions)\b")
+NUMBER = re.compile(r"(?i)#+ +((problem|question|exercise|task) +\d+[.:)]?|\d+[.:)])(?!\S)")
+PREAMBLE = re.compile(r"(?i)\s*#+ +(errat(um|a)|corrections?|introduction|instructions)\b")
 _LABEL = re.compile(r"(?i)\s*.*\b(answers?|response|solution|hints?|below|here)\b")
+PICTURE = re.compile(r"""(?:!\[[^\]]*\]\(|<img [^>]*?src=["'])([^\s"')]+)""")
 _LONGEST_LABEL = 6  # words
 
 
@@ -77,26 +78,6 @@ def is_heading(cell: NotebookNode) -> bool:
     return is_prose and bool(re.match(r"\s*#+ ", cell.source))
 
 
-def answer_span(cells: Sequence[NotebookNode], place: int) -> range:
-    """The cells of a graded copy that are read to mark the one at `place` by hand."""
-    every = what_is_asked(cells)
-    first = next(asked.first for asked in every if asked.place == place)
-    last = max(asked.place for asked in every if asked.first == first)
-    start = max((asked.place + 1 for asked in every if asked.place < first), default=0)
-    while notebooks.is_own(cells[start]):  # they follow the problem before
-        start += 1
-
-    def continues(cell: NotebookNode) -> bool:
-        if notebooks.is_task(cells[last]):
-            return not is_heading(cell) and not notebooks.is_task(cell)
-        return notebooks.is_own(cell)
-
-    end = last + 1
-    while end < len(cells) and continues(cells[end]):
-        end += 1
-    return range(start, end)
-
-
 def questions(form: NotebookNode) -> dict[str, str]:
     """A digest of the own question and the blank of each cell that carries marks, by grade id."""
     cells, texts, found = form.cells, lasting(form.cells), {}
@@ -109,19 +90,31 @@ def questions(form: NotebookNode) -> dict[str, str]:
     return found
 
 
-def questions_for_markers(form: NotebookNode) -> dict[str, str]:
+def questions_for_markers(
+    form: NotebookNode, shared: Mapping[str, str] | None = None
+) -> dict[str, str]:
     """The same, but with all the text above any problem that is not stated under its own heading.
 
-    A mark that is given by hand rests on this, since any of that text may be its question.
+    A mark that is given by hand rests on this, since any of that text may be its question. So
+    may a picture that it shows: `shared` has the digests of the set's files, by path.
     """
     cells, texts, found = form.cells, lasting(form.cells), questions(form)
     for asked in what_is_asked(cells):
-        if above := maybe_its_question(cells, asked):
-            name = cells[asked.place].metadata.nbgrader.grade_id
-            found[name] = digest(
-                [found[name], *(w for p in above for w in visible_words(texts[p]))]
-            )
+        name = cells[asked.place].metadata.nbgrader.grade_id
+        above = maybe_its_question(cells, asked)
+        words = [word for place in above for word in visible_words(texts[place])]
+        if shared and not notebooks.is_test(cells[asked.place]):
+            prose = (cells[p] for p in [*own_question(cells, asked), *above] if is_prose(cells[p]))
+            shown = pictures_shown("\n".join(notebooks.visible(cell.source) for cell in prose))
+            words += [shared[path] for path in sorted(shown & shared.keys())]
+        if above or words:
+            found[name] = digest([found[name], *words])
     return found
+
+
+def pictures_shown(markdown: str) -> set[str]:
+    """Their paths."""
+    return {unquote(found[1]).removeprefix("./") for found in PICTURE.finditer(markdown)}
 
 
 def maybe_its_question(cells: Sequence[NotebookNode], asked: Asked) -> list[int]:
@@ -136,13 +129,13 @@ def _is_under_its_own_heading(cells: Sequence[NotebookNode], own: list[int]) -> 
     if not own or not _depth(heading := cells[own[0]]):
         return False
     # Unless it is numbered, a heading such as "Write-up" may have its question above it.
-    above = [cell for cell in cells[: own[0]] if notebooks.is_marked(cell) or _is_prose(cell)]
+    above = [cell for cell in cells[: own[0]] if notebooks.is_marked(cell) or is_prose(cell)]
     follows_another = bool(above) and notebooks.is_marked(above[-1])
     title = heading.source.strip().partition("\n")[0]
     recurs = sum(cell.source.strip().partition("\n")[0] == title for cell in cells) > 1
     if recurs and not follows_another and not _is_numbered(heading):
         return False
-    is_a_title = not _LABEL.match(heading.source) and not _PREAMBLE.match(heading.source)
+    is_a_title = not _LABEL.match(heading.source) and not PREAMBLE.match(heading.source)
     if not _opens_a_problem(cells, own[0]) and not (follows_another and is_a_title):
         return False
     titles = {each[0].strip() for place in own for each in headings(cells[place].source)}
@@ -160,7 +153,7 @@ def own_question(cells: Sequence[NotebookNode], asked: Asked) -> list[int]:
     if not prose:
         return []
     answers = [p for p in range(prose[-1]) if notebooks.is_answer(cells[p])]
-    latest = [p for p in range(max(answers, default=0), prose[-1] + 1) if _is_prose(cells[p])]
+    latest = [p for p in range(max(answers, default=0), prose[-1] + 1) if is_prose(cells[p])]
     headed = [place for place in prose if _depth(cells[place]) and not _is_title(cells, place)]
     if not headed:  # any prose after an answer opens a problem, unless it only labels a blank
         is_label = all(_LABEL.match(cells[place].source) for place in latest)
@@ -168,36 +161,37 @@ def own_question(cells: Sequence[NotebookNode], asked: Asked) -> list[int]:
     if numbered := [place for place in headed if _is_numbered(cells[place])]:
         depth = _depth(cells[numbered[0]])  # a section that it is part of may state the problem
         headed = [p for p in headed if p >= numbered[0] or 1 < _depth(cells[p]) < depth]
-    first = next((p for p in headed if not _PREAMBLE.match(cells[p].source)), headed[0])
+    first = next((p for p in headed if not PREAMBLE.match(cells[p].source)), headed[0])
     if _opens_a_problem(cells, first):
         return prose[prose.index(first) :]
     return sorted({*prose, *latest}) if _LABEL.match(cells[first].source) else prose
 
 
-def _is_prose(cell: NotebookNode) -> bool:
+def is_prose(cell: NotebookNode) -> bool:
+    """Whether it is the set's."""
     return is_text(cell) and cell.cell_type != "code"
 
 
 def _depth(cell: NotebookNode) -> int:
     """That of its first heading, or 0."""
-    found = headings(cell.source) if _is_prose(cell) else []
+    found = headings(cell.source) if is_prose(cell) else []
     return len(found[0]["hashes"]) if found else 0
 
 
 def _is_numbered(cell: NotebookNode) -> bool:
-    return any(_NUMBER.match(each["line"]) for each in headings(cell.source))
+    return any(NUMBER.match(each["line"]) for each in headings(cell.source))
 
 
 def _without_numbers(text: str) -> str:
     for each in reversed(headings(text)):
-        if number := _NUMBER.match(text, each.start("line")):
+        if number := NUMBER.match(text, each.start("line")):
             text = f"{text[: number.start()]}#{text[number.end() :]}"
     return text
 
 
 def _is_title(cells: Sequence[NotebookNode], place: int) -> bool:
     """Whether it has the notebook's one top heading, and no problem's."""
-    tops = [p for p, c in enumerate(cells) if _depth(c) == 1 and not _PREAMBLE.match(c.source)]
+    tops = [p for p, c in enumerate(cells) if _depth(c) == 1 and not PREAMBLE.match(c.source)]
     cell = cells[place]
     return tops == [place] and len(headings(cell.source)) == 1 and not _is_numbered(cell)
 
@@ -206,11 +200,11 @@ def _opens_a_problem(cells: Sequence[NotebookNode], place: int) -> bool:
     """Whether the heading is numbered, or another problem has one of its depth."""
     if _is_numbered(cells[place]):
         return True
-    if _LABEL.match(cells[place].source) or _PREAMBLE.match(cells[place].source):
+    if _LABEL.match(cells[place].source) or PREAMBLE.match(cells[place].source):
         return False
     return any(
         _depth(cell) == _depth(cells[place])
-        and not _PREAMBLE.match(cell.source)
+        and not PREAMBLE.match(cell.source)
         and any(map(notebooks.is_marked, cells[min(place, other) : max(place, other)]))
         for other, cell in enumerate(cells)
     )

@@ -5,7 +5,7 @@ from traitlets.config import Config
 
 from course_lib.errors import CourseError
 from course_lib.teaching import nbgrader_internals, notebooks
-from course_lib.teaching.grading import strays, titles
+from course_lib.teaching.grading import added, strays, titles
 from course_lib.teaching.grading.draft import Draft
 from course_lib.teaching.grading.handed_in import HandedIn, cells_within_limits
 from course_lib.teaching.grading.matching import Matching
@@ -36,10 +36,11 @@ def rebuild(
     Placement(draft).place_all()
     if quote_strays:
         strays.show_in_blanks(draft)
+        strays.point_to_other_cells(draft)
     if matching.lost_metadata():
         notes.append("Cells had lost their metadata, and were matched by id or content.")
     notebook = from_dict({**form, "cells": []})
     notebook.cells = draft.cells()
-    notebook.metadata.course = {"notes": []}
+    notebook.metadata.course = {"notes": [], "absorbed": added.absorbed(draft)}
     notebooks.add_notes(notebook, notes + handed_in.notes + draft.notes)
     return notebook

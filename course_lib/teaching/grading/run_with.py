@@ -6,7 +6,8 @@ from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading.bare_code import bare
-from course_lib.teaching.grading.questions import answer_span, digest, indented_words, is_text
+from course_lib.teaching.grading.questions import digest, indented_words, is_text
+from course_lib.teaching.grading.spans import problem_span
 
 _DIGITS = 12  # there is a digest for each file, in every student's record
 
@@ -19,7 +20,7 @@ def run_with(form: NotebookNode, files: Mapping[str, str]) -> dict[str, list[str
     named, found = sorted(digest(item)[:_DIGITS] for item in files.items()), {}
     for place, cell in enumerate(form.cells):
         if notebooks.is_marked(cell) and not notebooks.is_test(cell):
-            above = form.cells[: answer_span(form.cells, place).stop]
+            above = form.cells[: problem_span(form.cells, place).stop]
             given = (bare(c.source) for c in above if c.cell_type == "code" and is_text(c))
             code = digest(word for source in given for word in indented_words(source))
             found[cell.metadata.nbgrader.grade_id] = [code[:_DIGITS], *named]

@@ -8,11 +8,15 @@ from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading import pictures
+from course_lib.teaching.grading.added import is_added
 from course_lib.teaching.grading.carried import is_notice
 from course_lib.teaching.grading.draft import Draft, shown
 from course_lib.teaching.grading.matching import is_marked_by_hand
+from course_lib.teaching.grading.questions import what_is_asked
+from course_lib.teaching.grading.spans import problem_span
 
 _INTRODUCTION = "This cell was left blank. Elsewhere, the notebook has:"
+_POINTER = "This cell was left blank. Its problem has work in other cells."
 _MOST_CHARACTERS = 20_000
 
 
@@ -35,6 +39,27 @@ def show_in_blanks(draft: Draft) -> None:
         else:
             draft.texts[name] = shown(text)
             draft.pictures[name] = [each for i in strays for each in matching.theirs[i].pictures]
+
+
+def point_to_other_cells(draft: Draft) -> None:
+    """A blank awaits a marker, too, if there is work for an answer cell with no points or test."""
+    cells = draft.cells()
+    every = what_is_asked(cells)
+    tested = {asked.blank for asked in every if notebooks.is_test(cells[asked.place])}
+    for asked in every:
+        blank, name = cells[asked.place], cells[asked.place].metadata.nbgrader.grade_id
+        if not is_marked_by_hand(blank) or name in draft.texts:
+            continue
+        problem = [cells[at] for at in problem_span(cells, asked.place) if at not in tested]
+        unmarked = {
+            notebooks.grade_id(cell)
+            for cell in problem
+            if notebooks.is_answer(cell) and not notebooks.is_marked(cell)
+        }
+        if unmarked & draft.texts.keys() or (unmarked and any(map(is_added, problem))):
+            draft.notes.append(f"The answer {name!r} is blank, but its problem has other work.")
+            is_code = blank.cell_type == "code"
+            draft.texts[name] = f"{blank.source}\n# {_POINTER}" if is_code else shown(_POINTER)
 
 
 def _strays(draft: Draft) -> list[int]:

@@ -43,7 +43,7 @@ def stamp(
     possible, unsure = theirs.possible_editions(known), theirs.problems_not_shown(known)
     for each in possible:
         unsure.update(marks_at_risk(rebuilt, each.texts, present.texts))
-    asked, given = questions_for_markers(form), run_with(form, present.files)
+    asked, given = questions_for_markers(form, present.files), run_with(form, present.files)
     for cell in filter(notebooks.is_marked, rebuilt.cells):
         name = cell.metadata.nbgrader.grade_id
         cell.metadata.question, shared = asked[name], set(present.digests(name).split())

@@ -12,8 +12,8 @@ from own_sets import answer, plain_test, text, written
 from course_lib.teaching import notebooks
 from course_lib.teaching.gradebook.graded_copies import bases
 from course_lib.teaching.grading import as_released
-from course_lib.teaching.grading.questions import answer_span
 from course_lib.teaching.grading.rebuild import rebuild
+from course_lib.teaching.grading.spans import problem_span
 from course_lib.teaching.handing_out.corrections import correct
 
 GIVEN = "def clean(x):\n    return x\nxs = [4, 16]\nk = 2\nm = 2 * k"
@@ -126,7 +126,7 @@ def test_a_marker_sees_the_answer_to_a_part_that_was_merged_into_another(tmp_pat
     for graded in graded_both_ways(tmp_path, PARTS, PARTS[:6], **answers):
         place = [cell.id for cell in graded.cells].index("a")
         assert graded.cells[place].source != PARTS[5].source  # a blank would go to no marker
-        assert any("Bananas" in graded.cells[i].source for i in answer_span(graded.cells, place))
+        assert any("Bananas" in graded.cells[i].source for i in problem_span(graded.cells, place))
 
 
 def test_the_answer_to_a_dropped_problem_fills_no_blank(tmp_path):

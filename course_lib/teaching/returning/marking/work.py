@@ -7,7 +7,9 @@ from markupsafe import Markup
 from nbformat import NotebookNode
 
 from course_lib.teaching import nbgrader_internals, notebooks, rendering
-from course_lib.teaching.grading.questions import answer_span, is_heading
+from course_lib.teaching.grading.questions import is_prose
+from course_lib.teaching.grading.spans import problem_span
+from course_lib.teaching.headings import headings
 from course_lib.teaching.returning.marking.anonymity import Names
 from course_lib.teaching.sets.rubrics import Question, is_for_a_marker
 
@@ -24,10 +26,10 @@ class Work:
         self._ids = [rubric.cell for rubric in question.rubrics]
         self._marked = [i for i, c in enumerate(self._cells) if notebooks.grade_id(c) in self._ids]
         self._is_task = any(notebooks.is_task(self._cells[i]) for i in self._marked)
-        self._span = answer_span(self._cells, self._marked[0])
+        self._span = problem_span(self._cells, self._marked[0])
 
     def answer(self) -> list[str]:
-        """The marked cells, with whatever the student added among them."""
+        """Their whole problem, with whatever the student added to it."""
         return self._hidden([self._shown(self._cells[i]) for i in self._span])
 
     def other(self) -> list[str]:
@@ -45,10 +47,9 @@ class Work:
         if self._is_task:
             yield from map(self._shown, self._cells[:start] + self._cells[stop:])
             return
-        headings = [i for i in range(self._marked[0]) if is_heading(self._cells[i])]
-        section = max(headings, default=0)
-        for i, cell in enumerate(self._cells[:start]):
-            if i >= section:
+        has_heading = is_prose(first := self._cells[start]) and bool(headings(first.source))
+        for cell in self._cells[:start]:
+            if not has_heading:  # nothing shows where a topic begins
                 yield self._shown(cell)
             elif (
                 cell.cell_type == "code"
@@ -72,7 +73,10 @@ class Work:
         return _CELL.format(self._caption(cell), _TEXT.format(rendering.cell(cell), typed))
 
     def _caption(self, cell: NotebookNode) -> str:
-        return notebooks.grade_id(cell) or "A cell that the student added"
+        name = notebooks.grade_id(cell)
+        if is_for_a_marker(cell) and name not in self._ids:
+            return f"{name} (marked separately)"
+        return name or "A cell that the student added"
 
     def _hidden(self, pieces: list[Markup]) -> list[str]:
         return [self._names.hide_in_html(str(piece)) for piece in pieces if piece]
