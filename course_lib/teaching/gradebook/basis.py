@@ -24,6 +24,7 @@ class Basis:
     # These say how the set stood, and not what the student wrote, so `==` passes over them.
     question: str = field(default="", compare=False)
     asked: str = field(default="", compare=False)  # see `their_edition.stamp`
+    model: str = field(default="", compare=False)  # the model answer
     is_test: bool = field(default=False, compare=False)
     # The answer's own cell, or for a test the answers' code above it.
     own: str = field(default="", compare=False)
@@ -83,6 +84,9 @@ class Basis:
     def is_reworded(self, now: Self) -> bool:
         return bool(self.question and now.question) and self.question != now.question
 
+    def had_another_model(self, now: Self) -> bool:
+        return bool(self.model and now.model) and self.model != now.model
+
     def ran_otherwise(self, now: Self) -> bool:
         """Whether a marker read code or output, and the set now gives it other code or files."""
         is_read = bool(self.run_with) and (self.shows_code or now.shows_code)
@@ -90,7 +94,9 @@ class Basis:
 
     def is_still(self, now: Self, score: float | None = None) -> bool:
         """Whether neither the answer nor the problem has changed, so far as bears on `score`."""
-        may_be_our_fault = score != self.points and self.ran_otherwise(now)
+        may_be_our_fault = score != self.points and (
+            self.ran_otherwise(now) or self.had_another_model(now)
+        )
         return not (self.change_to(now, score) or self.is_reworded(now) or may_be_our_fault)
 
 

@@ -33,9 +33,10 @@ class Corrections:
         self._questions: dict[str, str] = {}
         self._problems: dict[str, str] = {}
         self._run_with: dict[str, list[str]] = {}
+        self._models: dict[str, str] = {}
         self._changes: dict[str, list[str]] = {}  # since any edition that is on record
         if outline := outline_of(gradebook, name, problem_set):
-            recorded = recorded_editions(gradebook, outline)
+            recorded, self._models = recorded_editions(gradebook, outline), outline.models
             for stem, edition in outline.editions().items():
                 for cell, given in run_with(outline.forms[stem], outline.shared).items():
                     self._run_with[cell_key(name, stem, cell)] = given
@@ -63,6 +64,11 @@ class Corrections:
                 f"{cell!r} was marked before the given code or the set's files changed. Look at "
                 f"it again with `course mark {self._name}`, or to count it as {score:g} run "
                 f"{command}; for the whole class, `course confirm {self._name}`."
+            )
+        if given_on and given_on.had_another_model(self._under_present_set(cell, now)):
+            return (
+                f"{cell!r} was marked before its model answer changed. Regrade, and look at it "
+                f"again with `course mark {self._name}`, or to count it as {score:g} run {command}."
             )
         is_prose = given_on and given_on.asked and not (given_on.shows_code or now.shows_code)
         if grade.manual_score is not None and (now.is_test or is_prose):
@@ -118,9 +124,10 @@ class Corrections:
             now = self._under_present_set(cell, now)
         outdated = dict(grading.outdated)
         if (old := outdated.get(cell)) and old.basis and old.still_is(grade):
-            outdated[cell] = replace(
-                old, basis=replace(old.basis, question=now.question, run_with=now.run_with)
+            basis = replace(
+                old.basis, question=now.question, run_with=now.run_with, model=now.model
             )
+            outdated[cell] = replace(old, basis=basis)
             if not old.basis.change_to(now, grade.manual_score):  # nothing else is in doubt
                 del outdated[cell]
                 grade.needs_manual_grade = grade.manual_score is None and now.automatic is None
@@ -135,7 +142,8 @@ class Corrections:
         return was_in_doubt
 
     def _under_present_set(self, cell: str, basis: Basis) -> Basis:
-        return replace(basis, run_with=self._run_with.get(cell, basis.run_with))
+        given = self._run_with.get(cell, basis.run_with)
+        return replace(basis, run_with=given, model=self._models.get(cell, basis.model))
 
     def _is_as_now(self, cell: str, digests: str) -> bool:
         return cell not in self._problems or are_alike(digests, self._problems[cell])

@@ -65,6 +65,7 @@ def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
             0 if notebooks.was_not_handed_in(graded) else automatic,
             question=cell.metadata.get("question", ""),
             asked=cell.metadata.get("asked", ""),
+            model=cell.metadata.get("model", ""),
             is_test=is_test,
             own="" if own is None else _digest(own),
             unrepaired=cell.metadata.get("unrepaired"),

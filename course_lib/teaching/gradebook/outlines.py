@@ -1,6 +1,6 @@
 """What the gradebook keeps of a set, so that a held mark stays held if the set is taken away."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -12,7 +12,7 @@ from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.grading.edition import Edition
 from course_lib.teaching.sets.problem_set import ProblemSet
 from course_lib.teaching.sets.recognising import Recogniser
-from course_lib.teaching.sets.rubrics import Weights, rubrics
+from course_lib.teaching.sets.rubrics import Weights, model_digests, rubrics
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Outline:
     for_tests: list[str]  # those of the files that only the tests get
     tests: str  # the `tests_digest`
     weights: dict[str, Weights]  # of each rubric, by `cell_key`
+    models: dict[str, str] = field(default_factory=dict)  # see `model_digests`
 
     @classmethod
     def of(cls, problem_set: ProblemSet) -> Self:
@@ -33,7 +34,8 @@ class Outline:
         for_tests = [set_files.digests[path] for path in set_files.for_tests]
         tests = problem_set.tests_digest(set_files)
         weights = {key: rubric.weights for key, rubric in rubrics(problem_set).items()}
-        return cls(problem_set.name, problem_set.forms, shared, for_tests, tests, weights)
+        models = model_digests(problem_set)
+        return cls(problem_set.name, problem_set.forms, shared, for_tests, tests, weights, models)
 
     @property
     def stems(self) -> list[str]:

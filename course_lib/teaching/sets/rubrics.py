@@ -9,7 +9,14 @@ from dataclasses import dataclass
 from nbformat import NotebookNode
 
 from course_lib.teaching import files, notebooks
-from course_lib.teaching.grading.questions import is_heading, is_text, what_is_asked
+from course_lib.teaching.grading.bare_code import bare
+from course_lib.teaching.grading.questions import (
+    digest,
+    is_heading,
+    is_text,
+    visible_words,
+    what_is_asked,
+)
 from course_lib.teaching.sets import rubric_text
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key
 from course_lib.teaching.sets.rubric_text import Item, RubricText
@@ -56,6 +63,16 @@ def questions(problem_set: ProblemSet) -> list[Question]:
 def rubrics(problem_set: ProblemSet) -> dict[str, Rubric]:
     """By `cell_key`."""
     return {rubric.key: rubric for each in questions(problem_set) for rubric in each.rubrics}
+
+
+def model_digests(problem_set: ProblemSet) -> dict[str, str]:
+    """One of each model answer, less its rubric and the comments in its code, by `cell_key`."""
+    found = {}
+    for key, rubric in rubrics(problem_set).items():
+        if model := rubric.model_answer:
+            source = bare(model.source) if model.cell_type == "code" else model.source
+            found[key] = digest(visible_words(_with_source(model, source)))[:12]
+    return found
 
 
 def is_for_a_marker(cell: NotebookNode) -> bool:

@@ -129,3 +129,21 @@ def test_a_figure_in_a_file_is_part_of_the_question_that_shows_it():
     form = form_of([*cells(), text("## Graph\nWhich are independent? ![](g.png)", "q"), prose("b")])
     then, now = (questions_for_markers(form, {"g.png": each}) for each in ("red", "blue"))
     assert {name for name in then if then[name] != now[name]} == {"b"}
+
+
+def test_marks_lost_under_another_model_answer_are_held_until_confirmed(marked):
+    def correct(model):
+        source = cells()
+        source[-1].source = SOLUTION.format(model)
+        marked.write(source)
+
+    marked.mark(1)
+    before = marked.total()
+    correct("So.\n\n**Rubric**\n\nBe kind.")
+    assert marked.total() == before
+    correct("Not so.")
+    assert "before its model answer changed" in str(marked.total())
+    marked.run("grade quiz")
+    assert "before its model answer changed" in str(marked.total())
+    marked.run("confirm quiz")
+    assert marked.total() == before

@@ -179,6 +179,8 @@ def _change(then: Basis | None, now: Basis) -> str:
     if not then.change_to(now):
         if then.is_reworded(now):
             return "The question has been reworded since."
+        if then.had_another_model(now):
+            return "The model answer has changed since."
         return "The given code or the set's files have changed since, and so may the output."
     if then.arrived != now.arrived:  # its name may be the student's
         return "The student has since sent another file, such as a scan: ask the instructor for it."
