@@ -53,6 +53,12 @@ class Basis:
     # The other files that were current when the last of those came.
     other_files: list[str] = field(default_factory=list, compare=False)
 
+    @property
+    def files_to_read(self) -> dict[str, str]:
+        """The names of the current `other_files`, by tag."""
+        current = self.other_files
+        return {tag: name for name, tag in self.arrived if any(d.startswith(tag) for d in current)}
+
     def change_to(self, now: Self, score: float | None = None) -> str:
         """How a manual mark that was given on this basis is out of date `now`, or "".
 

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
+from nbgrader.api import Gradebook
 from tqdm import tqdm
 
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.caching import cells_kept
 from course_lib.teaching.gradebook.listed_holds import note_listed
 from course_lib.teaching.gradebook.marks import Mark, total
@@ -31,12 +33,14 @@ class Graded:
     labels: dict[str, str] = field(default_factory=dict)
     in_doubt: set[str] = field(default_factory=set)  # those with a mark that does not count
 
-    def add(self, standing: Standing, outcome: Outcome) -> None:
+    def add(self, standing: Standing, outcome: Outcome, other_files: list[str]) -> None:
         if standing.ungraded:  # the notebook was replaced while it ran
             self.add_problem(standing, standing.ungraded)
             return
         notes, lateness = [*outcome.notes, *standing.doubts.values()], standing.lateness
         notes += filter(None, [standing.disputed, standing.incomplete])
+        if other_files and _awaits_a_marker(list(standing.marks.values())):
+            notes.append(f"Their marker should also see {', '.join(map(repr, other_files))}.")
         if lateness.penalty:
             notes.append(f"{lateness.remark} The marks above are before the penalty.")
         elif lateness.remark:
@@ -130,7 +134,15 @@ def grade(
                 except CourseError as error:
                     graded.add_problem(standings.on_own_work(student), str(error))
                 else:
-                    graded.add(standing := standings.on_own_work(student), outcome)
+                    standing = standings.on_own_work(student)
+                    graded.add(standing, outcome, _other_files(gradebook, name, student))
                     listed.append(standing)
             note_listed(course, gradebook, name, listed)
     return graded
+
+
+def _other_files(gradebook: Gradebook, name: str, student: str) -> list[str]:
+    """The names of their scans and the like, which neither formgrader nor a marking page shows."""
+    grading = read_grading(gradebook, name, student)
+    basis = next(iter(grading.cells.values()), None) if grading else None
+    return list(basis.files_to_read.values()) if basis else []

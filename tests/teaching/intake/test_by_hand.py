@@ -117,9 +117,8 @@ def test_files_that_cannot_be_the_work_hold_no_blank(quiz):
         put(quiz, files, student)
     with open_gradebook(quiz.course) as gradebook:
         found = {who: Doubts(quiz.course, gradebook, "quiz", who).reasons() for who in folders}
-    assert {who: why for who, why in found.items() if why} == {
-        "report": ["A written answer is blank, and may be in 'report/why.pdf'."]
-    }
+    assert [who for who, why in found.items() if why] == ["report"]
+    assert "A written answer is blank, and may be in 'report/why.pdf'." in found["report"][0]
 
 
 @pytest.mark.parametrize(

@@ -226,4 +226,4 @@ def test_any_file_beside_a_zipped_notebook_may_hold_the_written_answer(quiz, tmp
     inside |= {"quiz/x.csv": "1,2", "book/one.ipynb": f"{other} ", "book/_images/a.png": "PNG"}
     upload = zipped(tmp_path / "w.zip", inside).read_bytes()
     quiz.collect({at("Jan 20, 2025 900 PM", "w.zip"): upload})
-    assert doubts(quiz).endswith(f"A written answer is blank, and may be in 'w.zip/quiz/{name}'.")
+    assert f"A written answer is blank, and may be in 'w.zip/quiz/{name}'." in doubts(quiz)

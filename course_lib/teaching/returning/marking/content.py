@@ -10,6 +10,7 @@ from course_lib.teaching import files, rendering
 from course_lib.teaching.gradebook.basis import Basis
 from course_lib.teaching.gradebook.markers import Assessment
 from course_lib.teaching.gradebook.reweighing import rival
+from course_lib.teaching.listing import counted
 from course_lib.teaching.returning.marking.answers import Answer
 from course_lib.teaching.returning.marking.keys import Keys
 from course_lib.teaching.returning.marking.work import Work
@@ -102,7 +103,7 @@ class Content:
         return dict(
             work=self._numbered(work.answer()),
             other=self._numbered(work.other()),
-            notes=work.notes(),
+            notes=work.notes() + _about_other_files(answers[0].basis),
             parts=[self._state(answer) for answer in answers],
         )
 
@@ -146,6 +147,16 @@ class Content:
 
 def _part_id(cell_key: str) -> str:
     return files.digest(cell_key.encode())[:8]
+
+
+def _about_other_files(basis: Basis) -> list[str]:
+    """A file's name may be the student's, so it goes by its tag."""
+    if not (tags := basis.files_to_read):
+        return []
+    return [
+        f"The student also sent {counted(len(tags), 'other file')}, such as a scan, which this "
+        f"page cannot show. If the answer may be there, ask the instructor for {', '.join(tags)}."
+    ]
 
 
 def _notes(question: Question) -> list[str]:

@@ -1,6 +1,6 @@
 """`course mark SET`: a page for each marker, with their share of what awaits a mark."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -22,6 +22,9 @@ from course_lib.teaching.returning.marking.sharing import Dealer
 from course_lib.teaching.sets.rubrics import Question, questions
 
 _MAILABLE_BYTES = 18_000_000  # which are 25 MB once an email has encoded them
+_OTHER_FILES = (
+    "Files in downloaded/ or submitted/ that no page shows, and that a marker may ask for"
+)
 
 
 @dataclass
@@ -32,6 +35,7 @@ class WrittenPages:
     no_plots: str = ""  # why the model answers could not be run
     disagreements: list[tuple[str, str]] = field(default_factory=list)
     left_out: list[tuple[str, str]] = field(default_factory=list)
+    other_files: list[tuple[str, str]] = field(default_factory=list)
     faults: list[tuple[str, str]] = field(default_factory=list)
 
     def __str__(self) -> str:
@@ -53,6 +57,7 @@ class WrittenPages:
             + self.no_plots
             + listing("Markers disagree; settle it on disagreements.html", self.disagreements)
             + listing("Markers must type the mark, as the rubric cannot be ticked", self.faults)
+            + listing(_OTHER_FILES, self.other_files)
             + listing("Left out", self.left_out)
         )
 
@@ -105,6 +110,7 @@ def write_pages(
             written.moved += _share(question, students, keys, dealer, contents, everything)
         contents.append(page_of_disagreements(course, name, keys, students))
         written.disagreements = disagreements(students)
+        written.other_files = list(_other_files(students, everything))
         keys.save()
         keep_outline(gradebook, course.problem_set(name))
         gradebook.db.commit()  # first, so that no page is ever out with keys that are not stored
@@ -152,6 +158,13 @@ def _share(
     for content in contents:
         content.add(question, [students[s] for s in wanted if dealt[s] == content.page.number])
     return sum(before[student] not in (None, dealt[student]) for student in wanted)
+
+
+def _other_files(students: Class, everything: bool) -> Iterator[tuple[str, str]]:
+    for answers in students.values():
+        if answer := next((a for a in answers.values() if everything or _is_wanted(a)), None):
+            for tag, name in answer.basis.files_to_read.items():
+                yield answer.standing.label, f"{tag} is {name!r}."
 
 
 def _is_wanted(answer: Answer) -> bool:

@@ -1,4 +1,5 @@
 import base64
+import hashlib
 import json
 import random
 import re
@@ -129,3 +130,14 @@ def test_a_shrunken_plot_looks_the_same():
     picture = Image.open(BytesIO(base64.b64decode(smaller.split(",")[1][:-2]))).convert("RGB")
     assert len(smaller) < len(html) / 2
     assert np.abs(np.asarray(picture, int) - pixels).max() < 8
+
+
+def test_the_marker_and_the_instructor_are_told_of_a_scan(team):
+    files = {"alphaann_51001_2_Ann Alpha.pdf": b"%PDF"}
+    team.collect(files | {"alphaann_51001_3_quiz.ipynb": team.work("Apples: see my scan.")})
+    assert "should also see 'Ann Alpha.pdf'" in team.run("grade quiz")
+    tag = hashlib.sha256(b"%PDF").hexdigest()[:12]
+    assert f"{tag} is 'Ann Alpha.pdf'" in team.run("mark quiz")
+    page = team.page().read_text()
+    assert page.count(f"ask the instructor for {tag}") == 1 and "Ann Alpha" not in page
+    assert any((team.root / "downloaded/quiz/51001").glob(f"{tag}-*"))
