@@ -99,6 +99,11 @@ class Corrections:
     def is_for_another_question(self, cell: str, basis: Basis) -> bool:
         return bool(basis.question) and basis.question != self._questions.get(cell, basis.question)
 
+    def is_outdated(self, cell: str, basis: Basis) -> bool:
+        """Whether the question or its model answer has changed since that grading."""
+        now = self._under_present_set(cell, basis)
+        return self.is_for_another_question(cell, basis) or basis.had_another_model(now)
+
     def note_new_mark(self, student: str, cell: str) -> None:
         """It is for the present problem, even if an earlier one was not. The caller commits."""
         grading = read_grading(self._gradebook, self._name, student)

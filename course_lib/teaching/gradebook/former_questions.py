@@ -16,6 +16,7 @@ from course_lib.teaching.grading.questions import is_text, questions_for_markers
 from course_lib.teaching.grading.rebuild import blank_form
 from course_lib.teaching.grading.run_with import run_with
 from course_lib.teaching.sets.problem_set import ProblemSet
+from course_lib.teaching.sets.rubrics import model_digests
 
 
 class FormerQuestions:
@@ -27,6 +28,7 @@ class FormerQuestions:
         self._edition = problem_set.editions(self._files)[self._name]
         self._questions = questions_for_markers(self._form, self._edition.files)
         self._run_with = run_with(self._form, self._edition.files)
+        self._models = model_digests(problem_set)
         with suppress(CourseError):  # as format 1 made it: with no header, and nothing restated
             self._form = blank_form(notebooks.read_notebook(course.notebook("source", self._name)))
         self._if_unedited = questions_for_markers(self._form, self._edition.files)
@@ -47,7 +49,8 @@ class FormerQuestions:
             if is_edited and not cells[cell].is_test:
                 forms = self._set.forms | {self._name: form}
                 question, edition = former[cell], self._set.editions(self._files, forms)[self._name]
-            stamped[cell] = replace(cells[cell], question=question, asked=edition.digests(cell))
+            asked, model = edition.digests(cell), self._models.get(cell, "")
+            stamped[cell] = replace(cells[cell], question=question, asked=asked, model=model)
         if graded and self._had_our_code(graded):
             for cell in cells.keys() & self._run_with.keys():
                 stamped[cell] = replace(stamped[cell], run_with=self._run_with[cell])

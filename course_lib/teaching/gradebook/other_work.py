@@ -78,14 +78,28 @@ class OtherWork:
         files = self._files()
         if new := files.new_to(grading):
             self._note_times(new)
-            names = [[file.upload.file, tag(file.digest)] for file in new]
-            cells = {
-                key: replace(basis, arrived=[*basis.arrived, *names], other_files=files.current)
-                for key, basis in grading.cells.items()
-            }
-            grading = replace(grading, cells=cells, outdated=self._outdated(grading, cells))
+            grading = self._with_arrivals(grading, new, files.current)
         seen = sorted({*grading.files, *(file.digest for file in files.present)})
         write_grading(*self._whose, replace(grading, seen=seen))
+
+    def note_of_partner(self, partner: "OtherWork") -> None:
+        """The same for a partner's files, once this work counts for both. The caller commits."""
+        if not (grading := read_grading(*self._whose)):
+            return
+        known = {each for _, each in grading.other_work.get("arrived", [])}
+        known.update(map(tag, self.digests()))
+        theirs = (file for file in partner._files().present if file.may_be_other_work)
+        if new := list({f.digest: f for f in theirs if tag(f.digest) not in known}.values()):
+            current = {*grading.other_work.get("other_files", []), *(file.digest for file in new)}
+            write_grading(*self._whose, self._with_arrivals(grading, new, sorted(current)))
+
+    def _with_arrivals(self, grading: Grading, new: list[Arrival], current: list[str]) -> Grading:
+        names = [[file.upload.file, tag(file.digest)] for file in new]
+        cells = {
+            key: replace(basis, arrived=[*basis.arrived, *names], other_files=current)
+            for key, basis in grading.cells.items()
+        }
+        return replace(grading, cells=cells, outdated=self._outdated(grading, cells))
 
     def _outdated(self, grading: Grading, cells: dict[str, Basis]) -> dict[str, Outdated]:
         """Flags each mark that does not stand on the new basis of its cell."""

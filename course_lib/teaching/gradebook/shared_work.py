@@ -126,7 +126,9 @@ class SharedWork:
             raise CourseError(f"nothing of {self._name} has been collected from {student}")
         self.forget_choice(team)
         records.write(self._gradebook, Kind.CHOSEN, self._name, student, content=work)
+        where = self._course, self._gradebook, self._name
         for other in work:
+            OtherWork(*where, student).note_of_partner(OtherWork(*where, other))
             grades = self._grades(other)
             marks = {
                 key: given
@@ -181,6 +183,7 @@ class SharedWork:
         parts += sorted(uploads.difference(receipt.digests if receipt else []))
         with suppress(CourseError):  # a set that cannot be read has no marks to hold
             parts += Doubts(course, *whose).other_work
+            parts += sorted(OtherWork(course, *whose).digests() - uploads)
         if any(parts):
             return " ".join(parts)
         has_folder = course.set_folder("submitted", self._name, student).is_dir()

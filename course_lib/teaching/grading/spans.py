@@ -13,8 +13,13 @@ _PART = re.compile(r"(?i)#+ +(part\b|\(?([a-z]|[ivx]+)[.)]|.*\b(answers?|respons
 
 
 def problem_span(cells: Sequence[NotebookNode], place: int) -> range:
-    """Those of the problem whose marked cell is at `place`, in a form or a graded copy."""
-    return _under_heading(cells, place) or _with_no_heading(cells, place)
+    """Those of the problem whose marked cell is at `place`, in a form or a graded copy.
+
+    A heading may be only a part's, so it never cuts off what follows the marks before.
+    """
+    least = _with_no_heading(cells, place)
+    headed = _under_heading(cells, place) or least
+    return range(min(headed.start, least.start), max(headed.stop, least.stop))
 
 
 def _under_heading(cells: Sequence[NotebookNode], place: int) -> range | None:

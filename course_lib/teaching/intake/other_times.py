@@ -13,6 +13,7 @@ from nbgrader.api import Gradebook
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.basis import first_graded
+from course_lib.teaching.gradebook.former_files import FormerFiles
 from course_lib.teaching.intake import clocks, handing_in
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.attempts import is_same
@@ -71,6 +72,9 @@ class OtherTimes:
         names = {file.digest: file.upload.file for file in self._later_uploads()}
         if entry.entered > datetime.min:  # that time may be an earlier copy's
             names |= self._uploaded()
+        if entry.recorded > datetime.min:  # what format 1 collected had come by then
+            former = FormerFiles.read(*self._whose).names
+            names = {digest: name for digest, name in names.items() if digest not in former}
         yield from self._times_of(names | self._sent_through_exchange(), entry.entered)
         yield from self._filed_by_hand(entry.recorded)
 

@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from nbformat import NotebookNode
 
@@ -14,6 +15,7 @@ from course_lib.teaching.grading.questions import (
     digest,
     is_heading,
     is_text,
+    pictures_shown,
     visible_words,
     what_is_asked,
 )
@@ -66,13 +68,27 @@ def rubrics(problem_set: ProblemSet) -> dict[str, Rubric]:
 
 
 def model_digests(problem_set: ProblemSet) -> dict[str, str]:
-    """One of each model answer, less its rubric and the comments in its code, by `cell_key`."""
-    found = {}
-    for key, rubric in rubrics(problem_set).items():
-        if model := rubric.model_answer:
-            source = bare(model.source) if model.cell_type == "code" else model.source
-            found[key] = digest(visible_words(_with_source(model, source)))[:12]
+    """By `cell_key`, one of the model answers that are shown together when that cell is marked."""
+    found: dict[str, str] = {}
+    for question in questions(problem_set):
+        models = filter(None, (rubric.model_answer for rubric in question.rubrics))
+        if words := [word for model in models for word in _model_words(model, problem_set.folder)]:
+            found |= dict.fromkeys((rubric.key for rubric in question.rubrics), digest(words)[:12])
     return found
+
+
+def _model_words(model: NotebookNode, folder: Path) -> list[str]:
+    """Less the comments in its code, and with the digests of the files that it shows."""
+    if model.cell_type == "code":
+        return list(visible_words(_with_source(model, bare(model.source))))
+    shown = pictures_shown(model.source)
+    paths = (
+        [p for p in sorted(folder.rglob("*")) if p.relative_to(folder).as_posix() in shown]
+        if shown
+        else []
+    )
+    pictures = [files.digest(path.read_bytes()) for path in paths if path.is_file()]
+    return [*visible_words(model), *pictures]
 
 
 def is_for_a_marker(cell: NotebookNode) -> bool:

@@ -147,3 +147,21 @@ def test_marks_lost_under_another_model_answer_are_held_until_confirmed(marked):
     assert "before its model answer changed" in str(marked.total())
     marked.run("confirm quiz")
     assert marked.total() == before
+
+
+@pytest.mark.parametrize("heading", ["## Evenness", "## Q2.", "## Problem 2.1"])
+def test_a_subheading_does_not_part_a_discussion_from_its_code(heading):
+    source = [*cells()[:4], text(heading, "ask"), code("a"), text("### 2. Discussion", "part")]
+    form = form_of([*source, prose("b")])
+    assert held(seen(form, a="print(1)", b="So."), seen(form, a="print(2)", b="So.")) == {"b"}
+
+
+def test_a_model_answer_includes_its_picture_and_needs_a_regrade_before_marking(quiz):
+    source = cells()
+    source[-1].source = SOLUTION.format("![](model.png)")
+    (picture := quiz.root / "solutions/quiz/model.png").write_bytes(b"one")
+    quiz.write(source), quiz.hand_in(1), quiz.run("grade quiz"), quiz.mark(0)
+    assert quiz.total() == 4
+    picture.write_bytes(b"another")
+    assert "model answer changed" in quiz.total()
+    quiz.run("mark quiz", status=2)

@@ -165,3 +165,19 @@ def test_a_scan_that_is_filed_under_a_partner_is_timed_too(quiz):
     (quiz.root / "submitted/2/quiz/proof.pdf").write_bytes(b"%PDF")
     quiz.run("grade quiz"), quiz.run("partners --set quiz --use 1"), quiz.mark(6)
     assert "may be late work" in quiz.total()
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_partners_scan_holds_a_mark_that_was_given_before_it(quiz, by_hand):
+    uploads = dict.fromkeys(["ann_1_10_quiz.ipynb", "bo_2_20_quiz.ipynb"], quiz.attempt())
+    quiz.collect(uploads, "--lms-has-due-date"), quiz.run("partners 1 2"), quiz.run("grade quiz")
+    quiz.run(choosing := "partners --set quiz --use 1"), quiz.mark(0)
+    if by_hand:
+        (quiz.root / "submitted/2/quiz/proof.pdf").write_bytes(b"%PDF")
+    else:
+        quiz.collect({"bo_2_30_proof.pdf": b"%PDF"}, "--lms-has-due-date")
+    assert "--use" in quiz.total()
+    quiz.run(choosing), quiz.run("handed-in quiz 1 '2025-01-19 09:00 UTC'")
+    assert "was marked before 'proof.pdf' arrived" in quiz.total()
+    quiz.mark(6), quiz.run(choosing), quiz.run("grade quiz")
+    assert quiz.total("2") == 10

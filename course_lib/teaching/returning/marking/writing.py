@@ -82,10 +82,8 @@ def write_pages(
         corrections = Corrections(gradebook, name, course.problem_set(name))
         for standing in map(standings.with_copies, standings.submissions()):
             answers = answers_of(gradebook, name, standing, rubrics)
-            # A mark for a question that was reworded after grading would be held on arrival.
-            is_stale = any(
-                corrections.is_for_another_question(k, a.basis) for k, a in answers.items()
-            )
+            # A mark would be put down to the question and the model answer of the last grading.
+            is_stale = any(corrections.is_outdated(k, a.basis) for k, a in answers.items())
             if standing.copies and not is_stale:
                 students[standing.student] = answers
             else:
