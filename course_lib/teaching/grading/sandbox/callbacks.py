@@ -5,6 +5,7 @@ import pickle
 import re
 import time
 from collections.abc import Callable
+from functools import partial
 from types import FunctionType
 from typing import Any
 
@@ -62,8 +63,13 @@ class Callbacks:
         self._last_returned = time.thread_time()
         guest.send(pickle.dumps(outcome))
 
-    def have_what_lacked(self, raised: Raised) -> bool:
-        """Whether the code wanted an attribute of a stand-in, which only the original has."""
+    def may_have_caused(self, raised: Raised) -> bool:
+        """Whether the code may have wanted of a stand-in what only the original has.
+
+        An object such as a polynomial can be used in any way, and a function only by attribute.
+        """
+        if not all(map(_is_function, self.functions)):
+            return raised.kind != "NotImplementedError"
         lacked = re.match(_NO_ATTRIBUTE, raised.detail) if raised.kind == "AttributeError" else None
         return bool(lacked and any(hasattr(function, lacked[1]) for function in self.functions))
 
@@ -123,6 +129,10 @@ class Callbacks:
             self.miscarried |= "converted" in request or before != wire.substitute(
                 call, _as_compared
             )
+
+
+def _is_function(given: Callable[..., Any]) -> bool:
+    return inspect.isroutine(given) or isinstance(given, partial)
 
 
 def _parameters(function: Callable[..., Any]) -> str | None:

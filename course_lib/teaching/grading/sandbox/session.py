@@ -279,7 +279,7 @@ class Session:
             raise Stopped("disk")
         if (fields := reply.pop("raised", None)) is not None:
             reply["raised"] = raised = _raised(fields if isinstance(fields, dict) else {})
-            self.miscarried |= self._callbacks.have_what_lacked(raised)
+            self.miscarried |= self._callbacks.may_have_caused(raised)
             if raised.kind == "MemoryError":  # what it hoarded must not starve the rest
                 raise Stopped("memory")
             if guest.shortage and raised.kind in _SIGNS_OF_SHORTAGE:
