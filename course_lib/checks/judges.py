@@ -29,8 +29,8 @@ class Judging:
     converts: bool = True
     #: If they are not, the results that each has read.
     read: dict[str, list[Any]] = field(default_factory=dict)
-    #: Those that have passed a NaN, where the solution's results have none.
-    passed_nan: set[str] = field(default_factory=set)
+    #: Those that have passed a NaN or an infinity of a kind that the solution's results lack.
+    passed_non_finite: set[str] = field(default_factory=set)
 
     #: Those that have met a result in another form than the solution's.
     met_another_form: set[str] = field(default_factory=set)
@@ -39,7 +39,7 @@ class Judging:
 
     def learnt(self) -> dict[str, Any]:
         return {
-            part: {"form": form_of(results), "has_nan": _has_nan(results)}
+            part: {"form": form_of(results), "non_finite": sorted(_non_finite(results))}
             for part, results in self.read.items()
         }
 
@@ -54,7 +54,7 @@ class Judging:
             return in_any_form(noting, result)
         if not (ours := self.solution.get(part)):
             return in_any_form(judge, result, *arguments)
-        is_odd = not ours["has_nan"] and _has_nan(result)
+        is_odd = _non_finite(result).difference(ours["non_finite"])
         converted = in_form(plain(result), ours["form"])
         if is_other := differs(converted, result):
             self.met_another_form.add(part)
@@ -74,7 +74,7 @@ class Judging:
             except Exception:
                 raise error from None
         if is_odd and not mistake:
-            self.passed_nan.add(part)
+            self.passed_non_finite.add(part)
         return mistake
 
 
@@ -101,8 +101,13 @@ def adapted(judge: Judge, part: str) -> Judge:
     return lambda result, *arguments: current.verdict(part, judge, result, *arguments)
 
 
-def _has_nan(result: Any) -> bool:
-    return any(
-        np.isnan(leaf).any() if isinstance(leaf, np.ndarray) else leaf != leaf
-        for leaf in leaves(result)
-    )
+def _non_finite(result: Any) -> set[str]:
+    """Which of "nan", "inf" and "-inf" it holds."""
+    kinds: set[str] = set()
+    for leaf in leaves(result):
+        if isinstance(leaf, float | complex | np.inexact | np.ndarray):
+            array = np.asarray(leaf)
+            if array.dtype.kind in "fc" and (odd := array[~np.isfinite(array)]).size:
+                parts = np.unique([odd.real, odd.imag])
+                kinds.update(map(str, parts[~np.isfinite(parts)]))
+    return kinds

@@ -217,8 +217,8 @@ def run_test(cell: NotebookNode, namespace: Namespace) -> Ran:
         for marks in awarded
         for part in marks.report.parts
     }
-    if not raised and any(map(passed.get, judging.passed_nan)):
-        found["passed_nan"] = True
+    if not raised and any(map(passed.get, judging.passed_non_finite)):
+        found["passed_non_finite"] = True
     if parts := (judging.met_another_form - judging.could_not_read) & passed.keys():
         found["in_another_form"] = {part: passed[part] for part in sorted(parts)}
     return Ran(printed.getvalue(), raised=raised, value=shown, found=found)

@@ -50,20 +50,27 @@ def refuse_numpy_marks(solved: Solved) -> None:
 
 def marks_meant(test: NotebookNode) -> float | None:
     """The partial credit that a graded test worked out, if it gave full marks all the same."""
-    known, number = test.metadata.get("solved", {}), _numpy_number(test)
-    if number is None or not (known.get("ends_in_marks") or known.get("ends_in_numpy_marks")):
+    known = test.metadata.get("solved", {})
+    if not (known.get("ends_in_marks") or known.get("ends_in_numpy_marks")):
         return None
-    if number >= notebooks.points(test) or _is_all_marks(test, number):
+    if (number := _numpy_number(test)) is None:
+        number = _number(_shown(test))
+        if number is None or number >= 0:  # nbgrader takes that as it is
+            return None
+    if _is_all_marks(test, number) or not nbgrader_internals.score(test):
         return None
-    return (number if number > 0 else 0) if nbgrader_internals.score(test) else None
+    return number if 0 < number < notebooks.points(test) else 0
 
 
 def doubt(test: NotebookNode) -> str:
     """Why a graded test's mark may be wrong, or ""."""
     if (meant := marks_meant(test)) is not None:
-        return f"its test ends in a NumPy number, not a float, and seems to mean {meant:g}"
-    if test.metadata.get("found", {}).get("passed_nan"):
-        return "its judge passed a result with a NaN, unlike the solution's"
+        return (
+            f"its test ends in {_shown(test)}, for which nbgrader gives full marks, "
+            f"and seems to mean {meant:g}"
+        )
+    if test.metadata.get("found", {}).get("passed_non_finite"):
+        return "its judge passed a result with a NaN or an infinity, unlike the solution's"
     return test.metadata.get("doubt", "")
 
 

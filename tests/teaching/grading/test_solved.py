@@ -1,10 +1,13 @@
 """What the solution shows of a test decides a student's mark, or holds it."""
 
+from math import inf, nan
+
 import pytest
 from own_sets import Homework, answer
 from quiz import SOLUTION
 from running import given, graded, marks, notebook_of, run, runner
 
+from course_lib.checks.judges import Judging
 from course_lib.errors import CourseError
 from course_lib.teaching.grading import other_forms, solved
 
@@ -65,6 +68,22 @@ def test_a_verdict_on_a_converted_result_is_checked(is_right, solution, theirs, 
     assert ("held" if solved.doubt(work.cells[-1]) else marks(work)[0]) == expected
 
 
+@pytest.mark.parametrize(
+    ("solution", "theirs", "is_held"),
+    [
+        (1.0, inf, True),
+        (-inf, inf, True),
+        (nan, -inf, True),
+        (-inf, -inf, False),
+        (inf, 1.0, False),
+    ],
+)
+def test_a_pass_on_a_non_finite_value_that_the_solution_lacks(solution, theirs, is_held):
+    (ours := Judging(None)).verdict("part", lambda _: None, [solution])
+    (judging := Judging(ours.learnt())).verdict("part", lambda _: None, [theirs])
+    assert bool(judging.passed_non_finite) == is_held
+
+
 def after(solution, theirs):
     """What is known of a test whose last line is `x`, and that test as graded."""
     cells = [given("import numpy as np"), graded("x")]
@@ -81,11 +100,14 @@ def after(solution, theirs):
         ("2", "np.array(1)", 1),
         ("2", "np.array([0])", 0),
         ("2", "np.float64('nan')", 0),
+        ("2", "-2", 0),
+        ("2.0", "float('nan')", 0),
+        ("2", "np.float64('inf')", 0),
         ("2.0", "np.int64(2)", None),
         ("np.float64(0.3)", "np.float64(0.3)", None),
     ],
 )
-def test_partial_credit_in_a_numpy_number_is_in_doubt(solution, theirs, meant):
+def test_a_number_that_nbgrader_takes_for_full_marks_is_in_doubt(solution, theirs, meant):
     known, test = after(solution, theirs)
     assert solved.marks_meant(test) == meant and bool(solved.doubt(test)) == (meant is not None)
     if solution == "np.float64(2)":
