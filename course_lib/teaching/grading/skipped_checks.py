@@ -1,7 +1,8 @@
 """Finding a plain test that rests on a magic or a shell command which the sandbox skips.
 
-If the solution's run skipped one, two more runs show whether that matters. In one, any use of what
-a skipped command gives is an error. The other is of the blank notebook, which should fail.
+A test may itself skip only what is harmless. For that, and for what is skipped above it, two more
+runs show whether it matters. In one, any use of what a skipped command gives is an error. The other
+is of the blank notebook, which should fail.
 """
 
 from collections import Counter
@@ -59,8 +60,8 @@ def note_doubts(graded: NotebookNode) -> None:
         if "rests_on" not in known or (error and error.ename == "NotImplementedError"):
             continue
         names = Counter(_skipped(cells[: at + 1], *_ON_FILES)) - Counter(known["passes_without"])
-        if known["rests_on"]:
-            test.metadata.doubt = f"its test {known['rests_on']}"
+        if reason := known["rests_on"] or _own_skip(test):
+            test.metadata.doubt = f"its test {reason}"
         elif names and not _passes(test):
             test.metadata.doubt = (
                 f"it lost marks after the grader skipped {' and '.join(names)}, "
@@ -83,6 +84,8 @@ def _reasons(
             reasons[name] = _reason(names, "it would read a file that is out of date")
         elif not _passes(code_cells(strict)[at]):
             reasons[name] = _reason(_skipped(cells[: at + 1]), "it uses the output or the status")
+        elif reason := _own_skip(cells[at]):
+            reasons[name] = reason
         elif _skipped(cells[: at + 1], *_ACTS):
             doubtful.add(name)
     if doubtful:
@@ -93,6 +96,11 @@ def _reasons(
             if names and name in doubtful and _passes(test):
                 reasons[name] = _reason(names, "a blank notebook passes it")
     return reasons
+
+
+def _own_skip(test: NotebookNode) -> str:
+    names = _skipped([test], *_ACTS)
+    return _reason(names, "that may change what the test finds") if names else ""
 
 
 def _plain_tests(cells: list[NotebookNode], materials: Materials | None) -> list[int]:

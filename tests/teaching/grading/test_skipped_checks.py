@@ -33,8 +33,10 @@ def tried(*tests, above=GIVEN):
 @pytest.mark.parametrize(
     ("source", "named", "sign"),
     [
-        ("%%bash\ngrep -q 1 out.csv", "%%bash", "blank"),
-        ("!find . -name '*.csv' -delete\nassert open('out.csv').read()", "!find", "blank"),
+        ("%%bash\ngrep -q 1 out.csv", "%%bash", "may change"),
+        ("!find . -name '*.csv' -delete\nassert open('out.csv').read()", "!find", "may change"),
+        ("!cd out && rm -f absent\nassert f(1)", "!rm", "may change"),
+        ("!rm -f log.{txt,csv}\nassert f(1)", "!rm", "may change"),
         ("out = %sx diff a b\nassert f(1) and not out", "!diff", "output"),
         ("assert f(1) and count == 0", "!python", "output"),
         ("!echo > out.csv\nassert f(1) and open('out.csv').read()", "!echo", "out of date"),
@@ -51,8 +53,20 @@ def test_a_check_that_would_be_skipped_is_named(source, named, sign):
         tried(source)
 
 
+def test_a_skip_above_a_test_that_a_blank_passes_is_named():
+    with pytest.raises(CourseError, match=r"rest on !make.* as a blank"):
+        tried("assert True", above="!make")
+
+
 def test_other_commands_are_allowed():
-    lines = ["!rm -f a", "%env X=1", "%prun -q f(2)", "%reset_selective -f b", "!pytest"]
+    lines = [
+        "!rm -f a",
+        "%env X=1",
+        "%prun -q f(2)",
+        "%reset_selective -f b",
+        "!ls",
+        "!rm -f {f.__name__}",
+    ]
     tried(*(f"assert f(1)\n{line}" for line in [*lines, "os.system('rm -f a');"]))
 
 
@@ -76,14 +90,26 @@ def test_marks_lost_after_a_skipped_change_to_a_file_are_in_doubt():
 
     known = {"rests_on": "", "passes_without": []}
     assert "skipped !rm" in doubt("!rm log") and not doubt("!rm log", "other")
-    everyday = "!pip install a\n%load_ext b\n!wget c -O log\n!git clone d .\n!rm -r sample_data"
+    assert "skipped !mkdir" in doubt("!mkdir -p out/{a,b}", "out/a/log")
+    assert "rest on !find" in doubt(
+        "def open(*_):\n    !find . -delete\n    return __import__('io').StringIO()"
+    )
+    everyday = (
+        "!unzip e\n!pip install a\n%load_ext b\n!wget c -O log\n!git clone d .\n!rm -r sample_data"
+    )
     assert not doubt(everyday)
     known["passes_without"] = ["!rm"]
     assert not doubt("!rm log")
 
 
 @pytest.mark.parametrize(
-    "line", ["%xdel data", "%reset_selective -f ^data$", "del data; os.system('rm -f log')"]
+    "line",
+    [
+        "%xdel data",
+        "%reset -f\nimport os",
+        "%reset_selective -f ^data$",
+        "del data; os.system('rm -f log')",
+    ],
 )
 def test_a_test_can_clear_what_came_before(line):
     check = f"{line}\nassert 'data' not in globals() and os.path.exists('log') == {'%' in line}"
@@ -97,6 +123,20 @@ def test_a_test_can_clear_what_came_before(line):
 def test_a_file_that_may_be_fetched_again_is_not_removed(cell, is_kept):
     test = graded(f"import os\nassert os.path.exists('a') == {is_kept}")
     assert marks(run("!touch a", cell, test)) == [2]
+
+
+@pytest.mark.parametrize(
+    ("script", "line", "check"),
+    [
+        ("seen = 'mine' in globals()", "s.py", "not seen"),
+        ("seen = mine", "-i s", "seen == 1 and __name__ == '__main__'"),
+        ("seen = sys.argv", "s.py -i 'a b'", "seen == ['s.py', '-i', 'a b'] != sys.argv"),
+        ("seen = __name__; sys.exit(0)", "s.py", "seen == '__main__'"),
+    ],
+)
+def test_a_script_runs_as_in_ipython(script, line, check):
+    written = f"%%writefile s.py\nimport sys\n{script}"
+    assert marks(run("mine = 1", written, graded(f"%run {line}\nassert {check}"))) == [2]
 
 
 def test_no_command_changes_a_file_outside_the_folder(tmp_path):

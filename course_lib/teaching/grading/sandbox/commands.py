@@ -40,6 +40,10 @@ def steps(command: str) -> list[list[str]]:
 
 def is_simple(words: list[str]) -> bool:
     """Whether `carry_out` can."""
+    return _has_simple_form(words) and not _is_unexpanded(words)
+
+
+def _has_simple_form(words: list[str]) -> bool:
     if words[0] not in _SIMPLE or _is_compound(words):
         return False
     options = "".join(word[1:] for word in words if word.startswith("-"))
@@ -51,16 +55,14 @@ def is_harmless(words: list[str]) -> bool:
     if "|" in words:
         stages = groupby(words, lambda word: word == "|")
         return all(is_sign or is_harmless(list(stage)) for is_sign, stage in stages)
-    if is_simple(words):
-        return not any(map(_matches, words[1:]))
     program = words[2] if words[1:2] == ["-m"] and words[2:] else words[0]
     is_listed = program in _HARMLESS or program in _DOWNLOADS or words[1:] == ["--version"]
     return is_listed and not _is_compound(words)
 
 
 def may_make_files(words: list[str]) -> bool:
-    """Whether it is skipped, and might have made some."""
-    return words[0] in _DOWNLOADS or not (is_simple(words) or is_harmless(words))
+    """Whether it is skipped even with its variables filled in, and might have made some."""
+    return words[0] in _DOWNLOADS or not (_has_simple_form(words) or is_harmless(words))
 
 
 def overwrites(words: list[str]) -> bool:
@@ -68,8 +70,18 @@ def overwrites(words: list[str]) -> bool:
     return any(sign == ">" and os.path.isfile(name) for sign, name in pairwise(words))  # noqa: PTH113
 
 
-def names_a_file(words: list[str], folder: Path) -> bool:
-    """Whether it names one that exists in `folder`. For `rm` and `mv`, a folder counts too."""
+def finds_nothing(words: list[str]) -> bool:
+    """Whether it is simple, and none of the files that it names exists."""
+    return is_simple(words) and not any(map(_matches, words[1:]))
+
+
+def acts_on_a_file(words: list[str], folder: Path) -> bool:
+    """Whether it makes a folder, or may name a file that exists in `folder`.
+
+    For `rm` and `mv`, a folder counts as a file.
+    """
+    if words[0] == "mkdir" or (words[0] in _SIMPLE and _is_unexpanded(words)):
+        return True
     exists = os.path.exists if words[0] in ("rm", "mv") else os.path.isfile
     found = (Path(path) for word in words[1:] for path in _matches(word) if exists(path))
     return any(folder.resolve() in path.resolve().parents for path in found)
@@ -115,6 +127,10 @@ def _expanded(name: str) -> str:
 
 def _matches(name: str) -> list[str]:
     return sorted(glob(_expanded(name)))  # noqa: PTH207
+
+
+def _is_unexpanded(words: list[str]) -> bool:
+    return any(set(word) & set("{}$") for word in words)
 
 
 def _is_compound(words: list[str]) -> bool:

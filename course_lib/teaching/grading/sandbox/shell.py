@@ -2,19 +2,19 @@
 
 import os
 import re
-import runpy
 import shlex
 import sys
 import timeit
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
 import numpy as np
 
-from course_lib.teaching.grading.sandbox import commands
+from course_lib.teaching.grading.sandbox import commands, scripts
 from course_lib.teaching.grading.sandbox.magics import TIMEIT_OPTIONS
 from course_lib.teaching.grading.sandbox.wire import Role
 
@@ -28,8 +28,9 @@ _HARMLESS = {
     *("pinfo", "pinfo2", "timeit", "who", "whos"),
 }
 _ALIASES = ("cat", "cp", "ls", "mkdir", "mv", "rm")
-#: What a skipped command would have done, from least to most. The files are ones that exist.
+#: What a skipped command would have done, from least to most. See `Shell._effect`.
 _EFFECTS = ("harmless", "acts", "acts on a file", "overwrites")
+_KERNELS_OWN = re.compile(r"In|Out|_ih|_oh|_{1,3}|__\w+__")  # variables that outlast `%reset`
 _NOT_STARTED = (-1, 127 << 8)  # the statuses of `os.system`
 
 
@@ -125,10 +126,10 @@ class Shell:
         elif name == "pylab":
             exec(_PYLAB, self.user_ns)
         elif name == "run":
-            script = self._file_names(line)[0]
-            script += "" if Path(script).is_file() or script.endswith(".py") else ".py"
-            made = runpy.run_path(script, self.user_ns, "__main__")
-            self.user_ns.update({k: v for k, v in made.items() if not k.startswith("__")})
+            scripts.run(shlex.split(self._filled_in(line)), self.user_ns)
+        elif name == "reset" and self._role is not Role.STUDENT and not self._file_names(line):
+            for variable in list(filterfalse(_KERNELS_OWN.fullmatch, self.user_ns)):
+                del self.user_ns[variable]
         elif name in ("xdel", "reset_selective") and self._role is not Role.STUDENT:
             self._forget(name, re.sub(r"^\s*-[fn]\s+", "", self._filled_in(line)).strip())
         elif name not in _HARMLESS:
@@ -193,7 +194,12 @@ class Shell:
             return "overwrites"
         if commands.is_harmless(words):
             return "harmless"
-        return "acts on a file" if commands.names_a_file(words, self._folder) else "acts"
+        if commands.acts_on_a_file(words, self._folder):
+            return "acts on a file"
+        # What a test finds depends on the student, so there the program alone counts.
+        return (
+            "harmless" if self._role is not Role.TEST and commands.finds_nothing(words) else "acts"
+        )
 
     def getoutput(self, command: str) -> Any:
         self.system(command)
