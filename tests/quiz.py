@@ -9,6 +9,8 @@ from shlex import split
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from nbgrader.apps import NbGraderAPI
+from nbgrader.auth import Authenticator
+from nbgrader.exchange import ExchangeFactory
 from support import CONTAINED, table, zipped
 
 from course_lib.cli import main
@@ -107,6 +109,13 @@ class Quiz:
     def hand_in(self, attachment, *answers, **named):
         """As Canvas's student 1."""
         return self.collect({f"ann_1_{attachment}_quiz.ipynb": self.attempt(*answers, **named)})
+
+    def collect_exchange(self):
+        """As by `nbgrader collect quiz`."""
+        course = Course(self.root)
+        course.layout.assignment_id = "quiz"
+        kind = ExchangeFactory(config=course.config).Collect
+        kind(coursedir=course.layout, authenticator=Authenticator(), config=course.config).start()
 
     def formgrader(self):
         """What formgrader's buttons call."""

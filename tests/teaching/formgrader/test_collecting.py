@@ -5,12 +5,9 @@ from datetime import datetime
 import pytest
 from nbformat import writes
 from nbformat.v4 import new_notebook
-from nbgrader.auth import Authenticator
-from nbgrader.exchange import ExchangeFactory
 from quiz import HALF_RIGHT, RIGHT
 
 from course_lib.teaching import times
-from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.intake.doubts import Doubts
 
@@ -33,16 +30,8 @@ def submit(quiz, tmp_path):
     return submit
 
 
-def collect(quiz):
-    """As by `nbgrader collect quiz`."""
-    course = Course(quiz.root)
-    course.layout.assignment_id = "quiz"
-    kind = ExchangeFactory(config=course.config).Collect
-    kind(coursedir=course.layout, authenticator=Authenticator(), config=course.config).start()
-
-
 def total_once_collected(quiz):
-    collect(quiz)
+    quiz.collect_exchange()
     quiz.run("grade quiz")
     return quiz.total()
 
@@ -84,7 +73,7 @@ def test_a_collection_before_the_deadline_gives_nobody_a_zero(quiz, submit, monk
     for day, said in [(19, "exchange was last collected before"), (21, "Counted as 0")]:
         with monkeypatch.context() as patch:
             patch.setattr(times, "now", lambda day=day: datetime(2025, 1, day, 12))
-            collect(quiz)
+            quiz.collect_exchange()
         assert said in quiz.run("export --all --missing-as-zero --output term.csv")
 
 
@@ -95,29 +84,29 @@ def doubts(quiz):
 
 def test_a_blank_in_place_of_an_attempt_holds_the_mark(quiz, submit):
     submit(18, {"quiz.ipynb": RIGHT}), submit(19, {"quiz.ipynb": ""})
-    collect(quiz)
+    quiz.collect_exchange()
     assert "is blank, and replaced an attempt" in doubts(quiz)
     submit(20, {"quiz.ipynb": HALF_RIGHT})
-    collect(quiz)
+    quiz.collect_exchange()
     assert not doubts(quiz)
 
 
 def test_a_notebook_that_was_copied_over_the_collected_one_is_not_replaced(quiz, submit):
     submit(18, {"quiz.ipynb": ""})
-    collect(quiz)
+    quiz.collect_exchange()
     submit(19, {"quiz.ipynb": HALF_RIGHT})
     path, mailed = quiz.root / "submitted/1/quiz/quiz.ipynb", quiz.attempt(RIGHT, "")
     path.write_bytes(mailed)
-    collect(quiz)
+    quiz.collect_exchange()
     assert path.read_bytes() == mailed and "either may be the later" in doubts(quiz)
 
 
 def test_a_time_that_was_entered_hides_no_resubmission(quiz, submit):
     submit(18, {"quiz.ipynb": HALF_RIGHT})
-    collect(quiz)
+    quiz.collect_exchange()
     submit(19, {"quiz.ipynb": RIGHT})
     quiz.run("handed-in quiz 1 '2025-01-19 11:00 UTC'")
-    collect(quiz)
+    quiz.collect_exchange()
     assert "quiz from the exchange.ipynb" in doubts(quiz)
 
 
@@ -129,7 +118,7 @@ def test_an_earlier_submission_may_answer_a_blank(quiz, submit, tmp_path, writte
     if scan:
         (first / "scan.pdf").write_text(scan)
     submit(19, {"quiz.ipynb": RIGHT})
-    collect(quiz)
+    quiz.collect_exchange()
     assert said in doubts(quiz)
 
 
@@ -162,14 +151,14 @@ def test_grading_does_not_settle_the_time_of_a_late_scan(quiz, submit):
 
 def test_a_backup_with_answers_holds_a_blank_notebook(quiz, submit):
     submit(19, {"quiz.ipynb": "", "backups/quiz-saved-2025-01-18-1.bak": RIGHT})
-    collect(quiz)
+    quiz.collect_exchange()
     assert "is blank" in doubts(quiz)
 
 
 def test_a_notebook_that_is_replaced_before_grading_does_not_keep_the_time(quiz, submit):
     quiz.run("release quiz --due '2025-01-20 12:00 UTC' --late-penalty 10")
     submit(19, {"quiz.ipynb": HALF_RIGHT})
-    collect(quiz)
+    quiz.collect_exchange()
     (quiz.root / "submitted/1/quiz/quiz.ipynb").write_bytes(quiz.attempt(RIGHT, ""))
     assert "changed by hand" in total_once_collected(quiz)
 
@@ -178,5 +167,5 @@ def test_a_module_that_only_an_earlier_submission_had_holds_the_mark(quiz, submi
     submit(18, {"quiz.ipynb": "from mine import size"})
     (max(tmp_path.glob("exchange/quiz/inbound/*")) / "mine.py").write_text(RIGHT)
     submit(19, {"quiz.ipynb": "from mine import size"})
-    collect(quiz)
+    quiz.collect_exchange()
     assert "imports the student's own mine" in doubts(quiz)

@@ -12,14 +12,11 @@ from functools import partial
 from random import Random
 
 import pytest
-from nbgrader.auth import Authenticator
-from nbgrader.exchange import ExchangeFactory
 from quiz import HALF_RIGHT, RIGHT
 from support import zipped
 
 from course_lib.cli import main
 from course_lib.teaching import times
-from course_lib.teaching.course import Course
 
 DUE = datetime(2025, 1, 20, 12)
 DAYS = [18, 19, 21, 23]
@@ -111,13 +108,6 @@ def file_by_hand(quiz, upload, lms):
         os.utime(folder / name, (saved, saved))
 
 
-def collect_exchange(quiz):
-    course = Course(quiz.root)
-    course.layout.assignment_id = "quiz"
-    kind = ExchangeFactory(config=course.config).Collect
-    kind(coursedir=course.layout, authenticator=Authenticator(), config=course.config).start()
-
-
 def kept_after(time):
     """The share of the mark, at 10% for each day begun."""
     return 1 - 0.1 * max(math.ceil((time - DUE) / timedelta(days=1)), 0)
@@ -133,7 +123,7 @@ def collect_on(day, quiz, uploads, lms, random):
     if lms is not from_brightspace:  # only that keeps earlier attempts
         listed = list({each.student: each for each in listed}.values())
     entries, options = lms(quiz, listed)
-    steps = [partial(collect_exchange, quiz)]
+    steps = [quiz.collect_exchange]
     if any(name.endswith(".ipynb") for name in entries):
         steps.append(partial(quiz.collect, entries, options, dated=(2025, 1, day, 22, 0, 0)))
     for step in random.sample(steps, len(steps)):
