@@ -17,8 +17,11 @@ _check()
 """
 
 
-@pytest.mark.parametrize(("body", "in_kernel"), [("p[1]", "more"), ("p[1] / None", None)])
-def test_an_error_with_a_polynomial_is_checked_as_in_a_kernel(body, in_kernel):
+@pytest.mark.parametrize(
+    ("body", "in_kernel"),
+    [("p[1]", "more"), ("p[1] / None", None), ("p[1] if hasattr(p, 'roots') else 0", "more")],
+)
+def test_a_use_of_a_polynomial_is_checked_as_in_a_kernel(body, in_kernel):
     notebook = notebook_of([f"def f(p): return {body}", graded(TEST)])
     shared_state.run_and_compare(notebook, runner(), None)
     assert notebook.cells[-1].metadata.get("in_kernel") == in_kernel

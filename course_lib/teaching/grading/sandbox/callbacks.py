@@ -63,12 +63,17 @@ class Callbacks:
         self._last_returned = time.thread_time()
         guest.send(pickle.dumps(outcome))
 
+    @property
+    def has_objects(self) -> bool:
+        """Whether any is more than a function, which its stand-in cannot imitate."""
+        return not all(map(_is_function, self.functions))
+
     def may_have_caused(self, raised: Raised) -> bool:
         """Whether the code may have wanted of a stand-in what only the original has.
 
         An object such as a polynomial can be used in any way, and a function only by attribute.
         """
-        if not all(map(_is_function, self.functions)):
+        if self.has_objects:
             return raised.kind != "NotImplementedError"
         lacked = re.match(_NO_ATTRIBUTE, raised.detail) if raised.kind == "AttributeError" else None
         return bool(lacked and any(hasattr(function, lacked[1]) for function in self.functions))

@@ -286,6 +286,8 @@ class Session:
                 raise Interrupted(guest.shortage)
             if guest.scratch.is_short_of_room(write_failed=raised.kind == "OSError"):
                 raise Interrupted("the disk of temporary files has less room than c.Judge.disk_mb")
+        else:
+            self.miscarried |= self._callbacks.has_objects
         return reply
 
 
