@@ -11,6 +11,7 @@ from nbgrader.api import Gradebook
 
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import (
     Basis,
     Grading,
@@ -22,6 +23,7 @@ from course_lib.teaching.gradebook.basis import (
 from course_lib.teaching.gradebook.former_files import FormerFiles
 from course_lib.teaching.gradebook.marks import grades_of
 from course_lib.teaching.gradebook.outlines import kept_outline
+from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.folders import tag
 from course_lib.teaching.intake.history import Download, FoundBeside, History
@@ -56,20 +58,34 @@ class OtherWork:
         self._set = course.set_if_present(name) or kept_outline(gradebook, name)
 
     def digests(self) -> set[str]:
-        own = {file.digest for file in self._files().present if file.may_be_other_work}
+        own = {file.digest for file in self._own_files().present if file.may_be_other_work}
         return own.union(FormerFiles.read(*self._whose).work)
 
     def doubt(self, grading: Grading, waived: Collection[str]) -> str:
-        """Why marks must wait until what has arrived is noted, or ""."""
+        """Why marks must wait until what has arrived is noted, or a blank is marked; or ""."""
         grades = grades_of(self._gradebook.find_submission(self._name, self._student)).items()
-        if not any(is_marked_by_hand(g) and (g.extra_credit or k not in waived) for k, g in grades):
-            return ""
-        if not (new := self._files().new_to(grading)):
-            return ""
-        return (
-            f"Marks that were given by hand may not allow for {new[-1].upload.file!r}: run "
-            f"`course grade {self._name}`, and look at them again."
+        has_marks = any(
+            is_marked_by_hand(g) and (g.extra_credit or k not in waived) for k, g in grades
         )
+        if has_marks and (new := self._files().new_to(grading)):
+            return (
+                f"Marks that were given by hand may not allow for {new[-1].upload.file!r}: run "
+                f"`course grade {self._name}`, and look at them again."
+            )
+        # `Doubts` covers a blank beside the student's own files.
+        written = {key for key, basis in grading.cells.items() if not basis.is_test} - set(waived)
+        blanks = [
+            k for k, g in grades if k in written and g.manual_score is None and g.auto_score == 0
+        ]
+        theirs = (
+            f for files in self._partners_files() for f in files.present if f.may_be_other_work
+        )
+        if blanks and (file := next(theirs, None)):
+            return (
+                f"{blanks[0]!r} is blank, and may be in a partner's {file.upload.file!r}: mark it, "
+                f"after `course grade {self._name}`."
+            )
+        return ""
 
     def note(self) -> None:
         """Hold the marks that were given without what has arrived since. The caller commits."""
@@ -77,21 +93,10 @@ class OtherWork:
             return
         files = self._files()
         if new := files.new_to(grading):
-            self._note_times(new)
+            self._note_times({file.digest for file in new if not file.upload.lms})
             grading = self._with_arrivals(grading, new, files.current)
         seen = sorted({*grading.files, *(file.digest for file in files.present)})
         write_grading(*self._whose, replace(grading, seen=seen))
-
-    def note_of_partner(self, partner: "OtherWork") -> None:
-        """The same for a partner's files, once this work counts for both. The caller commits."""
-        if not (grading := read_grading(*self._whose)):
-            return
-        known = {each for _, each in grading.other_work.get("arrived", [])}
-        known.update(map(tag, self.digests()))
-        theirs = (file for file in partner._files().present if file.may_be_other_work)
-        if new := list({f.digest: f for f in theirs if tag(f.digest) not in known}.values()):
-            current = {*grading.other_work.get("other_files", []), *(file.digest for file in new)}
-            write_grading(*self._whose, self._with_arrivals(grading, new, sorted(current)))
 
     def _with_arrivals(self, grading: Grading, new: list[Arrival], current: list[str]) -> Grading:
         names = [[file.upload.file, tag(file.digest)] for file in new]
@@ -112,15 +117,29 @@ class OtherWork:
                 grade.needs_manual_grade = True
         return outdated
 
-    def _note_times(self, new: list[Arrival]) -> None:
+    def _note_times(self, digests: Collection[str]) -> None:
         """Nothing else shows when a file came that was put in the folder by hand."""
         folder = self._course.set_folder("submitted", self._name, self._student)
-        for file in (each for each in new if not each.upload.lms):
+        for file in (each for each in self._in_the_folder() if each.digest in digests):
             when = times.last_changed(folder / (file.container or file).upload.file)
             found = FoundBeside(file.digest, file.upload.file, when.isoformat())
             History(self._course, *self._whose).add(found)
 
     def _files(self) -> _Files:
+        """With those of any partners over whose work this was chosen."""
+        each = [self._own_files(), *self._partners_files()]
+        return _Files(
+            [file for files in each for file in files.present],
+            [file for files in each for file in files.latest],
+            sorted({digest for files in each for digest in files.current}),
+        )
+
+    def _partners_files(self) -> list[_Files]:
+        where = self._course, self._gradebook, self._name
+        partners = records.read(self._gradebook, Kind.CHOSEN, self._name, self._student) or {}
+        return [OtherWork(*where, partner)._own_files() for partner in partners]
+
+    def _own_files(self) -> _Files:
         downloads = History(self._course, *self._whose).of(Download)
         former, beside = FormerFiles.read(*self._whose), self._in_the_folder()
         uploaded = [

@@ -126,9 +126,8 @@ class SharedWork:
             raise CourseError(f"nothing of {self._name} has been collected from {student}")
         self.forget_choice(team)
         records.write(self._gradebook, Kind.CHOSEN, self._name, student, content=work)
-        where = self._course, self._gradebook, self._name
+        OtherWork(self._course, self._gradebook, self._name, student).note()
         for other in work:
-            OtherWork(*where, student).note_of_partner(OtherWork(*where, other))
             grades = self._grades(other)
             marks = {
                 key: given

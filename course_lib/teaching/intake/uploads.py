@@ -157,8 +157,8 @@ def doubts_about_uploads(
             yield Doubt(f"code {subject}", f"An answer in code is blank, and may be in {name}.")
         if blank and not file.is_empty_notebook:  # it gets 0 without anyone looking at it
             reason = (
-                f"A written answer is blank, and may be in {name}. If it is, mark it in "
-                "formgrader or with `course mark --all`, or it counts 0."
+                f"A written answer is blank, and may be in {name}. Have it marked before you "
+                "accept, or it counts 0."
             )
             yield Doubt(f"beside {subject}", reason, cells=tuple(blank))
 

@@ -13,6 +13,7 @@ from course_lib.teaching import files, notebooks
 from course_lib.teaching.grading.bare_code import bare
 from course_lib.teaching.grading.questions import (
     digest,
+    indented_words,
     is_heading,
     is_text,
     pictures_shown,
@@ -81,14 +82,14 @@ def _model_words(model: NotebookNode, folder: Path) -> list[str]:
     """Less the comments in its code, and with the digests of the files that it shows."""
     if model.cell_type == "code":
         return list(visible_words(_with_source(model, bare(model.source))))
-    shown = pictures_shown(model.source)
-    paths = (
-        [p for p in sorted(folder.rglob("*")) if p.relative_to(folder).as_posix() in shown]
-        if shown
-        else []
-    )
-    pictures = [files.digest(path.read_bytes()) for path in paths if path.is_file()]
-    return [*visible_words(model), *pictures]
+    words = list(visible_words(model))
+    if "```" in model.source:  # in fenced code, indentation matters
+        words += indented_words(model.source)
+    if shown := pictures_shown(model.source):
+        for path in sorted(folder.rglob("*")):
+            if path.relative_to(folder).as_posix() in shown and path.is_file():
+                words.append(files.digest(path.read_bytes()))
+    return words
 
 
 def is_for_a_marker(cell: NotebookNode) -> bool:

@@ -122,7 +122,10 @@ def test_a_scan_that_is_filed_by_hand_does_not_take_the_notebooks_time(quiz, is_
     if is_timed_by_hand:
         quiz.run("handed-in quiz 1 '2025-01-22 09:00 UTC'")
     quiz.run("grade quiz"), quiz.mark(6)
-    assert quiz.total() == 8 if is_timed_by_hand else "may be late work" in quiz.total()
+    if is_timed_by_hand:
+        assert quiz.total() == 8
+    else:
+        assert "may be late work" in quiz.total()
 
 
 def test_a_timestamp_covers_the_files_that_were_filed_with_it(quiz):
@@ -181,3 +184,18 @@ def test_a_partners_scan_holds_a_mark_that_was_given_before_it(quiz, by_hand):
     assert "was marked before 'proof.pdf' arrived" in quiz.total()
     quiz.mark(6), quiz.run(choosing), quiz.run("grade quiz")
     assert quiz.total("2") == 10
+
+
+def test_a_partners_scans_are_weighed_as_the_authors_own(quiz):
+    def send(number, scan):
+        quiz.collect({f"bo_2_{number}_proof.pdf": scan}, "--lms-has-due-date")
+        quiz.run("partners --set quiz --use 1"), quiz.run("grade quiz")
+        return quiz.total()
+
+    quiz.collect({"ann_1_10_quiz.ipynb": quiz.attempt(written=""), "bo_2_11_draws.csv": b"1"})
+    quiz.run("partners 1 2"), quiz.run("handed-in quiz 1 '2025-01-19 09:00 UTC'")
+    assert "may be in a partner's 'proof.pdf'" in send(20, b"%PDF one")
+    for number, scan in [(30, b"%PDF two"), (40, b"%PDF one")]:
+        quiz.mark(6)
+        assert quiz.total() == 10
+        assert "was marked before 'proof.pdf' arrived" in send(number, scan)

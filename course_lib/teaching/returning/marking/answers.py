@@ -52,6 +52,13 @@ class Answer:
         return self.rubric.key in self.standing.awaited
 
     @property
+    def may_be_in_a_file(self) -> bool:
+        """Whether it is an unmarked blank, and the student also sent a scan or the like."""
+        mark = self.standing.marks.get(self.rubric.key)
+        is_blank = self.grade.manual_score is None and self.grade.auto_score == 0
+        return is_blank and bool(self.basis.files_to_read) and not (mark and mark.waiver)
+
+    @property
     def has_a_mark(self) -> bool:
         """Be it only the 0 of a blank, or one that is held."""
         return self.grade.manual_score is not None or self.grade.auto_score is not None

@@ -125,9 +125,10 @@ class Content:
         given = answer.earlier and answer.earlier.assessment
         if to_keep and given and rival(given, answer.rubric.weights, self._keys.rubrics):
             notice, to_keep = f"{notice} The rubric now gives its ticks another mark.", None
+        is_wanted = answer.awaits_a_mark or answer.may_be_in_a_file
         return dict(
             key=self._keys.send(answer, self.page.number),
-            optional=not (is_to_settle if marking.is_disputed else answer.awaits_a_mark),
+            optional=not (is_to_settle if marking.is_disputed else is_wanted),
             start=start,
             notice=notice,
             earlier=to_keep,
@@ -215,6 +216,8 @@ def _notice(answer: Answer) -> str:
     elif earlier := answer.earlier:
         change = _change(earlier.basis, answer.basis)
         notice = f"It has an earlier mark of {earlier.score:g}. {change}"
+    elif answer.may_be_in_a_file:
+        notice = "It is blank here, but may be in the student's other file. If not, give it 0."
     elif not answer.awaits_a_mark:
         notice = "It is blank, and counts 0." if grade.auto_score == 0 else "It needs no mark."
     else:

@@ -166,7 +166,8 @@ def _other_files(students: Class, everything: bool) -> Iterator[tuple[str, str]]
 
 
 def _is_wanted(answer: Answer) -> bool:
-    return answer.awaits_a_mark and (bool(answer.refused) or not answer.marking.assessments)
+    is_open = answer.awaits_a_mark or answer.may_be_in_a_file
+    return is_open and (bool(answer.refused) or not answer.marking.assessments)
 
 
 def _to(question: Question, answers: Mapping[str, Answer]) -> list[Answer]:

@@ -67,7 +67,7 @@ def test_a_model_answer_shows_its_plot(team):
     changed = set_cells()
     changed[-1].source = changed[-1].source.replace("pass", PLOT)
     team.write(changed)
-    team.run("mark quiz")
+    team.run("grade quiz"), team.run("mark quiz")
     written, plot = (q["parts"][0]["model"] for q in markers.page_data(team.page())["questions"])
     assert "data:image/png" in plot and "<img" not in written
 
@@ -139,5 +139,14 @@ def test_the_marker_and_the_instructor_are_told_of_a_scan(team):
     tag = hashlib.sha256(b"%PDF").hexdigest()[:12]
     assert f"{tag} is 'Ann Alpha.pdf'" in team.run("mark quiz")
     page = team.page().read_text()
-    assert page.count(f"ask the instructor for {tag}") == 1 and "Ann Alpha" not in page
+    assert f"ask the instructor for {tag}" in page and "Ann Alpha" not in page
     assert any((team.root / "downloaded/quiz/51001").glob(f"{tag}-*"))
+
+
+def test_a_blank_beside_a_scan_goes_to_a_marker(team):
+    team.collect({"blankbea_51005_2_proof.pdf": b"%PDF"})
+    team.run("grade quiz"), team.run("mark quiz")
+    blank = team.written_on()["Left blank"]
+    assert not blank["optional"] and "may be in the student's other file" in blank["notice"]
+    team.take(team.save("ann", team.entry("Left blank", 5)))
+    assert team.stored("51005")[0] == 5
