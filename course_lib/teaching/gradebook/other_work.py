@@ -7,7 +7,7 @@ is full marks and no file is replaced.
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from nbgrader.api import Gradebook
+from nbgrader.api import Grade, Gradebook
 
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
@@ -63,28 +63,27 @@ class OtherWork:
 
     def doubt(self, grading: Grading, waived: Collection[str]) -> str:
         """Why marks must wait until what has arrived is noted, or a blank is marked; or ""."""
-        grades = grades_of(self._gradebook.find_submission(self._name, self._student)).items()
-        has_marks = any(
-            is_marked_by_hand(g) and (g.extra_credit or k not in waived) for k, g in grades
-        )
+        grades = grades_of(self._gradebook.find_submission(self._name, self._student))
+        counting = {key: g for key, g in grades.items() if g.extra_credit or key not in waived}
+        has_marks = any(map(is_marked_by_hand, counting.values()))
         if has_marks and (new := self._files().new_to(grading)):
             return (
                 f"Marks that were given by hand may not allow for {new[-1].upload.file!r}: run "
                 f"`course grade {self._name}`, and look at them again."
             )
-        # `Doubts` covers a blank beside the student's own files.
-        written = {key for key, basis in grading.cells.items() if not basis.is_test} - set(waived)
-        blanks = [
-            k for k, g in grades if k in written and g.manual_score is None and g.auto_score == 0
-        ]
-        theirs = (
-            f for files in self._partners_files() for f in files.present if f.may_be_other_work
-        )
-        if blanks and (file := next(theirs, None)):
-            return (
-                f"{blanks[0]!r} is blank, and may be in a partner's {file.upload.file!r}: mark it, "
-                f"after `course grade {self._name}`."
-            )
+        for key, basis in grading.cells.items():
+            if not basis.is_test and key not in waived and _is_unmarked_blank(grades[key]):
+                return self._about_a_blank(key)
+        return ""
+
+    def _about_a_blank(self, key: str) -> str:
+        """It may be in a partner's file. `Doubts` covers the student's own."""
+        for files in self._partners_files():
+            for file in (each for each in files.present if each.may_be_other_work):
+                return (
+                    f"{key!r} is blank, and may be in a partner's {file.upload.file!r}: mark it, "
+                    f"after `course grade {self._name}`."
+                )
         return ""
 
     def note(self) -> None:
@@ -163,6 +162,10 @@ class OtherWork:
         graded = submitted_notebooks(self._course, self._name, self._student, self._set)
         released = Released(self._course, self._gradebook, self._name)
         return files_beside(folder, len(graded), self._set, released)
+
+
+def _is_unmarked_blank(grade: Grade) -> bool:
+    return grade.manual_score is None and grade.auto_score == 0
 
 
 def _latest_other_work(downloads: list[Download]) -> list[Arrival]:
