@@ -218,9 +218,9 @@ def test_it_has_the_parameters_of_the_original():
     assert marks(run(answer, problem(f"g={function}", "lambda g: (2, 8, 8, 10)"))) == [2]
 
 
-@pytest.mark.parametrize(("attribute", "sharing"), [("order", {1: True}), ("slip", {})])
+@pytest.mark.parametrize(("attribute", "sharing"), [("__self__", {1: True}), ("slip", {})])
 def test_an_attribute_that_only_the_original_has_puts_the_mark_in_doubt(attribute, sharing):
-    test = problem("g=np.poly1d([1, 2])", "lambda g: 1")
+    test = problem("g=abs", "lambda g: 1")
     test.source = f"def _check():\n{indent(test.source, '    ')}\n_check()".replace(
         "problem.result", "return problem.result"
     )
