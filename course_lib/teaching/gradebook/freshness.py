@@ -73,7 +73,7 @@ class Freshness:
             if entered != {cell: (b.points, b.automatic) for cell, b in grading.cells.items()}:
                 raise CourseError(f"the gradebook has other marks than were graded; {regrade}")
         if receipt and grading and receipt.digest == grading.file:
-            return [piece.upload.file for piece in receipt.pieces.values() or [receipt]]
+            return [piece.upload.file for piece in receipt.of_each_notebook]
         return names
 
     def _is_as_graded(self, paths: dict[str, Path], grading: Grading | None) -> bool:

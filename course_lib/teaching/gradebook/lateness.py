@@ -270,7 +270,7 @@ class Deadline:
     def _is_shown_on_time(self, receipt: Receipt, due: datetime) -> bool:
         return all(
             self._flags.show_on_time(piece.upload) or datetime.fromisoformat(piece.collected) <= due
-            for piece in receipt.pieces.values() or [receipt]
+            for piece in receipt.of_each_notebook
         )
 
     @cached_property

@@ -82,3 +82,8 @@ def total(marks: list[Mark]) -> str:
     out_of = sum(mark.out_of for mark in marks)
     scores = [mark.score for mark in marks if mark.score is not None]
     return f"{round(sum(scores), 2):g} / {out_of:g}" if len(scores) == len(marks) else "to mark"
+
+
+def is_unmarked_blank(grade: Grade) -> bool:
+    """Of a cell that is marked by hand: whether it counts 0 without anyone having looked."""
+    return grade.manual_score is None and grade.auto_score == 0

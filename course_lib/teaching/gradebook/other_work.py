@@ -7,7 +7,7 @@ is full marks and no file is replaced.
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from nbgrader.api import Grade, Gradebook
+from nbgrader.api import Gradebook
 
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
@@ -21,7 +21,7 @@ from course_lib.teaching.gradebook.basis import (
     write_grading,
 )
 from course_lib.teaching.gradebook.former_files import FormerFiles
-from course_lib.teaching.gradebook.marks import grades_of
+from course_lib.teaching.gradebook.marks import grades_of, is_unmarked_blank
 from course_lib.teaching.gradebook.outlines import kept_outline
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.arrivals import Arrival
@@ -72,7 +72,7 @@ class OtherWork:
                 f"`course grade {self._name}`, and look at them again."
             )
         for key, basis in grading.cells.items():
-            if not basis.is_test and key not in waived and _is_unmarked_blank(grades[key]):
+            if not basis.is_test and key not in waived and is_unmarked_blank(grades[key]):
                 return self._about_a_blank(key)
         return ""
 
@@ -162,10 +162,6 @@ class OtherWork:
         graded = submitted_notebooks(self._course, self._name, self._student, self._set)
         released = Released(self._course, self._gradebook, self._name)
         return files_beside(folder, len(graded), self._set, released)
-
-
-def _is_unmarked_blank(grade: Grade) -> bool:
-    return grade.manual_score is None and grade.auto_score == 0
 
 
 def _latest_other_work(downloads: list[Download]) -> list[Arrival]:

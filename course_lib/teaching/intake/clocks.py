@@ -90,7 +90,7 @@ def time_of_work(
     def clocks_of(digest: str) -> list[str]:
         return [file.upload.clock for file in uploads if file.digest == digest]
 
-    pieces = work.pieces.values() or [work]
+    pieces = work.of_each_notebook
     copies = [[piece.upload.clock, *clocks_of(piece.digest)] for piece in pieces]
     firsts = list(map(min, copies))
     added = max((min(clocks_of(f.digest)) for f in uploads if f.may_be_other_work), default="")

@@ -69,7 +69,7 @@ class Doubts:
         self.pieces: dict[str, Receipt] = {}
         if receipt and self._set:
             self.pieces = receipt.by_stem(self._set.stems, self.present)
-        pieces = (receipt.pieces.values() or [receipt]) if receipt else []
+        pieces = receipt.of_each_notebook if receipt else []
         self.work = " ".join(sorted(map(attempts.identity, pieces)))
 
     def reasons(self, waived: Collection[str] = ()) -> list[str]:

@@ -7,6 +7,7 @@ whether such a file is work, so a time that they enter settles the matter.
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from datetime import datetime
+from functools import cached_property
 
 from nbgrader.api import Gradebook
 
@@ -56,7 +57,7 @@ class OtherTimes:
         course, _, name, student = self._where
         present = submitted_digests(course, name, student)
         graded = list(present.values()) or (self._work.digests if self._work else [])
-        seen = self._latest_times()
+        seen = self._latest_times
         found = [handing_in.worksheet_rows(*self._where).first_time]
         if graded and all(digest in seen for digest in graded):
             found.append(max(seen[digest] for digest in graded))
@@ -95,14 +96,14 @@ class OtherTimes:
     def _filed_by_hand(self, since: datetime, besides: Collection[str] = ()) -> Iterator[OtherTime]:
         for file in self._history.of(FoundBeside):
             is_new = file.digest not in besides and _time(file.time) > since
-            if is_new and file.digest not in self._latest_times():
+            if is_new and file.digest not in self._latest_times:
                 yield _time(file.time), _may_be_late(file.name)
 
     def _times_of(self, names: dict[str, str], since: datetime) -> Iterator[OtherTime]:
         """`names` are by digest. Only those count that were first collected `since` then."""
         known = self._collected_by(since)
         if digests := [digest for digest in names if digest not in known]:
-            seen = self._latest_times()
+            seen = self._latest_times
             for digest in digests:
                 yield seen.get(digest, times.now()), _may_be_late(names[digest])
 
@@ -128,7 +129,7 @@ class OtherTimes:
         return graded < min(listed, _time(self._work.collected))
 
     def _later_uploads(self) -> Iterator[Arrival]:
-        collected = (self._work.pieces.values() or [self._work]) if self._work else []
+        collected = self._work.of_each_notebook if self._work else []
         pieces = [Versions(self._downloads, piece) for piece in collected]
         own_cells = {cell for each in pieces if each.file for cell in each.file.added}
         for file in (file for download in self._downloads for file in download.files):
@@ -144,6 +145,7 @@ class OtherTimes:
         is_of_exchange = entered.isoformat(timespec="seconds") in of_exchange
         return not is_of_exchange or handing_in.is_time_by_command(*self._whose, entered)
 
+    @cached_property
     def _latest_times(self) -> dict[str, datetime]:
         """For each file's digest, a time by which it had been handed in, by whatever route."""
         bounds: dict[str, list[datetime]] = defaultdict(list)
@@ -201,7 +203,7 @@ def remark_on_unflagged_copy(course: Course, gradebook: Gradebook, name: str, st
     unflagged = [file for each in downloads for file in each.files if not file.upload.late]
     has_copies = all(
         any(file.digest == piece.digest and not is_same(file, piece) for file in unflagged)
-        for piece in work.pieces.values() or [work]
+        for piece in work.of_each_notebook
         if piece.upload.late
     )
     if not has_copies:

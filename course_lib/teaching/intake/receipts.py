@@ -49,9 +49,13 @@ class Receipt:
         )
 
     @property
+    def of_each_notebook(self) -> list["Receipt"]:
+        return list(self.pieces.values()) or [self]
+
+    @property
     def digests(self) -> list[str]:
         """Those of the files."""
-        return [piece.digest for piece in self.pieces.values() or [self]]
+        return [piece.digest for piece in self.of_each_notebook]
 
     @property
     def downloaded_by(self) -> datetime:

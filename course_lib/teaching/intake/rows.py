@@ -32,7 +32,7 @@ class Rows:
             self._sort(history.of(Download), receipt)
 
     def _sort(self, downloads: list[Download], receipt: Receipt) -> None:
-        work = [Versions(downloads, piece) for piece in receipt.pieces.values() or [receipt]]
+        work = [Versions(downloads, piece) for piece in receipt.of_each_notebook]
         for download in downloads:
             is_holder = any(download in versions.holders for versions in work)
             if is_holder and all(versions.is_current_in(download) for versions in work):

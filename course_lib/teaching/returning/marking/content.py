@@ -125,10 +125,9 @@ class Content:
         given = answer.earlier and answer.earlier.assessment
         if to_keep and given and rival(given, answer.rubric.weights, self._keys.rubrics):
             notice, to_keep = f"{notice} The rubric now gives its ticks another mark.", None
-        is_wanted = answer.awaits_a_mark or answer.may_be_in_a_file
         return dict(
             key=self._keys.send(answer, self.page.number),
-            optional=not (is_to_settle if marking.is_disputed else is_wanted),
+            optional=not (is_to_settle if marking.is_disputed else answer.needs_a_marker),
             start=start,
             notice=notice,
             earlier=to_keep,
