@@ -41,6 +41,7 @@ class Kind(StrEnum):
     LMS_COLUMN = "lms column"  # the one that `export --into` last filled in
     MARKING_PAGES = "marking pages"
     MISDIRECTED = "misdirected"  # work on it that came in another set's download
+    UNNAMED = "unnamed"  # files in its downloads that do not say whose they are
     NAMESAKES = "namesakes"  # whether two numbers with one name came in one download
     # Of a set, and the LMS's id of someone who had handed nothing in
     EARLY_ROWS = "early rows"

@@ -38,6 +38,7 @@ from course_lib.teaching.intake.placing import Placing
 from course_lib.teaching.intake.reading import Reader, students_with_work
 from course_lib.teaching.intake.receipts import Receipt, label, last_receipt
 from course_lib.teaching.intake.timing import Timing
+from course_lib.teaching.intake.unnamed import note_unnamed
 from course_lib.teaching.intake.worksheet import (
     Worksheet,
     claim_early_rows,
@@ -89,6 +90,7 @@ def collect(
             )
         collector = _Collector(course, gradebook, name, vendor, result)
         students = reader.unpack(course, gradebook, Path(scratch))
+        note_unnamed(gradebook, name, reader.unnamed)
         note_namesakes(course, gradebook, name, students)
         if vendor.flags_late_work:
             collector.weigh_late_flags(students, dated, lms_has_due_date)

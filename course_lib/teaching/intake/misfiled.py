@@ -19,6 +19,7 @@ from course_lib.teaching.intake.contents import NOTEBOOK
 from course_lib.teaching.intake.misdirected import Misdirected, read_misdirected
 from course_lib.teaching.intake.released import Released
 from course_lib.teaching.intake.submitted import EXCHANGE_FILES
+from course_lib.teaching.intake.unnamed import Unnamed, still_unnamed
 from course_lib.teaching.lms.download import Entry, is_litter
 from course_lib.teaching.lms.upload import Upload
 from course_lib.teaching.names import label_key, search_key
@@ -26,7 +27,7 @@ from course_lib.teaching.names import label_key, search_key
 
 @dataclass(frozen=True)
 class Stray:
-    path: str  # within the course
+    path: str  # within the course, or a download
     digest: str  # of the notebook, if that is in a zip
     work: str  # see `Arrival.work`
 
@@ -55,13 +56,14 @@ class Misfiled:
         keys = {*map(search_key, ids), *(key for name in names for key in spellings(name))}
         folders = set(ids).intersection(self._tops)
         paths = {path for student in folders for path in self._in_folder_of(student)}
-        paths.update(path for path in self._loose if keys & self._phrases(path))
+        paths.update(path for path in self._loose if keys & _phrases(self._inner(path)))
         uploads = [
             Stray(each.path, each.digest, each.work)
             for each in self._misdirected
             if each.student in ids or keys & spellings(each.upload.name)
             if not each.is_replaced_by((pieces or {}).get(each.stem))
         ]
+        uploads += [_as_stray(each) for each in self._unnamed if keys & _phrases(each.path)]
         return self._strays(paths) + list(dict.fromkeys(uploads))
 
     def ungraded(self) -> list[Stray]:
@@ -71,7 +73,13 @@ class Misfiled:
     def of_nobody(self, known: Collection[str]) -> list[Stray]:
         """What lies in no student's folder, and under none of the `known` ids and names."""
         keys = {key for each in known for key in [search_key(each), *spellings(each)]}
-        return self._strays([path for path in self._loose if not keys & self._phrases(path)])
+        paths = [path for path in self._loose if not keys & _phrases(self._inner(path))]
+        unnamed = [each for each in self._unnamed if not keys & _phrases(each.path)]
+        return self._strays(paths) + [_as_stray(each) for each in unnamed if each.has_answers]
+
+    @cached_property
+    def _unnamed(self) -> list[Unnamed]:
+        return still_unnamed(self._course, self._gradebook, self._name)
 
     @cached_property
     def _misdirected(self) -> list[Misdirected]:
@@ -126,7 +134,7 @@ class Misfiled:
                 outline, Released(self._course, self._gradebook, self._name), Path(scratch)
             )
             for path in sorted(paths):
-                inner = path.relative_to(self._root).as_posix()
+                inner = self._inner(path)
                 entry = Entry(inner, path.stat().st_size, "", False, path.read_bytes)
                 theirs = unpacker.unpack(entry, Upload("", "", "", path.name))
                 work = (file for file in theirs if self._may_be_work(file, inner))
@@ -141,11 +149,19 @@ class Misfiled:
         places = PurePosixPath(path).with_suffix("").parts
         return not file.fault or label_key(self._name) in map(label_key, places)
 
-    def _phrases(self, path: Path) -> set[str]:
-        """Each run of words in it, since "Ann Lee" may be in "ps1/ann_lee_final.ipynb"."""
-        words = re.findall(r"[^\W_]+", path.relative_to(self._root).as_posix())
-        ends = ((first, last) for last in range(len(words) + 1) for first in range(last))
-        return {search_key("".join(words[first:last])) for first, last in ends}
+    def _inner(self, path: Path) -> str:
+        return path.relative_to(self._root).as_posix()
+
+
+def _as_stray(file: Unnamed) -> Stray:
+    return Stray(file.path, file.digest, file.work)
+
+
+def _phrases(path: str) -> set[str]:
+    """Each run of words in it, since "Ann Lee" may be in "ps1/ann_lee_final.ipynb"."""
+    words = re.findall(r"[^\W_]+", path)
+    ends = ((first, last) for last in range(len(words) + 1) for first in range(last))
+    return {search_key("".join(words[first:last])) for first, last in ends}
 
 
 def _is_too_large(path: Path) -> bool:

@@ -18,6 +18,7 @@ from course_lib.teaching.intake.receipts import sender
 from course_lib.teaching.intake.released import Released
 from course_lib.teaching.lms.download import Entry
 from course_lib.teaching.lms.interface import Vendor
+from course_lib.teaching.lms.upload import Upload
 from course_lib.teaching.lms.vendors import vendor_of_download
 
 _KEPT = "; it is kept in downloaded/"
@@ -29,10 +30,14 @@ def students_with_work(course: Course, gradebook: Gradebook, name: str) -> set[s
 
 
 class Reader:
-    """Of the download at `path`, for the set `name`. What it leaves out goes in the `result`."""
+    """Of the download at `path`, for the set `name`. What it leaves out goes in the `result`.
+
+    `unpack` fills `unnamed` with the files whose names do not say whose they are.
+    """
 
     def __init__(self, name: str, path: Path, entries: list[Entry], result: Collected) -> None:
         self._name, self._path, self._result = name, path, result
+        self.unnamed: list[Arrival] = []
         if not (entries := self._worth_reading(entries)):
             raise self._nothing_to_collect()
         self.vendor = vendor = self._choose_vendor(entries)
@@ -89,10 +94,12 @@ class Reader:
                 raise CourseError(
                     f"its name is not {self.vendor.name}'s, so it does not say whose it is"
                 )
-            file, *more = unpacker.unpack(entry, self.vendor.identify(entry.parts))
+            upload = self.vendor.identify(entry.parts)
         except CourseError as error:
             self._result.unplaced.append((repr(entry.path), str(error)))
+            self.unnamed += unpacker.unpack(entry, Upload("", "", "", entry.path))
             return []
+        file, *more = unpacker.unpack(entry, upload)
         if file.fault and not (file.is_data and file.unpacked):
             kept = _KEPT if file.unpacked else ""
             self._result.unplaced.append((repr(entry.path), file.fault + kept))

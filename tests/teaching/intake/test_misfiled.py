@@ -70,6 +70,25 @@ def test_it_does_not_count_as_nothing(term):
     assert found["di"] == "" and "'submitted/unknown.ipynb': move it" in said
 
 
+def test_files_that_were_added_to_a_download_under_names_of_their_own(term):
+    def marks():
+        term.run("export --all --missing-as-zero --output term.csv")
+        return {row["student"]: row["quiz"] for row in table(term.root / "term.csv")}
+
+    term.run("release quiz --due '2025-01-10 12:00 UTC' --late-penalty 0")
+    for student in ("1", "bo", "cy"):
+        put(term, f"{student}/next/next.ipynb", b"{}")
+    anns, work = {"ann_1_1_quiz.ipynb": term.attempt()}, term.attempt(HALF_RIGHT)
+    term.collect(anns | {"notes.pdf": b"%PDF", "from bo.pdf": b"%PDF 2"})
+    assert marks() == {"1": "9", "bo": "", "cy": "0"}
+    term.collect(anns | {"by e-mail.ipynb": work})
+    assert marks() == {"1": "9", "bo": "", "cy": ""}
+    put(term, "bo/quiz/quiz.ipynb", work)
+    assert marks()["cy"] == "0"
+    term.collect(anns | {"ann, again.ipynb": term.attempt(written="Since.")})
+    assert "'ann, again.ipynb' may be later work" in term.total()
+
+
 def test_work_that_was_uploaded_to_another_sets_assignment(term):
     def collect_next(uploads):
         others = {f"s_{n}_{n}0_next.ipynb": theirs for n in (7, 8, 9)}
