@@ -122,7 +122,7 @@ def _handed_in(arguments: Arguments) -> int:
         enter_time(course, gradebook, arguments.set, student, when)
         remark = remark_on_late_flag(course, gradebook, arguments.set, student)
         reasons = list_doubts(course, gradebook, arguments.set, student)
-    print(f"{student} handed {arguments.set} in at {times.show(times.stored(when))}.")
+    print(f"{student} handed {arguments.set} in at {times.show_in_both_zones(when)}.")
     if remark:
         print(remark)
     for reason in reasons:

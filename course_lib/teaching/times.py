@@ -122,3 +122,9 @@ def latest(clock: datetime, zone: tzinfo) -> datetime:
 def show(when: datetime) -> str:
     """A time from the gradebook."""
     return f"{when:%Y-%m-%d %H:%M} UTC"
+
+
+def show_in_both_zones(when: datetime) -> str:
+    """A time that someone typed: in their zone, and as other commands will show it."""
+    typed, in_utc = f"{when:%Y-%m-%d %H:%M} {when.tzinfo}", show(stored(when))
+    return in_utc if typed == in_utc else f"{typed} ({in_utc})"

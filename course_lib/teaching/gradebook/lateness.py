@@ -64,6 +64,7 @@ class Deadline:
         self.own = OwnDeadlines(course, gradebook, name)
         self._doubtful = DoubtfulDeadlines(course, gradebook, name, self.own)
         self._other_due_dates = other_due_dates(gradebook, name)
+        self._handed_in = f"`course handed-in {name} STUDENT TIME`"
         self._is_penalty_lost = False
         if isinstance(self._plugin, DailyPenalty):
             percent = terms.penalty_percent(gradebook, name)
@@ -147,7 +148,7 @@ class Deadline:
             reasons += [why for when, why in own.earlier() if penalty_at(when) < penalty]
         if not reasons:
             return ""
-        return f"{reasons[0]}: enter the time that counts with `course handed-in`."
+        return f"{reasons[0]}: enter the time that counts with {self._handed_in}."
 
     def _is_implausibly_late(self, submission: SubmittedAssignment, lateness: Lateness) -> bool:
         handed_in, deadline = lateness.handed_in, lateness.deadline
@@ -178,13 +179,13 @@ class Deadline:
             penalty = None
             remark = (
                 f"The notebook was changed by hand, and is not the one that was timed{earlier}: "
-                "enter its time with `course handed-in`, even if that is the same."
+                f"enter its time with {self._handed_in}, even if that is the same."
             )
         elif penalty and self._was_timed_with_more(submission.student_id):
             penalty = None
             remark += (
                 " That may be for a notebook that the set no longer has: enter the time of the "
-                "rest with `course handed-in`, even if that is the same."
+                f"rest with {self._handed_in}, even if that is the same."
             )
         return Lateness(penalty, remark, handed_in, due)
 
@@ -259,7 +260,7 @@ class Deadline:
         unknown = vendor.late_flag if vendor and flagged else "The time of handing in is unknown"
         if not matters:
             return 0.0, f"{unknown}. No late penalty is set." if flagged else ""
-        how = "`course handed-in`"
+        how = self._handed_in
         if vendor and vendor.roster.time_column:
             how = f"`course collect --worksheet` or {how}"
         elif vendor and vendor.gives_times:

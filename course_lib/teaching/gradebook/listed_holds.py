@@ -13,6 +13,7 @@ def note_listed(
     course: Course, gradebook: Gradebook, name: str, students: Iterable[Standing]
 ) -> None:
     for standing in students:
-        if text := f"{standing.disputed} {standing.incomplete}".strip():
+        if standing.disputed or standing.missing:
             for student in {standing.author, standing.student}:
-                Doubts(course, gradebook, name, student).note_listed(text)
+                doubts = Doubts(course, gradebook, name, student)
+                doubts.note_listed(standing.disputed, standing.missing)

@@ -63,9 +63,9 @@ def list_doubts(course: Course, gradebook: Gradebook, name: str, student: str) -
     """The reasons that hold the work. The caller shows them, so `accept` will cover them."""
     doubts = Doubts(course, gradebook, name, student)
     reasons = doubts.reasons(waived=read_waivers(gradebook, name))
-    reasons += [doubt.reason for doubt in doubts.missing().values()]
-    doubts.note_listed(" ".join(reasons))
-    return reasons
+    missing = doubts.missing()
+    doubts.note_listed(" ".join(reasons), missing)
+    return reasons + [doubt.reason for doubt in missing.values()]
 
 
 def _receipt_of_source(

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from datetime import tzinfo
 from pathlib import Path
+from shlex import quote
 from tempfile import TemporaryDirectory
 
 from nbgrader.api import Gradebook
@@ -131,7 +132,7 @@ class _Collector:
         self._placed: dict[str, Receipt] = {}  # whose work is in this download
         self._other_sets = OtherSets(course, gradebook, name)
         self._concerned: dict[str, Upload] = {}  # whose history it has a bearing on
-        self._lacking: dict[str, str] = {}  # what was said of missing notebooks
+        self._lacking: dict[str, list[str]] = {}  # the stems that were said to be missing
 
     def weigh_late_flags(
         self, students: dict[str, list[Arrival]], dated: str, is_confirmed: bool
@@ -173,8 +174,8 @@ class _Collector:
         notes = placing.notes + self._other_sets.note_work(student, arrivals)
         receipt = placing.receipt
         if receipt and (missing := self._missing(receipt)):
-            self._lacking[student] = not_handed_in(missing)
-            notes.append(self._lacking[student])
+            self._lacking[student] = missing
+            notes.append(not_handed_in(missing))
         if receipt:
             self._placed[student] = receipt
         self._result.notes += [(label(student, arrivals[0].upload), note) for note in notes]
@@ -214,18 +215,20 @@ class _Collector:
             if student in present:
                 with suppress(CourseError):  # grading will say what is wrong with the folder
                     notes += [f"{reason} {doubts.advice}" for reason in doubts.reasons()]
-                    doubts.note_listed(" ".join([*notes, self._lacking.get(student, "")]))
+                    doubts.note_listed(" ".join(notes), self._lacking.get(student, []))
             else:  # each of their files has been listed as not placed
                 doubts.note_listed(" ".join(doubt.reason for doubt in doubts.open() if doubt.later))
             self._result.notes += [(label(student, upload), note) for note in notes]
 
     def ask_for_times(self) -> None:
-        remark = f"{self._vendor.late_flag}. Review it, and enter the time: course handed-in."
         for student, receipt in self._placed.items():
             where = self._course, self._gradebook, self._name, student
             if receipt.upload.late and not time_handed_in(*where):
-                copy = remark_on_unflagged_copy(*where)
-                self._result.notes.append((label(student, receipt.upload), remark + copy))
+                remark = (
+                    f"{self._vendor.late_flag}. Enter its time with `course handed-in {self._name} "
+                    f"{quote(student)} TIME`.{remark_on_unflagged_copy(*where)}"
+                )
+                self._result.notes.append((label(student, receipt.upload), remark))
 
     def _missing(self, receipt: Receipt) -> list[str]:
         """The notebooks that carry marks, and that nothing was collected for."""

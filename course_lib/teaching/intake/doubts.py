@@ -3,10 +3,10 @@
 None is stored: they follow from the student's history, less what the instructor has accepted.
 """
 
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import datetime
+from shlex import quote
 
 from nbgrader.api import Gradebook
 
@@ -92,9 +92,10 @@ class Doubts:
     @property
     def advice(self) -> str:
         name, student = self._whose
+        folder = f"submitted/{student}/{name}/"
         if (self._receipt or self._history.of(Download)) and not self.other_work:
-            return f"Look in downloaded/{name}/{student}/, then run `course accept`."
-        return f"Look in submitted/{student}/{name}/, then run `course accept`."
+            folder = f"downloaded/{name}/{student}/"
+        return f"Look in {folder}, then run `course accept {name} {quote(student)}`."
 
     @property
     def other_work(self) -> list[str]:
@@ -114,13 +115,14 @@ class Doubts:
         }
         return frozenset(subjects | timeless)
 
-    def note_listed(self, text: str) -> None:
-        """The instructor has been shown this text, so `accept` may now cover the doubts in it."""
+    def note_listed(self, text: str, missing: Collection[str] = ()) -> None:
+        """Let `accept` cover what the instructor has been shown.
+
+        That is the doubts whose reasons are in the `text`, and the stems of `missing` notebooks.
+        """
         listed = [doubt for doubt in self.open() if doubt.reason in text]
-        if lacking := " ".join(re.findall(r"Not handed in: (.*\.ipynb)", text)):
-            listed += [
-                doubt for stem, doubt in self.missing().items() if f"{stem}.ipynb" in lacking
-            ]
+        if missing:
+            listed += [doubt for stem, doubt in self.missing().items() if stem in missing]
         for doubt in listed:
             self._history.add(Shown(self.work, self.topic(doubt)))
         self._gradebook.db.commit()

@@ -600,7 +600,7 @@ def test_answers_in_a_notebook_that_was_merged_into_another_are_noticed(quiz, is
     if not is_collected_first:
         hw.upload(more)
     said = hw.upload({"ann_1_3_hw.ipynb": filled(hw, "hw", code=RIGHT[ONE])})
-    assert "is blank, and may be in 'more.ipynb'" in said and "`course accept`" in said
+    assert "is blank, and may be in 'more.ipynb'" in said and "`course accept hw 1`" in said
 
 
 def test_confirming_does_not_say_that_a_mark_stands_if_its_answer_has_changed(marked):

@@ -25,7 +25,7 @@ def zip_of(tmp_path):
 
 def held(said):
     """The students whom `collect` lists as in doubt."""
-    lines = (line for line in said.splitlines() if "`course accept`" in line)
+    lines = (line for line in said.splitlines() if "`course accept " in line)
     return {who.split()[0] for line in lines for who in line.split(":")[0].split(";")}
 
 
