@@ -86,7 +86,7 @@ class DoubtfulMarks:
     def _doubts(self, student: str, grading: Grading | None) -> dict[str, str]:
         """The marks that a marker must look at again, and why."""
         doubts, in_dispute = {}, disputed_cells(self._gradebook, self._name, student)
-        reweighed = self._reweighed.cells(student)
+        reweighed = self._reweighed.doubts(student)
         for cell, grade in grades_of(self._gradebook.find_submission(self._name, student)).items():
             score = grade.manual_score
             if score is not None and not 0 <= score <= grade.max_score:
@@ -99,10 +99,7 @@ class DoubtfulMarks:
             elif cell in in_dispute:
                 doubts[cell] = f"Markers disagree on {cell!r}; run `course mark {self._name}`."
             elif cell in reweighed:
-                doubts[cell] = (
-                    f"The ticks for {cell!r} earn another mark by the changed rubric; "
-                    f"run `course mark {self._name}`."
-                )
+                doubts[cell] = reweighed[cell]
             elif grading and (change := _change_of_answer(cell, grade, grading)):
                 is_test = grading.cells[cell].is_test
                 on_a_page = "" if is_test else f"mark it with `course mark {self._name}`, or "

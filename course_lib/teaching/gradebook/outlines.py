@@ -12,7 +12,7 @@ from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.grading.edition import Edition
 from course_lib.teaching.sets.problem_set import ProblemSet
 from course_lib.teaching.sets.recognising import Recogniser
-from course_lib.teaching.sets.rubrics import Weights, model_digests, rubrics
+from course_lib.teaching.sets.rubrics import Weights, model_digests, rubrics, with_unread_tables
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Outline:
     tests: str  # the `tests_digest`
     weights: dict[str, Weights]  # of each rubric, by `cell_key`
     models: dict[str, str] = field(default_factory=dict)  # see `model_digests`
+    unread_tables: list[str] = field(default_factory=list)  # see `with_unread_tables`
 
     @classmethod
     def of(cls, problem_set: ProblemSet) -> Self:
@@ -34,8 +35,10 @@ class Outline:
         for_tests = [set_files.digests[path] for path in set_files.for_tests]
         tests = problem_set.tests_digest(set_files)
         weights = {key: rubric.weights for key, rubric in rubrics(problem_set).items()}
-        models = model_digests(problem_set)
-        return cls(problem_set.name, problem_set.forms, shared, for_tests, tests, weights, models)
+        models, unread = model_digests(problem_set), with_unread_tables(problem_set)
+        return cls(
+            problem_set.name, problem_set.forms, shared, for_tests, tests, weights, models, unread
+        )
 
     @property
     def stems(self) -> list[str]:

@@ -13,7 +13,7 @@ from course_lib.teaching.gradebook.markers import Assessment, Marking, read_mark
 from course_lib.teaching.gradebook.marks import grades_of
 from course_lib.teaching.gradebook.outlines import Outline
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.sets.rubrics import Weights
+from course_lib.teaching.sets.rubrics import NOT_UNDERSTOOD, Weights
 
 #: Those of each rubric that a page has had, by its digest.
 RubricsSent = Mapping[str, Weights]
@@ -26,24 +26,34 @@ class Reweighed:
     def __init__(self, gradebook: Gradebook, name: str, outline: Outline | None) -> None:
         self._gradebook, self._name = gradebook, name
         self._weights = outline.weights if outline else {}
+        self._unread = outline.unread_tables if outline else []
 
-    def cells(self, student: str) -> set[str]:
-        """The `cell_key` of each of a student's answers that has such ticks."""
+    def doubts(self, student: str) -> dict[str, str]:
+        """By `cell_key`, for each of a student's answers that has such ticks, or may have."""
         if not self._sent:
-            return set()
+            return {}
         whose = self._gradebook, self._name, student
         if not (stored := read_markings(*whose)) or not (grading := read_grading(*whose)):
-            return set()
+            return {}
         grades = grades_of(self._gradebook.find_submission(self._name, student))
         markings = {
             key: stored[key].as_it_stands(grades[key], grading)
             for key in stored.keys() & grades.keys() & grading.cells.keys()
         }
-        return {
-            key
-            for key in markings.keys() & self._weights.keys()
-            if with_reweighed(markings[key], self._weights[key], self._sent).is_disputed
-        }
+        found = {}
+        for key in markings.keys() & self._weights.keys():
+            given = markings[key].assessments
+            if any(rival(each, self._weights[key], self._sent) for each in given):
+                found[key] = (
+                    f"The ticks for {key!r} earn another mark by the changed rubric; "
+                    f"run `course mark {self._name}`."
+                )
+            elif key in self._unread and any(each.ticked for each in given):
+                found[key] = (
+                    f"{key!r} was marked by a rubric that has changed, and {NOT_UNDERSTOOD}. "
+                    "Mend the table, or remove it to let the marks stand."
+                )
+        return found
 
     @cached_property
     def _sent(self) -> RubricsSent:

@@ -93,7 +93,7 @@ def _row_items(header: list[str], row: list[str]) -> list[tuple[str, Item]]:
         else:
             words.append(text)
     label = " ".join(filter(None, words))
-    if marks and label and not priced:
+    if marks is not None and label and not priced:
         return [(cell, Item(label, marks))]
     return [(cell, Item(f"{label} {text}".strip(), worth)) for text, worth in priced if text]
 
@@ -105,7 +105,8 @@ def _columns(line: str) -> list[str]:
 
 def _number(text: str) -> float | None:
     """Of marks such as 1, 0.5, 1½, 1/2 or "2 marks"."""
-    if not (found := _MARKS.fullmatch(text.strip("*").lower())):
+    found = _MARKS.fullmatch(text.strip("*").lower())
+    if not found or not any(found.groups()):
         return None
     whole, sign, above, below = found.groups()
     fraction = int(above) / int(below) if above else _FRACTIONS.get(sign, 0)

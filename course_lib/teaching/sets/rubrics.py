@@ -26,6 +26,7 @@ from course_lib.teaching.sets.rubric_text import Item, RubricText
 
 #: The text and the marks of each of a rubric's items.
 Weights = Sequence[tuple[str, float]]
+NOT_UNDERSTOOD = "its table is not understood: each row needs an item, and marks of 0 or more"
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,17 @@ def questions(problem_set: ProblemSet) -> list[Question]:
 def rubrics(problem_set: ProblemSet) -> dict[str, Rubric]:
     """By `cell_key`."""
     return {rubric.key: rubric for each in questions(problem_set) for rubric in each.rubrics}
+
+
+def with_unread_tables(problem_set: ProblemSet) -> list[str]:
+    """The `cell_key` of each cell that has no items, unless they are in a table that is faulty."""
+    return [
+        rubric.key
+        for question in questions(problem_set)
+        if any(rubric.fault == NOT_UNDERSTOOD for rubric in question.rubrics)
+        for rubric in question.rubrics
+        if not rubric.weights
+    ]
 
 
 def model_digests(problem_set: ProblemSet) -> dict[str, str]:
@@ -145,7 +157,7 @@ def _rubrics(name: str, stem: str, cells: _Cells) -> dict[str, Rubric]:
         if unknown := sorted(named - marked.keys()):
             faults[owner] = f"it names {unknown[0]!r}, which is no manually graded cell's id"
         elif text.has_unread_table and not text.items:
-            faults[owner] = "its table is not understood: each row needs an item and marks above 0"
+            faults[owner] = NOT_UNDERSTOOD
         for grade_id in {owner, *named}:
             texts[grade_id].append(text)
         for grade_id, item in text.items:

@@ -107,6 +107,16 @@ def test_an_item_is_removed_and_the_rest_do_not_add_up(team):
     assert "changed rubric" in rows[DATES]["remark"] and rows["51003"]["total"] == "8"
 
 
+def test_an_item_is_cancelled_or_the_table_is_mistyped(team):
+    team.take(team.save("Ann", team.entry("Dates", 3, ticked=[0])))
+    team.write(set_cells(RUBRIC.replace("sign | 3", "sign | 5½").replace("2½", "0")))
+    assert "changed rubric" in team.total(DATES)
+    team.write(set_cells(RUBRIC.replace("sign | 3", "sign | 5½").replace("2½", "none")))
+    assert "is not understood" in team.total(DATES)
+    team.write(set_cells(RUBRIC.partition("| item")[0]))
+    assert team.total(DATES) == 4 + 3
+
+
 @pytest.mark.parametrize("is_changed_first", [False, True])
 def test_ticks_from_a_page_that_the_gradebook_has_no_record_of(team, is_changed_first):
     marks = team.entry("Dates", 3, ticked=[0]), team.entry("Cherries", 0.5, ticked=[2])
