@@ -10,7 +10,6 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 from course_lib.teaching import files, notebooks
-from course_lib.teaching.grading.bare_code import bare
 from course_lib.teaching.grading.questions import (
     digest,
     indented_words,
@@ -91,9 +90,9 @@ def model_digests(problem_set: ProblemSet) -> dict[str, str]:
 
 
 def _model_words(model: NotebookNode, folder: Path) -> list[str]:
-    """Less the comments in its code, and with the digests of the files that it shows."""
+    """With the digests of the files that it shows. A comment counts: it may state the result."""
     if model.cell_type == "code":
-        return list(visible_words(_with_source(model, bare(model.source))))
+        return [word for word in visible_words(model) if word.strip() != "#"]
     words = list(visible_words(model))
     if "```" in model.source:  # in fenced code, indentation matters
         words += indented_words(model.source)

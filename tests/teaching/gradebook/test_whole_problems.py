@@ -15,6 +15,7 @@ from course_lib.teaching.grading.questions import questions_for_markers
 from course_lib.teaching.grading.rebuild import blank_form, rebuild
 from course_lib.teaching.grading.run_with import run_with
 from course_lib.teaching.grading.spans import problem_span
+from course_lib.teaching.sets.rubrics import model_digests
 
 
 def text(source, name):
@@ -147,6 +148,18 @@ def test_marks_lost_under_another_model_answer_are_held_until_confirmed(marked):
     assert "before its model answer changed" in str(marked.total())
     marked.run("confirm quiz")
     assert marked.total() == before
+
+
+def test_a_comment_is_part_of_a_model_answer_unless_it_is_the_rubric(quiz):
+    def digests(model):
+        answer = code("a", 2)
+        answer.source = SOLUTION.format(model)
+        quiz.write([text("## Mean\nPrint it.", "ask"), answer])
+        return model_digests(quiz.course.problem_set("quiz"))
+
+    first = digests("print(mean)  # about 3.7")
+    assert first != digests("print(mean)  # about 7.3")
+    assert first == digests("print(mean)  # about 3.7\n#\n# Rubric: be kind.")
 
 
 @pytest.mark.parametrize("heading", ["## Evenness", "## Q2.", "## Problem 2.1"])
