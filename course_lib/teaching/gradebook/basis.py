@@ -46,8 +46,10 @@ class Basis:
     shows_code: bool = field(default=False, compare=False)
     # The set's code and files that those were run with: see `grading.run_with`.
     run_with: list[str] = field(default_factory=list, compare=False)
-    # The pictures and added cells, anywhere in the notebook, to which the answer may point.
+    # The pictures and cells outside its problem to which the answer may point: see `own_cells`.
     beside: list[str] = field(default_factory=list, compare=False)
+    # The other submitted notebooks, in which those may be.
+    other_notebooks: list[str] = field(default_factory=list, compare=False)
     # The name and tag of each other file that may be work, as they came: see `other_work`.
     arrived: list[list[str]] = field(default_factory=list, compare=False)
     # The other files that were current when the last of those came.
@@ -66,8 +68,11 @@ class Basis:
         """
         had, has = ({*each.beside, *each.other_files} for each in (self, now))
         may_add = score == self.points and had <= has
-        is_other = self.context != now.context or (self.beside != now.beside and not may_add)
-        if self.words != now.words or (self.file != now.file and is_other):
+        is_new_file = self.file != now.file
+        has_new_notebook = is_new_file or not {*now.other_notebooks} <= {*self.other_notebooks}
+        is_other = is_new_file and self.context != now.context
+        is_other |= has_new_notebook and self.beside != now.beside and not may_add
+        if self.words != now.words or is_other:
             return f"was handed in anew after it was marked{self._what_changed(now)}"
         if self.arrived != now.arrived and not may_add:
             file = repr(now.arrived[-1][0]) if now.arrived else "another file"

@@ -38,8 +38,8 @@ def confirm(
 ) -> Confirmed:
     """Let marks stand: a problem's or else all, for these students or else all.
 
-    A mark that does not count is given up, and a moved answer counted as blank, only for a student
-    who is named.
+    A mark that does not count is given up, and an answer that may be elsewhere counted as blank,
+    only for a student who is named.
     """
     problem_set = course.problem_set(name)
     submissions = course.assignment(gradebook, name).submissions

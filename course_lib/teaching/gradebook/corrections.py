@@ -15,14 +15,14 @@ from course_lib.teaching.gradebook.basis import (
 )
 from course_lib.teaching.gradebook.editions import recorded_editions
 from course_lib.teaching.gradebook.markers import disputed_cells
+from course_lib.teaching.gradebook.marks import is_unmarked_blank
 from course_lib.teaching.gradebook.outlines import outline_of
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.grading.edition import are_alike
 from course_lib.teaching.grading.questions import questions_for_markers
 from course_lib.teaching.grading.run_with import run_with
+from course_lib.teaching.intake.contents import is_data
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key
-
-_ELSEWHERE = "+elsewhere"
 
 
 class Corrections:
@@ -57,7 +57,8 @@ class Corrections:
                 f"run {command}; if not, mark it again once the set is regraded."
             )
         score = now.automatic if grade.manual_score is None else grade.manual_score
-        if score is None or score >= now.points or not now.file:
+        is_elsewhere = may_be_elsewhere(grade, now)
+        if score is None or score >= now.points or not (now.file or is_elsewhere):
             return ""
         if given_on and given_on.ran_otherwise(self._under_present_set(cell, now)):
             return (
@@ -73,13 +74,18 @@ class Corrections:
         is_prose = given_on and given_on.asked and not (given_on.shows_code or now.shows_code)
         if grade.manual_score is not None and (now.is_test or is_prose):
             return ""  # an override, or prose that was marked under the student's own edition
-        is_elsewhere = may_be_elsewhere(grade, now)
         if self._is_as_now(cell, now.asked) and not is_elsewhere:
             return ""
         file, _, confirmed = self._confirmed(student).get(cell, "").partition(" ")
-        is_same_work = file == _work(grade, now) or file == now.file + _ELSEWHERE
+        is_same_work = {*_work(grade, now).split("+")} <= {*file.split("+")}
         if is_same_work and self._is_as_now(cell, confirmed):
             return ""
+        if scans := scans_beside_blank(grade, now):
+            return (
+                f"The answer for {cell!r} is blank, but may be in {[*scans.values()][-1]!r}. Mark "
+                f"it with `course mark {self._name}` or in formgrader, or to count it as 0 run "
+                f"`course confirm {self._name} {quote(cell)} {quote(student)}`."
+            )
         if is_elsewhere:
             return (
                 f"The answer for {cell!r} is blank, but may be in their {now.elsewhere}.ipynb, if "
@@ -139,7 +145,7 @@ class Corrections:
         cells = grading.cells | {cell: now}
         write_grading(self._gradebook, *whose, replace(grading, cells=cells, outdated=outdated))
         # Only if need be, or it would hide half of a later correction.
-        if now.elsewhere or not self._is_as_now(cell, now.asked):
+        if now.elsewhere or may_be_elsewhere(grade, now) or not self._is_as_now(cell, now.asked):
             content = self._confirmed(student) | {
                 cell: f"{_work(grade, now)} {self._problems[cell]}"
             }
@@ -158,10 +164,18 @@ class Corrections:
 
 
 def may_be_elsewhere(grade: Grade, basis: Basis) -> bool:
-    """Whether it counts as blank, though its answer may be in another of their notebooks."""
-    return bool(basis.elsewhere) and grade.manual_score is None
+    """Whether it counts as blank, though its answer may be in another of their files."""
+    return bool(basis.elsewhere or scans_beside_blank(grade, basis)) and grade.manual_score is None
+
+
+def scans_beside_blank(grade: Grade, basis: Basis) -> dict[str, str]:
+    """If nobody has marked this blank, the name of each file that may answer it, by tag."""
+    if basis.is_test or not is_unmarked_blank(grade):
+        return {}
+    return {tag: name for tag, name in basis.files_to_read.items() if not is_data(name)}
 
 
 def _work(grade: Grade, basis: Basis) -> str:
     """What a confirmation is about, beside the problem."""
-    return basis.file + (_ELSEWHERE if may_be_elsewhere(grade, basis) else "")
+    places = ["elsewhere"] if basis.elsewhere and grade.manual_score is None else []
+    return "+".join([basis.file, *places, *sorted(scans_beside_blank(grade, basis))])

@@ -8,6 +8,7 @@ from dataclasses import replace
 from nbformat import NotebookNode
 
 from course_lib.teaching import files, nbgrader_internals, notebooks
+from course_lib.teaching.gradebook import own_cells
 from course_lib.teaching.gradebook.basis import Basis
 from course_lib.teaching.grading import added, moved, pictures, solved
 from course_lib.teaching.grading.spans import problem_span
@@ -16,11 +17,11 @@ from course_lib.teaching.sets.problem_set import cell_key
 
 def set_bases(name: str, graded: Mapping[str, NotebookNode]) -> dict[str, Basis]:
     """Those of all a student's graded notebooks of the set `name`, which are given by stem."""
-    found = {
-        cell_key(name, stem, cell): basis
-        for stem, notebook in graded.items()
-        for cell, basis in bases(notebook, _handed_in(notebook)).items()
-    }
+    found = {}
+    for stem, notebook in graded.items():
+        others = [each for other, each in graded.items() if other != stem]
+        for cell, basis in bases(notebook, _handed_in(notebook), others).items():
+            found[cell_key(name, stem, cell)] = basis
     for stem, cell, other in moved.answered_elsewhere(graded):
         key = cell_key(name, stem, cell)
         found[key] = replace(found[key], elsewhere=other)
@@ -31,10 +32,14 @@ def _handed_in(graded: NotebookNode) -> str:
     return graded.metadata.get("course", {}).get("handed_in", "")
 
 
-def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
-    """The basis of each cell that carries marks, in the graded copy of the submitted `file`."""
+def bases(graded: NotebookNode, file: str, others: Sequence[NotebookNode] = ()) -> dict[str, Basis]:
+    """The basis of each cell that carries marks, in the graded copy of the submitted `file`.
+
+    The `others` are the graded copies of the set's other notebooks.
+    """
     cells, found = graded.cells, {}
-    shown, notes = _pictures(cells), added.digests(graded) | _notes(cells)
+    shown, notes = _pictures(cells), own_cells.for_its_notebook(graded)
+    notes = notes.union(*map(own_cells.for_the_set, [graded, *others]))
     for place, cell in enumerate(cells):
         if not notebooks.is_marked(cell):
             continue
@@ -51,7 +56,10 @@ def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
             context = [_content(each) for each in cells if _is_students(each)]
         own: object = None
         if notebooks.is_answer(cell):
-            context = [context, [_content(cells[p]) for p in span if _is_written_in(cells[p])]]
+            context = [
+                context,
+                [_content(cells[p]) for p in span if own_cells.is_written_in(cells[p])],
+            ]
             own = cell.source if cell.cell_type == "code" else _content(cell)
         elif is_test:
             own = _code(filter(notebooks.is_answer, cells[:place]))
@@ -77,6 +85,7 @@ def bases(graded: NotebookNode, file: str) -> dict[str, Basis]:
             shows_code=shows_code,
             run_with=cell.metadata.get("run_with", []),
             beside=sorted(shown if is_test else shown | notes),
+            other_notebooks=sorted(filter(None, map(_handed_in, others))),
         )
     return found
 
@@ -88,18 +97,6 @@ def _code(cells: Iterable[NotebookNode]) -> list[str]:
 def _pictures(cells: Sequence[NotebookNode]) -> set[str]:
     """One photograph may hold several answers, whichever cell it is in."""
     return {each for cell in cells for each in cell.metadata.get("pictures", [])}
-
-
-def _notes(cells: Sequence[NotebookNode]) -> set[str]:
-    """The written answers that have no marks of their own."""
-    prose = (cell for cell in cells if cell.cell_type != "code" and notebooks.is_answer(cell))
-    return {added.text_digest(c) for c in prose if _is_written_in(c) and not notebooks.is_marked(c)}
-
-
-def _is_written_in(cell: NotebookNode) -> bool:
-    if notebooks.is_answer(cell):
-        return not nbgrader_internals.is_as_released(cell)
-    return added.is_added(cell)
 
 
 def _is_run_for_a_marker(cell: NotebookNode) -> bool:

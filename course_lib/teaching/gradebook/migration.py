@@ -1,6 +1,7 @@
 """From format 1, which kept in folders much of what a final mark depends on.
 
-Each mark that was final stays so, unless its question has changed since it was graded.
+Each mark that was final stays so, unless its question has changed since it was graded, or a scan
+has surely come since it was given.
 Other work comes under today's rules.
 The old files are read, and left as they are.
 """
@@ -34,6 +35,7 @@ from course_lib.teaching.gradebook.former_questions import FormerQuestions
 from course_lib.teaching.gradebook.graded_copies import bases
 from course_lib.teaching.gradebook.limits import present_limits
 from course_lib.teaching.gradebook.marks import Mark, grades_of, is_exception, read_marks
+from course_lib.teaching.gradebook.other_work import OtherWork
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.people import students_of
 from course_lib.teaching.gradebook.records import Kind
@@ -49,8 +51,11 @@ from course_lib.teaching.intake.unweighed import note_unweighed
 from course_lib.teaching.sets.problem_set import ProblemSet, tests_digest
 
 
-def from_format_1(course: Course, gradebook: Gradebook) -> None:
-    """The caller commits, so that an interrupted migration leaves no trace."""
+def from_format_1(course: Course, gradebook: Gradebook, last_marked: float) -> None:
+    """The caller commits, so that an interrupted migration leaves no trace.
+
+    No mark was given after `last_marked`, which is a file's time.
+    """
     if secret_file(course).exists():
         records.write(gradebook, Kind.SECRET, content=secret_file(course).read_text().strip())
     for assignment in gradebook.assignments:
@@ -73,7 +78,9 @@ def from_format_1(course: Course, gradebook: Gradebook) -> None:
         with suppress(CourseError):  # a set that is being edited must not stop the others
             record_editions_of_format_1(course, gradebook, course.problem_set(name))
         for student in students_of(course, gradebook, name):
-            note_former_files(course, gradebook, name, student)
+            where = course, gradebook, name, student
+            if late := note_former_files(*where, last_marked, _was_final(*where)):
+                OtherWork(*where).note(late)
     for assignment in gradebook.assignments:  # who is who depends on every set
         _keep_extensions(course, gradebook, assignment)
     for assignment in gradebook.assignments:

@@ -4,7 +4,7 @@ A mark that is given by hand is given to these too, so one that arrives later ho
 is full marks and no file is replaced.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from nbgrader.api import Gradebook
@@ -24,7 +24,7 @@ from course_lib.teaching.gradebook.former_files import FormerFiles
 from course_lib.teaching.gradebook.marks import grades_of, is_unmarked_blank
 from course_lib.teaching.gradebook.outlines import kept_outline
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.intake.arrivals import Arrival
+from course_lib.teaching.intake.arrivals import Arrival, own_files
 from course_lib.teaching.intake.folders import tag
 from course_lib.teaching.intake.history import Download, FoundBeside, History
 from course_lib.teaching.intake.other_files import files_beside
@@ -35,6 +35,7 @@ from course_lib.teaching.intake.submitted import submitted_notebooks
 @dataclass(frozen=True)
 class _Files:
     present: list[Arrival]  # those in the folder, and the latest upload of each name since format 1
+    own: list[Arrival]  # those of them to which an answer may point
     latest: list[Arrival]  # the other work in the last download that had any
     current: list[str]  # the digests of that, and of the other work in the folder
 
@@ -44,7 +45,7 @@ class _Files:
         A file that was there is not new, even if the set has since dropped its own copy of it.
         """
         seen, then = {*grading.seen, *grading.files}, grading.other_work.get("other_files", [])
-        new = [file for file in self.present if file.may_be_other_work and file.digest not in seen]
+        new = [file for file in self.own if file.digest not in seen]
         again = [file for file in self.latest if file.digest not in {*then, *grading.files}]
         return list({file.digest: file for file in new + again}.values())
 
@@ -58,7 +59,7 @@ class OtherWork:
         self._set = course.set_if_present(name) or kept_outline(gradebook, name)
 
     def digests(self) -> set[str]:
-        own = {file.digest for file in self._own_files().present if file.may_be_other_work}
+        own = {file.digest for file in self._own_files().own}
         return own.union(FormerFiles.read(*self._whose).work)
 
     def doubt(self, grading: Grading, waived: Collection[str]) -> str:
@@ -73,27 +74,31 @@ class OtherWork:
             )
         for key, basis in grading.cells.items():
             if not basis.is_test and key not in waived and is_unmarked_blank(grades[key]):
-                return self._about_a_blank(key)
+                return self._about_a_blank(key, grading)
         return ""
 
-    def _about_a_blank(self, key: str) -> str:
-        """It may be in a partner's file. `Doubts` covers the student's own."""
+    def _about_a_blank(self, key: str, grading: Grading) -> str:
+        """It may be in a partner's file that is not yet noted. `Doubts` covers their own."""
         for files in self._partners_files():
-            for file in (each for each in files.present if each.may_be_other_work):
+            for file in (each for each in files.new_to(grading) if not each.is_data):
                 return (
                     f"{key!r} is blank, and may be in a partner's {file.upload.file!r}: mark it, "
                     f"after `course grade {self._name}`."
                 )
         return ""
 
-    def note(self) -> None:
-        """Hold the marks that were given without what has arrived since. The caller commits."""
+    def note(self, unseen: Sequence[Arrival] = ()) -> None:
+        """Hold the marks that were given without what has arrived since. The caller commits.
+
+        The `unseen` files are such too, though they came under format 1.
+        """
         if not (grading := read_grading(*self._whose)):
             return
         files = self._files()
         if new := files.new_to(grading):
-            self._note_times({file.digest for file in new if not file.upload.lms})
-            grading = self._with_arrivals(grading, new, files.current)
+            self._note_times({f.digest for f in new if f.may_be_other_work and not f.upload.lms})
+        if new or unseen:
+            grading = self._with_arrivals(grading, [*unseen, *new], files.current)
         seen = sorted({*grading.files, *(file.digest for file in files.present)})
         write_grading(*self._whose, replace(grading, seen=seen))
 
@@ -129,6 +134,7 @@ class OtherWork:
         each = [self._own_files(), *self._partners_files()]
         return _Files(
             [file for files in each for file in files.present],
+            [file for files in each for file in files.own],
             [file for files in each for file in files.latest],
             sorted({digest for files in each for digest in files.current}),
         )
@@ -148,12 +154,21 @@ class OtherWork:
             if not any(download.is_before(each) and _replaces(each, file) for each in downloads)
             if not former.include(file)
         ]
-        latest = _latest_other_work(downloads)
-        current = {file.digest for file in latest} or set(former.work)
-        current |= {file.digest for file in beside if file.may_be_other_work}
-        if not any(file.may_be_other_work for file in uploaded):  # nothing has replaced any
-            latest = []
-        return _Files(uploaded + beside, latest, sorted(current))
+        own = own_files([*(file for each in downloads for file in each.files), *beside])
+        # A scan may replace a scan, but data or a changed file of the set does not.
+        scans = _latest(downloads, {file.digest for file in own if file.may_be_other_work})
+        rest = _latest(downloads, {file.digest for file in own if not file.may_be_other_work})
+        digests = {file.digest for file in own}
+        current = {file.digest for file in scans} or set(former.work)
+        current |= {file.digest for file in rest + beside if file.digest in digests}
+        has_replaced = any(file.digest in digests for file in uploaded)
+        present = uploaded + beside
+        return _Files(
+            present,
+            [file for file in present if file.digest in digests],
+            scans + rest if has_replaced else [],
+            sorted(current),
+        )
 
     def _in_the_folder(self) -> list[Arrival]:
         folder = self._course.set_folder("submitted", self._name, self._student)
@@ -164,10 +179,11 @@ class OtherWork:
         return files_beside(folder, len(graded), self._set, released)
 
 
-def _latest_other_work(downloads: list[Download]) -> list[Arrival]:
-    having = [each for each in downloads if any(file.may_be_other_work for file in each.files)]
+def _latest(downloads: list[Download], digests: Collection[str]) -> list[Arrival]:
+    """Of the files with these digests, those in the last download that had any."""
+    having = [each for each in downloads if any(file.digest in digests for file in each.files)]
     last = (each for each in having if not any(map(each.is_before, having)))
-    return [file for download in last for file in download.files if file.may_be_other_work]
+    return [file for download in last for file in download.files if file.digest in digests]
 
 
 def _replaces(download: Download, file: Arrival) -> bool:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from nbgrader.api import Gradebook, Student, SubmittedAssignment
 
@@ -17,6 +18,7 @@ from course_lib.teaching.gradebook.basis import (
     read_grading,
     write_grading,
 )
+from course_lib.teaching.gradebook.former_files import FormerFiles
 from course_lib.teaching.gradebook.lateness import Deadline
 from course_lib.teaching.gradebook.limits import present_limits, present_packages
 from course_lib.teaching.gradebook.marks import comments_of, grades_of
@@ -61,7 +63,8 @@ class Saver:
         submission = self._submission(student)
         if earlier:
             note_splits(gradebook, name, student, grades_of(submission), earlier, outcome.cells)
-        cells, outdated = _enter_marks(submission, outcome, earlier)
+        other_work = (earlier or FormerFiles.read(gradebook, name, student)).other_work
+        cells, outdated = _enter_marks(submission, outcome, earlier, other_work)
         for key, comment in comments_of(submission).items():
             comment.auto_comment = None if outcome.answered.get(key, True) else "No response."
         collected = receipt.digest if receipt else ""
@@ -119,10 +122,13 @@ def remove_feedback(folder: Path) -> None:
 
 
 def _enter_marks(
-    submission: SubmittedAssignment, outcome: Outcome, earlier: Grading | None
+    submission: SubmittedAssignment,
+    outcome: Outcome,
+    earlier: Grading | None,
+    other_work: dict[str, Any],
 ) -> tuple[dict[str, Basis], dict[str, Outdated]]:
     """Returns each cell's basis, and the outdated manual marks, which formgrader is to flag."""
-    other_work, outdated = earlier.other_work if earlier else {}, {}
+    outdated = {}
     cells = {key: replace(basis, **other_work) for key, basis in outcome.cells.items()}
     for key, grade in grades_of(submission).items():
         now = cells[key]

@@ -41,6 +41,6 @@ def rebuild(
         notes.append("Cells had lost their metadata, and were matched by id or content.")
     notebook = from_dict({**form, "cells": []})
     notebook.cells = draft.cells()
-    notebook.metadata.course = {"notes": [], "absorbed": added.absorbed(draft)}
+    notebook.metadata.course = {"notes": [], **added.absorbed(draft)}
     notebooks.add_notes(notebook, notes + handed_in.notes + draft.notes)
     return notebook

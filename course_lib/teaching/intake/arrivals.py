@@ -25,6 +25,7 @@ from course_lib.teaching.intake.contents import (
 )
 from course_lib.teaching.intake.own_modules import imported_by, names_of_module
 from course_lib.teaching.intake.released import Released
+from course_lib.teaching.intake.written_files import is_written, written_by
 from course_lib.teaching.lms.download import Entry, open_download
 from course_lib.teaching.lms.upload import Upload
 from course_lib.teaching.names import label_key
@@ -55,6 +56,7 @@ class Arrival:
     stem: str = ""  # of the notebook that it is an attempt at
     #: Whether it is data, or a file that the set gave out, and so cannot be the work.
     is_data: bool = False
+    is_as_given: bool = False
     #: The file of the set that it is a changed version of, if it is.
     changed: str = ""
     is_unreadable_notebook: bool = False
@@ -67,6 +69,7 @@ class Arrival:
     #: The digest of all its cells in their order. It depends on the set's, so `==` passes over it.
     layout: str = field(default="", compare=False)
     imports: list[str] = field(default_factory=list)  # the modules that the student's code loads
+    writes: list[str] = field(default_factory=list)  # see `written_by`
     modules: list[str] = field(default_factory=list)  # those that it is, or has in it
     #: By stem, the `answers` that it has for the set's other notebooks.
     merged: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -98,6 +101,20 @@ class Arrival:
             is_unreadable_notebook=bool(NOTEBOOK.search(upload.file)),
             may_hold_attempts=is_archive(upload.file),
         )
+
+
+def own_files(arrivals: list[Arrival]) -> list[Arrival]:
+    """Those to which an answer may point: other work, and any data or changed file of the set.
+
+    What one of the attempts among them writes is only its output.
+    """
+    written = {pattern for file in arrivals for pattern in file.writes}
+
+    def is_own(file: Arrival) -> bool:
+        is_nothing_new = file.is_as_given or file.is_empty_notebook
+        return bool(file.fault) and not (is_nothing_new or is_written(file.upload.file, written))
+
+    return [file for file in arrivals if file.may_be_other_work or is_own(file)]
 
 
 class Unpacker:
@@ -152,6 +169,7 @@ class Unpacker:
             modules=sorted(modules_in(replace(entry, path=upload.file))) if is_own else [],
             fault=f"it is not a notebook of {self._set.name}",
             is_data=is_as_given or has_data_ending,
+            is_as_given=is_as_given,
             changed=changed,
             is_unreadable_notebook=bool(NOTEBOOK.search(upload.file)) and cells is None,
             is_empty_notebook=bool(NOTEBOOK.search(upload.file)) and _is_empty(cells),
@@ -315,4 +333,5 @@ def _as_attempt(file: Arrival, content: bytes, form: NotebookNode, released: Rel
         added=sorted(added),
         layout=files.digest(json.dumps([cell for cell in layout if any(cell)]).encode()),
         imports=sorted(imported_by(written)),
+        writes=sorted(written_by(rebuilt.cells)),
     )

@@ -11,6 +11,7 @@ from nbformat import NotebookNode
 from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
 from course_lib.teaching.intake.own_modules import names_of_module
+from course_lib.teaching.intake.written_files import is_written, written_by
 from course_lib.teaching.lms.download import Entry
 
 NOTEBOOK = re.compile(r"(?i)\.ipynb(\.json|\.txt)?$")
@@ -35,6 +36,7 @@ _OF_THE_BUNDLE = re.compile(
 _SAVING = re.compile(r"""(?m)^[^#\n]*\b(?:savefig|imsave)\(\s*(?:r?["']([^"'\n]+)["'])?""")
 _MADE_BY_MATPLOTLIB = b"Software\0Matplotlib"  # in the header of a PNG
 _MOST_FILES = 30  # a folder may hold thousands as data, and one is enough to hold a mark
+_MOST_BYTES_OF_DATA = 10**6  # in a file that a person may have typed or may read
 
 
 def folder_of(entry: Entry) -> str:
@@ -67,7 +69,7 @@ def modules_in(entry: Entry) -> set[str]:
 
 
 def may_hold_work(entries: list[Entry], given: Collection[str]) -> list[Entry]:
-    """Any file but data, the bundle's, an earlier save, or a plot that a notebook saved.
+    """Any file but the bundle's, an earlier save, large data, or what a notebook saved.
 
     `given` has the digests of the set's own files.
     """
@@ -75,6 +77,7 @@ def may_hold_work(entries: list[Entry], given: Collection[str]) -> list[Entry]:
     tops = [dirname(entry.path) for entry in entries if entry.parts[-1:] == ["start.py"]]
     ours = {join(top, "README.md") for top in tops}  # elsewhere, one is the student's own
     entries = [e for e in entries if not (e.path in ours or _OF_THE_BUNDLE.search(e.path))]
+    data = [e for e in entries if is_data(e.path) and e.size <= _MOST_BYTES_OF_DATA]
     entries = [e for e in entries if not (is_data(e.path) or is_earlier_save(e.path))]
     theirs = [entry for entry in entries if NOTEBOOK.search(entry.path)]
     if any(_PICTURE.search(entry.path) for entry in entries) and (saved := _saved_by(theirs)):
@@ -82,7 +85,17 @@ def may_hold_work(entries: list[Entry], given: Collection[str]) -> list[Entry]:
     folders = {"", *map(folder_of, theirs)}
     first = [e for e in entries if folder_of(e) in folders or modules_in(e) or is_archive(e.path)]
     rest = (e for e in _without(entries, first) if files.digest(_content(e)) not in given)
-    return [*first, *islice(rest, _MOST_FILES)]
+    return [*first, *islice(rest, _MOST_FILES), *_own_data(data, theirs, given)]
+
+
+def _own_data(data: list[Entry], theirs: list[Entry], given: Collection[str]) -> list[Entry]:
+    """What is neither the set's nor written by one of their notebooks, from the top folder down."""
+    if not (data := [entry for entry in data if not entry.path.endswith(".pyc")]):
+        return []
+    written = {pattern for _, cells in _cells_of(theirs) for pattern in written_by(cells)}
+    data = [entry for entry in data if not is_written(entry.path, written)]
+    data.sort(key=lambda entry: (len(entry.parts), entry.path))
+    return list(islice((e for e in data if files.digest(_content(e)) not in given), _MOST_FILES))
 
 
 def _without(entries: list[Entry], others: list[Entry]) -> list[Entry]:

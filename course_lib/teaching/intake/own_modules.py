@@ -10,8 +10,8 @@ _FROM = re.compile(r"(?m)(?:^|;)[ \t]*from +([\w.]+) +import\b")
 _IMPORT = re.compile(r"(?m)(?:^|;)[ \t]*import +([\w., ]+)")
 _RUN = re.compile(r"""(?m)^[ \t]*(?:%run\b|!python|exec\().*?([^\s"'/\\]+\.(?:py|ipynb))\b""")
 _LOAD_NOTEBOOKS = {"import_ipynb", "ipynb", "importnb", "nbimporter"}
-_WRITTEN = re.compile(r"(?m)^%%(?:write)?file +(?:-\w+ +)*(\S+)")
-_COPY_NUMBER = re.compile(r"(-\d{1,3}| ?\(\d{1,3}\))+$")
+WRITTEN = re.compile(r"(?m)^%%(?:write)?file +(?:-\w+ +)*(\S+)")
+COPY_NUMBER = re.compile(r"(-\d{1,3}| ?\(\d{1,3}\))+$")
 
 
 def imported_by(cells: Iterable[NotebookNode]) -> set[str]:
@@ -21,7 +21,7 @@ def imported_by(cells: Iterable[NotebookNode]) -> set[str]:
     for names in _IMPORT.findall(code):
         dotted += [name for each in names.split(",") for name in each.split()[:1]]
     ours = (name for name in dotted if name.partition(".")[0] != "course_lib")
-    written = {name for path in _WRITTEN.findall(code) for name in names_of_module(path)}
+    written = {name for path in WRITTEN.findall(code) for name in names_of_module(path)}
     loaded = {part for name in ours for part in name.split(".") if part}
     if loaded & _LOAD_NOTEBOOKS:
         loaded |= {f"{name}.ipynb" for name in loaded}
@@ -34,7 +34,7 @@ def names_of_module(path: str) -> set[str]:
     An LMS may have numbered it. Of several words, the last stands for the name.
     """
     file = PurePosixPath(path)
-    name = _COPY_NUMBER.sub("", file.stem).rpartition(" ")[2]
+    name = COPY_NUMBER.sub("", file.stem).rpartition(" ")[2]
     if file.suffix == ".ipynb":
         return {f"{name}.ipynb"}
     return {name, file.parent.name} - {""} if file.suffix == ".py" else set()

@@ -155,11 +155,8 @@ def doubts_about_uploads(
             yield _doubt_about_module(modules, file)
         elif lacks_code and file.may_hold_code:
             yield Doubt(f"code {subject}", f"An answer in code is blank, and may be in {name}.")
-        if blank and not file.is_empty_notebook:  # it gets 0 without anyone looking at it
-            reason = (
-                f"A written answer is blank, and may be in {name}. Have it marked before you "
-                "accept, or it counts 0."
-            )
+        if blank and not file.is_empty_notebook:
+            reason = f"A written answer is blank, and may be in {name}."
             yield Doubt(f"beside {subject}", reason, cells=tuple(blank))
 
 

@@ -25,6 +25,7 @@ from support import table, zipped
 from course_lib.teaching import files
 from course_lib.teaching.demo import markers
 from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.opening import FORMAT, open_gradebook
 from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.gradebook.terms import extend
@@ -159,8 +160,25 @@ def test_an_upload_that_it_passed_over_holds_only_a_mark_that_was_not_final(
         path = old.root / f"downloaded/quiz/{student}/{files.digest(content)[:12]}-{name}"
         path.write_bytes(content)
         os.utime(path, (0, path.stat().st_mtime + 3600 * hours_later))
+    os.utime(old.root / "gradebook.db", (0, path.stat().st_mtime))  # marks may have come since
     assert not held(old, "1") and "upgrade" not in held(old, "4")
     assert (name in held(old, "5")) == is_held
+
+
+@pytest.mark.parametrize("is_a_slow_copy", [False, True])
+def test_a_scan_that_came_after_the_last_change_to_the_gradebook_holds_a_mark(old, is_a_slow_copy):
+    (scan := old.root / f"downloaded/quiz/1/{files.digest(b'1')[:12]}-a.pdf").write_bytes(b"1")
+    for path in scan.parent.iterdir() if is_a_slow_copy else [scan]:
+        os.utime(path, (0, path.stat().st_mtime + 3600))
+    assert ("marked before 'a.pdf' arrived" in held(old, "1")) != is_a_slow_copy
+
+
+def test_a_scan_is_for_a_marker_to_read_unless_the_mark_was_final(old):
+    for student in "15":
+        (old.root / f"downloaded/quiz/{student}/{files.digest(b'1')[:12]}-a.pdf").write_bytes(b"1")
+    with open_gradebook(old.course) as gradebook:
+        bases = [read_grading(gradebook, "quiz", student).cells["written"] for student in "15"]
+    assert [[*basis.files_to_read.values()] for basis in bases] == [[], ["a.pdf"]]
 
 
 def test_the_time_of_an_ungraded_notebook_that_was_replaced_by_hand_is_unknown(old):

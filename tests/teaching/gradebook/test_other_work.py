@@ -87,16 +87,17 @@ def test_lowering_full_marks_takes_a_page_from_after_the_scan(quiz, is_page_new)
     assert ("Markers disagree" if is_page_new else "before 'ann.pdf'") in outcome(team, "1")
 
 
-def test_a_sheet_of_the_set_is_work_only_once_it_is_filled_in(quiz):
+@pytest.mark.parametrize("name", ["sheet.pdf", "sheet.txt"])
+def test_a_sheet_of_the_set_is_work_only_once_it_is_filled_in(quiz, name):
     source = cells()
-    source[4].source += " Draw it on `sheet.pdf`."
+    source[4].source += f" Put it on `{name}`."
     quiz.write(source)
     for edition in (b"blank", b"corrected"):
-        (quiz.root / "solutions/quiz/sheet.pdf").write_bytes(edition)
+        (quiz.root / "solutions/quiz" / name).write_bytes(edition)
         quiz.run("release quiz")
     quiz.hand_in(1), quiz.run("grade quiz"), quiz.mark(1), quiz.run("confirm quiz")
-    for sheet, expected in [(b"blank", "5"), (b"filled in", "may not allow for 'sheet.pdf'")]:
-        (quiz.root / "submitted/1/quiz/sheet.pdf").write_bytes(sheet)
+    for sheet, expected in [(b"blank", "5"), (b"filled in", f"may not allow for {name!r}")]:
+        (quiz.root / "submitted/1/quiz" / name).write_bytes(sheet)
         assert expected in outcome(quiz, "1")
 
 

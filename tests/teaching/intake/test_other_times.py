@@ -194,7 +194,7 @@ def test_a_partners_scans_are_weighed_as_the_authors_own(quiz):
 
     quiz.collect({"ann_1_10_quiz.ipynb": quiz.attempt(written=""), "bo_2_11_draws.csv": b"1"})
     quiz.run("partners 1 2"), quiz.run("handed-in quiz 1 '2025-01-19 09:00 UTC'")
-    assert "may be in a partner's 'proof.pdf'" in send(20, b"%PDF one")
+    assert "is blank, but may be in 'proof.pdf'" in send(20, b"%PDF one")
     for number, scan in [(30, b"%PDF two"), (40, b"%PDF one")]:
         quiz.mark(6)
         assert quiz.total() == 10

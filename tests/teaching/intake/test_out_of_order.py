@@ -51,6 +51,7 @@ def test_accepting_a_stray_file_does_not_accept_a_draft(quiz):
     collect(quiz, 5)
     collect(quiz, 6, **{"notes.pdf": b"%PDF"})
     quiz.run("accept quiz 7")
+    quiz.run(f"confirm quiz written {ANN}")  # the stray file may answer the blank
     worksheet(quiz, "Draft (not submitted)", 6)
     assert filled_in(quiz) == []
     quiz.run("accept quiz 7")
@@ -219,6 +220,7 @@ def test_a_notebook_taken_out_of_another_upload_survives_the_next_download(quiz)
     quiz.course.notebook("submitted", "quiz", ANN).write_bytes(quiz.attempt(written=""))
     quiz.run("accept quiz 7")
     collect(quiz, 9, code=HALF_RIGHT, **{"fixed.7z": b"7z"})
+    quiz.run(f"confirm quiz written {ANN}")  # the archive may answer the blank too
     assert quiz.total(ANN) == 4
 
 

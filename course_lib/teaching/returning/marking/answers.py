@@ -8,9 +8,10 @@ from nbgrader.api import Comment, Grade, Gradebook
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.basis import Basis, Grading, read_grading
+from course_lib.teaching.gradebook.corrections import scans_beside_blank
 from course_lib.teaching.gradebook.lost_marks import Lost
 from course_lib.teaching.gradebook.markers import Assessment, Marking, read_markings, valid_score
-from course_lib.teaching.gradebook.marks import comments_of, grades_of, is_unmarked_blank, key_of
+from course_lib.teaching.gradebook.marks import comments_of, grades_of, key_of
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.refused_marks import refused_marks
 from course_lib.teaching.returning.marking.anonymity import Names
@@ -54,13 +55,7 @@ class Answer:
     @property
     def may_be_in_a_file(self) -> bool:
         """Whether it is an unmarked blank, and the student also sent a scan or the like."""
-        mark = self.standing.marks.get(self.rubric.key)
-        is_blank = is_unmarked_blank(self.grade)
-        return is_blank and bool(self.basis.files_to_read) and not (mark and mark.waiver)
-
-    @property
-    def needs_a_marker(self) -> bool:
-        return self.awaits_a_mark or self.may_be_in_a_file
+        return self.awaits_a_mark and bool(scans_beside_blank(self.grade, self.basis))
 
     @property
     def has_a_mark(self) -> bool:

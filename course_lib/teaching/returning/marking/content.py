@@ -127,7 +127,7 @@ class Content:
             notice, to_keep = f"{notice} The rubric now gives its ticks another mark.", None
         return dict(
             key=self._keys.send(answer, self.page.number),
-            optional=not (is_to_settle if marking.is_disputed else answer.needs_a_marker),
+            optional=not (is_to_settle if marking.is_disputed else answer.awaits_a_mark),
             start=start,
             notice=notice,
             earlier=to_keep,

@@ -166,7 +166,7 @@ def _other_files(students: Class, everything: bool) -> Iterator[tuple[str, str]]
 
 
 def _is_wanted(answer: Answer) -> bool:
-    return answer.needs_a_marker and (bool(answer.refused) or not answer.marking.assessments)
+    return answer.awaits_a_mark and (bool(answer.refused) or not answer.marking.assessments)
 
 
 def _to(question: Question, answers: Mapping[str, Answer]) -> list[Answer]:
