@@ -1,12 +1,13 @@
-"""Finding a plain test that rests on a magic or a shell command which the sandbox skips.
+"""Finding a test or a mark that rests on a magic or a shell command which the sandbox skips.
 
-A test may itself skip only what is harmless. For that, and for what is skipped above it, two more
-runs show whether it matters. In one, any use of what a skipped command gives is an error. The other
-is of the blank notebook, which should fail.
+A plain test may itself skip only what is harmless. For that, and for what is skipped above it, two
+more runs show whether it matters. In one, any use of what a skipped command gives is an error. The
+other is of the blank notebook, which should fail.
+
+Marks lost below any other skip are in doubt, unless the solution passed after the very same one.
 """
 
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from copy import deepcopy
 from typing import Any
 
@@ -20,9 +21,6 @@ from course_lib.teaching.grading.sandbox.materials import Materials
 from course_lib.teaching.grading.sandbox.wire import Role
 from course_lib.teaching.grading.solved import Solved
 
-_ON_FILES = ("acts on a file", "overwrites")
-_ACTS = ("acts", *_ON_FILES)
-
 
 def learn(
     solution: NotebookNode,
@@ -30,17 +28,17 @@ def learn(
     run: Callable[..., object],
     materials: Materials | None,
 ) -> dict[str, dict[str, Any]]:
-    """What to add to `Solved` for each plain test. `solution` has run, and earned full marks."""
+    """What to add to `Solved` for each test. `solution` has run, and earned full marks."""
     cells = code_cells(solution)
-    plain = _plain_tests(cells, materials)
-    suspects = [at for at in plain if _skipped(cells[: at + 1])]
+    suspects = [at for at in _plain_tests(cells, materials) if _skipped(cells[: at + 1])]
     reasons = _reasons(solution, blank, suspects, run) if suspects else {}
     return {
-        (name := cells[at].metadata.nbgrader.grade_id): {
+        (name := test.metadata.nbgrader.grade_id): {
             "rests_on": reasons.get(name, ""),
-            "passes_without": _skipped(cells[: at + 1], *_ON_FILES),
+            "passes_without": [digest for _, digest in _skips(cells[: at + 1]) if digest],
         }
-        for at in plain
+        for at, test in enumerate(cells)
+        if notebooks.is_test(test) and notebooks.points(test)
     }
 
 
@@ -56,16 +54,16 @@ def note_doubts(graded: NotebookNode) -> None:
     """A test whose mark may be due to a skip gets the reason as `metadata.doubt`."""
     cells = code_cells(graded)
     for at, test in enumerate(cells):
-        known, error = test.metadata.get("solved", {}), notebooks.first_error(test)
-        if "rests_on" not in known or (error and error.ename == "NotImplementedError"):
+        known = test.metadata.get("solved", {})
+        if "rests_on" not in known or _is_blank(test):
             continue
-        names = Counter(_skipped(cells[: at + 1], *_ON_FILES)) - Counter(known["passes_without"])
+        names = _acting(cells[: at + 1], known["passes_without"])
         if reason := known["rests_on"] or _own_skip(test):
             test.metadata.doubt = f"its test {reason}"
         elif names and not _passes(test):
             test.metadata.doubt = (
-                f"it lost marks after the grader skipped {' and '.join(names)}, "
-                "which may have changed a file"
+                f"it lost marks after the grader skipped {' and '.join(dict.fromkeys(names))}, "
+                "which may have changed the result"
             )
 
 
@@ -80,26 +78,24 @@ def _reasons(
     doubtful = set()
     for at in suspects:
         name = notebooks.grade_id(cells[at])
-        if names := _skipped([cells[at]], "overwrites"):
-            reasons[name] = _reason(names, "it would read a file that is out of date")
-        elif not _passes(code_cells(strict)[at]):
+        if not _passes(code_cells(strict)[at]):
             reasons[name] = _reason(_skipped(cells[: at + 1]), "it uses the output or the status")
         elif reason := _own_skip(cells[at]):
             reasons[name] = reason
-        elif _skipped(cells[: at + 1], *_ACTS):
+        elif _acting(cells[: at + 1]):
             doubtful.add(name)
     if doubtful:
         run(blank, trust_tests=False)
         cells = code_cells(blank)
         for at, test in enumerate(cells):
-            name, names = notebooks.grade_id(test), _skipped(cells[: at + 1], *_ACTS)
+            name, names = notebooks.grade_id(test), _acting(cells[: at + 1])
             if names and name in doubtful and _passes(test):
                 reasons[name] = _reason(names, "a blank notebook passes it")
     return reasons
 
 
 def _own_skip(test: NotebookNode) -> str:
-    names = _skipped([test], *_ACTS)
+    names = _acting([test])
     return _reason(names, "that may change what the test finds") if names else ""
 
 
@@ -112,10 +108,26 @@ def _plain_tests(cells: list[NotebookNode], materials: Materials | None) -> list
     return [at for at in plain if notebooks.points(cells[at])]
 
 
-def _skipped(cells: list[NotebookNode], *effects: str) -> list[str]:
-    """The names of what each skipped; if any `effects` are given, of what has one of those."""
+def _skips(cells: list[NotebookNode]) -> list[tuple[str, str]]:
+    """The items of each cell's `Shell.skipped`."""
     each = (cell.metadata.get("found", {}).get("skipped", {}) for cell in cells)
-    return [name for found in each for name in found if not effects or found[name] in effects]
+    return [skip for found in each for skip in found.items()]
+
+
+def _skipped(cells: list[NotebookNode]) -> list[str]:
+    return [name for name, _ in _skips(cells)]
+
+
+def _acting(cells: list[NotebookNode], besides: Container[str] = ()) -> list[str]:
+    """The names of the skipped commands that are not harmless, `besides` those of some digests."""
+    return [name for name, digest in _skips(cells) if digest and digest not in besides]
+
+
+def _is_blank(test: NotebookNode) -> bool:
+    if report := notebooks.report(test):
+        return all(part["mistake"] == "blank" for part in report["parts"])
+    error = notebooks.first_error(test)
+    return error is not None and error.ename == "NotImplementedError"
 
 
 def _passes(test: NotebookNode) -> bool:

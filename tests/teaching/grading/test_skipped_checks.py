@@ -3,10 +3,11 @@
 import pytest
 from own_sets import Homework, answer, plain_test
 from quiz import SOLUTION
-from running import given, graded, marks, notebook_of, run, runner
+from running import given, graded, marks, notebook_of, problem, run, runner
 from support import CONTAINED
 
 from course_lib.errors import CourseError
+from course_lib.teaching import notebooks
 from course_lib.teaching.grading import skipped_checks, solved
 from course_lib.teaching.grading.sandbox import commands
 
@@ -39,7 +40,7 @@ def tried(*tests, above=GIVEN):
         ("!rm -f log.{txt,csv}\nassert f(1)", "!rm", "may change"),
         ("out = %sx diff a b\nassert f(1) and not out", "!diff", "output"),
         ("assert f(1) and count == 0", "!python", "output"),
-        ("!echo > out.csv\nassert f(1) and open('out.csv').read()", "!echo", "out of date"),
+        ("!echo > out.csv\nassert f(1) and open('out.csv').read()", "!echo", "may change"),
         pytest.param(
             "assert f(1) and os.system('grep -q sum out.csv') != 0",
             "os.system",
@@ -80,7 +81,7 @@ def test_free_marks_below_harmless_commands_are_allowed():
     tried("assert True", above=above)
 
 
-def test_marks_lost_after_a_skipped_change_to_a_file_are_in_doubt():
+def test_marks_lost_after_a_skip_that_is_not_harmless_are_in_doubt():
     def doubt(theirs, name="log"):
         notebook = notebook_of([f"!touch log\n{theirs}", graded(f"open('{name}', 'x').close()")])
         notebook = solved.stamped(notebook, {"test": known})
@@ -94,12 +95,40 @@ def test_marks_lost_after_a_skipped_change_to_a_file_are_in_doubt():
     assert "rest on !find" in doubt(
         "def open(*_):\n    !find . -delete\n    return __import__('io').StringIO()"
     )
+    assert "skipped !mkdir" in doubt("!cd . && mkdir new", "new/log")
+    assert "skipped !unzip" in doubt("!unzip e", "e/log")
     everyday = (
-        "!unzip e\n!pip install a\n%load_ext b\n!wget c -O log\n!git clone d .\n!rm -r sample_data"
+        "!pip install a\n%load_ext b\n!wget c -O log\n!rm -r sample_data\n%history\n"
+        "get_ipython().run_cell_magic('bash', '', 'pip install a\\nls')"
     )
     assert not doubt(everyday)
-    known["passes_without"] = ["!rm"]
-    assert not doubt("!rm log")
+
+
+def test_a_skip_is_excused_only_as_the_solution_met_it():
+    def notebook(answer):
+        return notebook_of([answer, given("!git clean -f"), problem("x=1", "abs")])
+
+    def doubt(answer):
+        runner().run(work := solved.stamped(notebook(answer), known))
+        skipped_checks.note_doubts(work)
+        return solved.doubt(work.cells[-1])
+
+    runner().run(solution := notebook("f = abs\n!make a"))
+    known = skipped_checks.learn(solution, notebook(""), runner().run, None)
+    known["test"] |= solved.learn(solution)["test"]
+    assert not doubt("f = str\n!make a")
+    assert "skipped !make," in doubt("f = str\n!make b")
+    assert "skipped !git," in doubt("!touch log\ndef f(x): return open('log', 'x') and x")
+    assert not doubt("!make b\ndef f(x): raise NotImplementedError")
+
+
+def test_a_cell_of_one_line_needs_no_percent_sign():
+    lines = ["mkdir figs", "cd figs", "mkdir -p a", "cd ..", "pip install x", "ls", "time y = 1"]
+    variables = ["rm = 5", "rm - 1", "run = 3"]
+    check = graded("import os\nassert os.path.isdir('figs/a') and (y, _, run) == (1, 4, 3)")
+    notebook = run(*lines, *variables, check, graded("pwd", "undefined"))
+    assert marks(notebook) == [2, 0]
+    assert not any(map(notebooks.first_error, notebook.cells[:-1]))
 
 
 @pytest.mark.parametrize(

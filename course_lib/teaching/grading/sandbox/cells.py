@@ -57,7 +57,9 @@ class Kernel:
     def run(self, cell: Cell) -> dict[str, Any]:
         is_test = cell.role is Role.TEST
         number = self._remember(cell.source)
-        tree, source = magics.parse(cell.source, timeit=is_test)
+        # In a test, an undefined name must be an error, even if a magic has that name.
+        source = cell.source if is_test else self._shell.with_automagic(cell.source)
+        tree, source = magics.parse(source, timeit=is_test)
         # What `rm` removes, a skipped command such as `wget` may be meant to bring back.
         removes = cell.role is not Role.STUDENT and not _has_other_commands(tree)
         calls = list(filter(None, map(magics.system_call, ast.walk(tree)))) if is_test else []

@@ -4,16 +4,17 @@ import os
 import re
 import shlex
 import shutil
+import stat
 from contextlib import suppress
 from glob import glob
-from itertools import groupby, pairwise
+from itertools import groupby
 from pathlib import Path
 
 #: Programs that only install or show something.
 _HARMLESS = {
     *("apt", "apt-get", "conda", "mamba", "pip", "pip3", "uv"),
     *("cat", "cd", "date", "echo", "head", "ls", "nproc", "nvidia-smi", "pwd", "tail", "true"),
-    *("df", "du", "free", "grep", "lscpu", "uname", "wc", "which"),
+    *("df", "du", "free", "grep", "lscpu", "tree", "uname", "wc", "which", "whoami"),
 }
 #: A test that lacks what these fetch fails, and so does the solution.
 _DOWNLOADS = ("curl", "gdown", "wget")
@@ -65,26 +66,20 @@ def may_make_files(words: list[str]) -> bool:
     return words[0] in _DOWNLOADS or not (_has_simple_form(words) or is_harmless(words))
 
 
-def overwrites(words: list[str]) -> bool:
-    """Whether its output would replace a file that exists."""
-    return any(sign == ">" and os.path.isfile(name) for sign, name in pairwise(words))  # noqa: PTH113
-
-
 def finds_nothing(words: list[str]) -> bool:
     """Whether it is simple, and none of the files that it names exists."""
     return is_simple(words) and not any(map(_matches, words[1:]))
 
 
-def acts_on_a_file(words: list[str], folder: Path) -> bool:
-    """Whether it makes a folder, or may name a file that exists in `folder`.
-
-    For `rm` and `mv`, a folder counts as a file.
-    """
-    if words[0] == "mkdir" or (words[0] in _SIMPLE and _is_unexpanded(words)):
-        return True
-    exists = os.path.exists if words[0] in ("rm", "mv") else os.path.isfile
-    found = (Path(path) for word in words[1:] for path in _matches(word) if exists(path))
-    return any(folder.resolve() in path.resolve().parents for path in found)
+def sizes_of_files(folder: Path) -> list[tuple[str, int]]:
+    """What a command would find there. A folder or a link has the size 0."""
+    sizes = []
+    for path in sorted(folder.rglob("*")):
+        with suppress(OSError):
+            status = path.lstat()
+            size = status.st_size if stat.S_ISREG(status.st_mode) else 0
+            sizes.append((str(path.relative_to(folder)), size))
+    return sizes
 
 
 def carry_out(words: list[str], folder: Path) -> None:

@@ -307,7 +307,7 @@ def _skipped(sent: Any) -> dict[str, Any]:
     if not isinstance(sent, dict):
         return {}
     first = islice(sent.items(), 20)
-    return {"skipped": {_text(name)[:40]: _text(effect)[:40] for name, effect in first}}
+    return {"skipped": {_text(name)[:40]: _text(digest)[:40] for name, digest in first}}
 
 
 def _texts(sent: Any) -> tuple[str, ...]:

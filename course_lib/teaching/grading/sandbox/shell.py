@@ -1,5 +1,7 @@
 """What a notebook's `%` and `!` lines do in the sandbox."""
 
+import builtins
+import hashlib
 import os
 import re
 import shlex
@@ -25,11 +27,18 @@ _HARMLESS = {
     *("aimport", "autoreload", "config", "load_ext", "matplotlib", "reload_ext"),
     *("autosave", "colors", "pdb", "pprint", "unload_ext", "xmode"),
     *("html", "HTML", "javascript", "js", "latex", "markdown", "svg", "SVG"),
-    *("pinfo", "pinfo2", "timeit", "who", "whos"),
+    *("pdef", "pdoc", "pinfo", "pinfo2", "psource", "pycat", "timeit", "who", "whos"),
+    *("clear", "dirs", "hist", "history", "less", "ll", "lsmagic", "more", "tb"),
 }
-_ALIASES = ("cat", "cp", "ls", "mkdir", "mv", "rm")
-#: What a skipped command would have done, from least to most. See `Shell._effect`.
-_EFFECTS = ("harmless", "acts", "acts on a file", "overwrites")
+_ALIASES = ("cat", "cp", "ls", "mkdir", "mv", "rm", "rmdir")
+#: Those that IPython also takes without their `%`.
+_AUTOMAGICS = {
+    *_HARMLESS,
+    *_ALIASES,
+    *("cd", "popd", "pushd", "pwd", "precision", "prun", "pylab", "run", "sx", "system", "time"),
+    *("reset", "reset_selective", "xdel"),
+}
+_BARE_COMMAND = re.compile(r"(\w+)(?:[ \t]+[^\s=,].*)?")
 _KERNELS_OWN = re.compile(r"In|Out|_ih|_oh|_{1,3}|__\w+__")  # variables that outlast `%reset`
 _NOT_STARTED = (-1, 127 << 8)  # the statuses of `os.system`
 
@@ -71,12 +80,28 @@ class Shell:
         self._role, self._removes, self._is_strict = role, removes, is_strict
         steps = (words for call in calls for words in commands.steps(call))
         self._calls = () if any(map(commands.may_make_files, steps)) else calls
-        #: What the cell has skipped, by name. Each has one of `_EFFECTS`.
+        #: What the cell has skipped, by name: "" if that is harmless, and otherwise a digest of
+        #: the commands and of the files that they would have found.
         self.skipped: dict[str, str] = {}
 
-    def _skip(self, name: str, effect: str, value: Any = None) -> Any:
-        self.skipped[name] = max(effect, self.skipped.get(name, effect), key=_EFFECTS.index)
+    def with_automagic(self, source: str) -> str:
+        """A cell of one line, such as `mkdir figs`, is a magic unless a variable has that name."""
+        found = _BARE_COMMAND.fullmatch(source.strip())
+        if found and found[1] in _AUTOMAGICS.difference(self.user_ns, vars(builtins)):
+            return f"%{found[0]}"
+        return source
+
+    def _skip(self, name: str, command: object = None, value: Any = None) -> Any:
+        """The `command` is given unless it is harmless."""
+        digest = self.skipped.get(name, "")
+        if command is not None:
+            text = ascii([digest, name, command, commands.sizes_of_files(self._folder)])
+            digest = hashlib.sha256(text.encode()).hexdigest()[:16]
+        self.skipped[name] = digest
         return Unknown() if self._is_strict else value
+
+    def _skip_step(self, name: str, words: list[str]) -> None:
+        self._skip(name, None if commands.is_harmless(words) else words)
 
     def watching(self, system: Callable[[Any], int]) -> Callable[[Any], Any]:
         """Stands for `os.system`, which can start nothing if the process is contained."""
@@ -88,8 +113,8 @@ class Shell:
                 status = 0 if self._carry_out(command) else status
             else:
                 for words in commands.steps(os.fsdecode(command)):
-                    self._skip("os.system", self._effect(words))
-            return self._skip("os.system", "harmless", status)
+                    self._skip_step("os.system", words)
+            return self._skip("os.system", value=status)
 
         return watched
 
@@ -133,7 +158,7 @@ class Shell:
         elif name in ("xdel", "reset_selective") and self._role is not Role.STUDENT:
             self._forget(name, re.sub(r"^\s*-[fn]\s+", "", self._filled_in(line)).strip())
         elif name not in _HARMLESS:
-            return self._skip(f"%{name}", "acts")
+            return self._skip(f"%{name}", line)
         return None
 
     def _forget(self, magic: str, text: str) -> None:
@@ -169,8 +194,9 @@ class Shell:
                 file.write(body)
         elif name not in _HARMLESS:
             steps = (words for each in body.splitlines() for words in commands.steps(each))
-            on_files = any(self._effect(words) in _EFFECTS[2:] for words in steps)
-            self._skip(f"%%{name}", "acts on a file" if on_files else "acts")
+            is_script = name in ("bash", "sh") and self._role is not Role.TEST
+            is_harmless = is_script and all(map(commands.is_harmless, steps))
+            self._skip(f"%%{name}", None if is_harmless else [line, body])
 
     def system(self, command: str) -> None:
         self._carry_out(self._filled_in(command))
@@ -180,31 +206,23 @@ class Shell:
         # After a step that is skipped, such as `cd`, the rest could act on other files.
         is_possible = True
         for words in commands.steps(command):
-            is_possible &= commands.is_simple(words) and (
-                self._removes or words[0] not in ("rm", "mv")
-            )
+            is_possible &= commands.is_simple(words) and self._allows(words)
             if is_possible:
                 commands.carry_out(words, self._folder)
             else:
-                self._skip(f"!{Path(words[0]).name}", self._effect(words))
+                self._skip_step(f"!{Path(words[0]).name}", words)
         return is_possible
 
-    def _effect(self, words: list[str]) -> str:
-        if commands.overwrites(words):
-            return "overwrites"
-        if commands.is_harmless(words):
-            return "harmless"
-        if commands.acts_on_a_file(words, self._folder):
-            return "acts on a file"
+    def _allows(self, words: list[str]) -> bool:
+        if self._removes or words[0] not in ("rm", "mv"):
+            return True
         # What a test finds depends on the student, so there the program alone counts.
-        return (
-            "harmless" if self._role is not Role.TEST and commands.finds_nothing(words) else "acts"
-        )
+        return self._role is not Role.TEST and commands.finds_nothing(words)
 
     def getoutput(self, command: str) -> Any:
         self.system(command)
         program = Path(self._filled_in(command).strip().partition(" ")[0]).name
-        return self._skip(f"!{program}", "harmless", [])
+        return self._skip(f"!{program}", value=[])
 
     def _file_names(self, line: str) -> list[str]:
         return [word for word in shlex.split(self._filled_in(line)) if not word.startswith("-")]
