@@ -14,6 +14,7 @@ from course_lib.teaching import nbgrader_internals, notebooks
 Solved = Mapping[str, Mapping[str, Any]]
 
 _NUMPY_NUMBER = re.compile(r"(?:np\.(?:float|u?int)\d+|array)\(\[*([^\[\],]+)\]*(?:, dtype=\w+)?\)")
+_BOOLEANS = re.compile(r"(?:True|False|np\.|array|[\W_])+")
 
 
 def learn(solution: NotebookNode) -> Solved:
@@ -24,6 +25,7 @@ def learn(solution: NotebookNode) -> Solved:
             # Its last line is meant as the mark, and not merely shown.
             "ends_in_marks": _is_all_marks(test, _number(_shown(test))),
             "ends_in_numpy_marks": _is_all_marks(test, _numpy_number(test)),
+            "ends_in_true": _truth(test) is True,
         }
         for test in filter(notebooks.is_test, solution.cells)
     }
@@ -82,11 +84,13 @@ def note_doubts(graded: NotebookNode) -> None:
 
 
 def _misread(test: NotebookNode) -> str:
-    """Whether its last line gives the mark for the solution and not here, or the other way."""
+    """Whether its last line says otherwise than its mark, or is read unlike the solution's."""
     known = test.metadata.get("solved")
     if not known or not notebooks.points(test) or notebooks.first_error(test):
         return ""
     number, score = _number(_shown(test)), nbgrader_internals.score(test)
+    if score and known.get("ends_in_true") and _truth(test) is False:
+        return "its test ends in False, which nbgrader gives full marks, and the solution's in True"
     if known.get("ends_in_marks") or known.get("ends_in_numpy_marks"):
         if score and number is None and _numpy_number(test) is None:
             return "its test should end in the mark, and gave full marks as it ends in no number"
@@ -103,6 +107,13 @@ def _is_all_marks(test: NotebookNode, number: float | None) -> bool:
 def _shown(test: NotebookNode) -> str:
     values = (out for out in test.get("outputs", []) if out.output_type == "execute_result")
     return next(("".join(value.data.get("text/plain", "")) for value in values), "")
+
+
+def _truth(test: NotebookNode) -> bool | None:
+    """If it ends in a boolean, or in an array, list or tuple of them, whether all are true."""
+    shown = _shown(test)
+    values = re.findall("True|False", shown) if _BOOLEANS.fullmatch(shown) else []
+    return "False" not in values if values else None
 
 
 def _numpy_number(test: NotebookNode) -> float | None:

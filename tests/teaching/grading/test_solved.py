@@ -124,6 +124,12 @@ def test_a_number_that_nbgrader_takes_for_full_marks_is_in_doubt(solution, their
         ("np.float64(0.4)", "0.4", True),
         ("2", "0.4", False),
         ("'a'", "2", False),
+        ("True", "np.False_", True),
+        ("np.True_", "False", True),
+        ("np.ones(2) == 1", "np.arange(2) == 1", True),
+        ("True", "np.True_", False),
+        ("False", "False", False),
+        ("dict(fit=True)", "dict(fit=False)", False),
     ],
 )
 def test_a_last_line_that_is_read_otherwise_than_the_solutions(solution, theirs, is_held):
