@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from course_lib.checks.quantities import Array, Fault, Feature
@@ -19,6 +20,7 @@ from course_lib.checks.targets import Target
 LEVEL = 1e-8
 _FEWEST_EFFECTIVE = 100
 _BATCHES = 50
+_RUN = 30  # so many different draws never recur in order by chance, even in antithetic pairs
 
 
 class RandomResult(ABC):
@@ -54,7 +56,8 @@ class _Summary:
 class Draws(RandomResult):
     """At least `n` independent draws from `target`, of shape (n,) or (n, dimensions).
 
-    They may be in any order, stratified, or in antithetic pairs.
+    They may be in any order, stratified, or in antithetic pairs. Values may repeat, as on a grid,
+    but a long run of them may not, unless `effective` is given.
 
     Parameters
     ----------
@@ -105,7 +108,13 @@ class Draws(RandomResult):
             yield both_ways * float(np.exp(-surprise.max())), summary, int(surprise.argmax())
 
     def _summaries(self, got: Any) -> Iterator[_Summary]:
-        return self._independent(self._draws(got), None)
+        draws = self._draws(got)
+        yield from self._independent(draws, None)
+        if self._effective is None and _repeats_a_run(draws):
+            raise _Wrong(
+                "A whole run of your draws comes again, so they are not independent. Do you set "
+                "a seed inside a loop, or use the same random numbers twice?"
+            )
 
     def _independent(self, draws: Array, weights: Array | None) -> Iterator[_Summary]:
         # An antithetic pair may be worth no more than one draw.
@@ -286,6 +295,16 @@ def _values(feature: Feature, draws: Array) -> Array:
     if not feature.allows(values):
         raise _Wrong("Some of your draws have values that the target rules out.")
     return values
+
+
+def _repeats_a_run(draws: Array) -> bool:
+    """Whether `_RUN` successive draws, all different, come twice."""
+    values, labels = np.unique(draws, axis=0 if draws.ndim == 2 else None, return_inverse=True)
+    if not _RUN <= len(values) <= len(draws) - _RUN:
+        return False
+    runs = sliding_window_view(labels.ravel(), _RUN)
+    runs = runs[np.diff(np.sort(runs)).all(axis=1)]
+    return len(set(map(bytes, runs))) < len(runs)
 
 
 def _after_warm_up(chain: Array) -> Array:

@@ -58,6 +58,18 @@ def test_independent_draws_however_the_target_is_given(target, rng):
         assert words in hint(expected, wrong)
 
 
+def test_values_may_repeat_but_a_run_of_them_may_not(rng):
+    expected, x = Draws(GAUSSIAN, N), rng.normal(size=N)
+    on_a_grid = x.round(2)
+    for right in (on_a_grid, np.sort(on_a_grid), np.c_[on_a_grid, -on_a_grid].ravel()):
+        assert hint(expected, right) == "passes"
+    for wrong in (np.resize(x[:9000], N), np.resize(on_a_grid[:3000], N)):
+        assert "not independent" in hint(expected, wrong)
+    twice = np.resize(x, (N, 2))
+    assert "not independent" in hint(Draws(stats.multivariate_normal([0, 0]), N), twice)
+    assert hint(Draws(GAUSSIAN, N, effective=N / 2), np.resize(x[: N // 2], N)) == "passes"
+
+
 def test_the_p_value_is_a_bound_even_for_antithetic_pairs(rng):
     expected = Draws(GAUSSIAN, 200)
     p = np.array([expected.p_value(np.r_[x, -x]) for x in rng.normal(size=(1000, 100))])
