@@ -63,7 +63,7 @@ class Matching:
         if not role or not notebooks.grade_id(self.theirs[i]) or i != self.versions(role)[0]:
             return False
         other = self.ours[role]
-        has_all = set(_asked_for(self.ours[name])) <= set(_asked_for(other))
+        has_all = set(asked_for(self.ours[name])) <= set(asked_for(other))
         return notebooks.is_answer(other) and has_all
 
     def _role(self, cell: NotebookNode) -> str | None:
@@ -94,7 +94,7 @@ class Matching:
         """With no labels left, code that need define no function is known by the cell above it."""
         for above, name in pairwise(self.ours):
             blank = self.ours[name]
-            if not (notebooks.is_answer(blank) and blank.cell_type == "code") or _asked_for(blank):
+            if not (notebooks.is_answer(blank) and blank.cell_type == "code") or asked_for(blank):
                 continue
             if name in self.roles or above not in self.roles:
                 continue
@@ -110,7 +110,7 @@ def _is_code_problem(cell: NotebookNode) -> bool:
     return notebooks.is_test(cell) or (notebooks.is_answer(cell) and cell.cell_type == "code")
 
 
-def _asked_for(blank: NotebookNode) -> list[str]:
+def asked_for(blank: NotebookNode) -> list[str]:
     return re.findall(r"(?m)^(?:def|class) (\w+)", blank.source)
 
 
@@ -120,13 +120,13 @@ def is_marked_by_hand(cell: NotebookNode) -> bool:
 
 def answers(cell: NotebookNode, blank: NotebookNode) -> bool:
     """Whether `cell` defines a function or a class that `blank` asks for."""
-    names = _asked_for(blank)
+    names = asked_for(blank)
     return cell.cell_type == "code" and any(notebooks.defines(cell.source, name) for name in names)
 
 
 def only_assigns(cell: NotebookNode, blank: NotebookNode) -> bool:
     """Whether it is a cell of the student's own, whose variable may just share an answer's name."""
-    return not notebooks.grade_id(cell) and set(_asked_for(cell)).isdisjoint(_asked_for(blank))
+    return not notebooks.grade_id(cell) and set(asked_for(cell)).isdisjoint(asked_for(blank))
 
 
 def has_starter_code(blank: NotebookNode, answer: str) -> bool:

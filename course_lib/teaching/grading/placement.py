@@ -3,7 +3,7 @@
 from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
-from course_lib.teaching.grading import as_released, given_code, read_only
+from course_lib.teaching.grading import as_released, blanks, given_code, read_only
 from course_lib.teaching.grading.draft import Draft
 from course_lib.teaching.grading.matching import (
     answers,
@@ -157,6 +157,8 @@ class Placement:
             self._note(f"The answer {name!r} was in the wrong type of cell.")
         if cell.cell_type != "code":
             return self._nearby.place_prose(name, found, previous)
+        if not is_marked_by_hand(cell):
+            written = self._without_stubs(name, written)
         if not written and is_marked_by_hand(cell):
             # A blank gets a final 0, so code in a cell of their own goes to the marker.
             written = self._nearby.code_near(name, found, previous)[-1:]
@@ -203,17 +205,43 @@ class Placement:
         self._draft.texts[name] = self._theirs[chosen].source
         return chosen
 
+    def _without_stubs(self, name: str, written: list[int]) -> list[int]:
+        """Versions that fill nothing in give way, if any cell does."""
+        blank = self._ours[name].source
+
+        def is_filled(i: int) -> bool:
+            source = self._theirs[i].source
+            return not (blanks.is_blank(source, blank) or blanks.is_stub(source, blank))
+
+        filled = list(filter(is_filled, written))
+        if filled == written:
+            return written
+        is_elsewhere = any(
+            i not in written and is_filled(i) and not self._matching.answers_a_namesake(i, name)
+            for i in self._matching.answering(name)
+        )
+        return filled if filled or is_elsewhere else written
+
     def _absorb_blanks(self, blank: NotebookNode, found: list[int], answer: int) -> None:
-        """One still runs, above the `answer`, if that may use its starter code."""
-        blanks = [i for i in found if same_text(self._theirs[i].source, blank.source)]
-        self._draft.absorbed.update(blanks)
-        if not blanks or not has_starter_code(blank, self._theirs[answer].source):
+        """One still runs, above the `answer`, if that may use its starter code.
+
+        Of a stub, whatever else the student typed in its cell runs.
+        """
+        sources = {i: self._theirs[i].source for i in found if i != answer}
+        text = self._theirs[answer].source
+        is_alike = same_text if is_marked_by_hand(blank) else blanks.is_blank
+        empty = [i for i in sources if is_alike(sources[i], blank.source)]
+        self._draft.absorbed.update(empty)
+        for i in sources.keys() - empty:
+            if not is_marked_by_hand(blank) and blanks.is_stub(sources[i], blank.source):
+                self._draft.shortened[i] = blanks.without_stubs(sources[i], blank.source, text)
+        if not empty or not has_starter_code(blank, text):
             return
-        place = blanks[0]
+        place = empty[0]
         if answer < place and not notebooks.grade_id(self._theirs[answer]):
             place = min(answer, *found)
             while place and not self._matching.roles[place - 1]:  # these may set what it sets
                 place -= 1
         if place <= answer and not any(answers(cell, blank) for cell in self._theirs[:place]):
-            self._draft.absorbed.remove(blanks[0])
-            self._draft.moved[blanks[0]] = place - 1e-4
+            self._draft.absorbed.remove(empty[0])
+            self._draft.moved[empty[0]] = place - 1e-4

@@ -1,7 +1,6 @@
 """Unpacking one file of a download, and finding out whether it is an attempt at the set."""
 
 import json
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
@@ -11,7 +10,7 @@ from nbformat import NotebookNode
 from course_lib.errors import CourseError
 from course_lib.teaching import files, nbgrader_internals, notebooks
 from course_lib.teaching.gradebook.outlines import Outline
-from course_lib.teaching.grading.bare_code import bare
+from course_lib.teaching.grading.blanks import is_blank
 from course_lib.teaching.grading.handed_in import cells_within_limits
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.intake.contents import (
@@ -35,7 +34,6 @@ from course_lib.teaching.sets.recognising import is_named_for
 _MEGABYTE = 10**6
 _MOST_MEGABYTES_IN_A_ZIP = 200  # of what may be work, unpacked
 #: A line of code that stands in for an answer.
-_PLACEHOLDER = re.compile(r"\s*(pass|\.\.\.|return( None)?|raise NotImplementedError\b.*)")
 
 
 @dataclass(frozen=True)
@@ -292,13 +290,9 @@ def _is_given(cell: NotebookNode, released: Released) -> bool:
 
 def _is_placeholder(answer: NotebookNode, blanks: dict[str | None, NotebookNode]) -> bool:
     """Whether it is code for a test to call, and does no more than its blank."""
-
-    def lines(cell: NotebookNode) -> list[str]:
-        return [line for line in bare(cell.source).splitlines() if not _PLACEHOLDER.fullmatch(line)]
-
     blank = blanks[notebooks.grade_id(answer)]
     is_for_a_test = blank.cell_type == "code" and not notebooks.is_graded(blank)
-    return is_for_a_test and lines(answer) == lines(blank)
+    return is_for_a_test and is_blank(answer.source, blank.source)
 
 
 def _as_attempt(file: Arrival, content: bytes, form: NotebookNode, released: Released) -> Arrival:
