@@ -14,7 +14,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from course_lib.checks import exceptions
+from course_lib.checks import exceptions, removals
 from course_lib.checks.plain_data import DESCRIPTIONS, plain
 from course_lib.checks.reference import uses_reference
 
@@ -211,4 +211,5 @@ def describe(error: BaseException, home: Mapping[str, Any] | None) -> Raised:
     where = "".join(f"\n  in {name}: {line}" for name, _, line in lines[-1:] if line)
     kind = next(k.__name__ for k in type(error).__mro__ if k.__name__ in _STANDARD_ERRORS)
     absent = (error.name,) if isinstance(error, ModuleNotFoundError) and error.name else ()
-    return Raised(kind, f"{error!s:.2000}{where}", absent, "", lines, exceptions.ancestors(error))
+    detail = f"{error!s:.2000}{removals.remark_on(error, home)}{where}"
+    return Raised(kind, detail, absent, "", lines, exceptions.ancestors(error))

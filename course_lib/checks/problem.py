@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from course_lib.checks import answers, definitions, judges, packing
+from course_lib.checks import answers, definitions, judges, packing, removals
 from course_lib.checks.compare import Tolerance, is_tuple_of
 from course_lib.checks.examples import Example, VisibleCheck
 from course_lib.checks.marker import Arguments, Function, MakeCase, Marker, Part
@@ -112,7 +112,11 @@ class Problem:
             check = VisibleCheck(
                 self._name, self._tolerance, self._hints, self._returns, self._reread
             )
-            if failure := check.failure(self._answer, self._examples):
+            with removals.noticing() as deprecations:
+                failure = check.failure(self._answer, self._examples)
+            if deprecations:
+                print(removals.ADVICE)
+            if failure:
                 raise CheckFailed(failure)
             n = len(self._examples)
             print(

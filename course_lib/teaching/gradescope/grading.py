@@ -18,7 +18,7 @@ from course_lib.teaching import files, notebooks
 from course_lib.teaching.gradescope import results
 from course_lib.teaching.gradescope.packed_set import DESCRIPTION, FILES, PackedSet
 from course_lib.teaching.gradescope.upload import locate_work
-from course_lib.teaching.grading import their_edition, unrepaired
+from course_lib.teaching.grading import their_edition, unrepaired, worked_for_them
 from course_lib.teaching.grading.judge import Runner, Settings
 from course_lib.teaching.grading.marking_run import run_for_marks
 from course_lib.teaching.grading.rebuild import rebuild
@@ -49,6 +49,7 @@ def run_autograder(home: Path) -> None:
         submitted = notebooks.read_notebook(paths[stem])
         form, editions = packed.forms[stem], packed.editions[stem]
         unrepaired.attach(notebook, submitted, form, editions, gives_marks=True)
+        worked_for_them.attach(notebook, submitted, form)
     _run(work, Settings(home, packed.secret, packed.limits), everything, for_marks=True)
     _save(home, results.graded(packed, checked, work, remarks))
 

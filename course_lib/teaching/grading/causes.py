@@ -6,10 +6,13 @@ put them in an exception. So an exception only ever selects among our words and 
 
 import platform
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from course_lib.checks import removals
 from course_lib.checks.answers import STOPPED, Raised
 from course_lib.teaching import notebooks
+from course_lib.teaching.grading import newer_syntax
 
 _MOST_NOTES = 3  # of each kind; a long list could spell out a hidden input
 _WHAT_HAPPENED = {
@@ -28,20 +31,35 @@ _WHAT_HAPPENED = {
 
 
 @dataclass(frozen=True)
+class Fault:
+    """An error that a test met, and that need not arise in another kernel."""
+
+    kind: str
+    sentence: str
+    source: str = ""  # of the cell that raised it, unless a call did
+    absent: Sequence[str] = ()  # the modules that the grader lacks
+    removed: str = ""  # what the grader's packages no longer have
+    is_newer_syntax: bool = False
+
+
+@dataclass(frozen=True)
 class _Stop:
     """A cell that did not run cleanly."""
 
     source: str
     raised: Raised
-    sentence: str
     origin: "_Stop | None"  # the earlier cell that left it without a name that it needed
     is_students: bool
+    fault: Fault
 
 
 class Causes:
     """What went wrong in one run of a notebook."""
 
-    def __init__(self) -> None:
+    def __init__(self, sources: Sequence[str] = ()) -> None:
+        """`sources` are those of the cells that are no tests, in the order in which they run."""
+        self._below = list(sources)
+        self._faults: list[Fault] = []
         self._imports: set[str] = set()
         self._stops: list[_Stop] = []
         self._traced: list[str] = []  # known to lie behind a failure
@@ -50,32 +68,29 @@ class Causes:
 
     def ran(self, source: str, raised: Raised | None, *, is_students: bool = True) -> None:
         """Record a cell that is no test, and what stopped it if anything did."""
+        del self._below[:1]
         self.lacks_a_package |= bool(raised and raised.absent)
         for line in re.findall(r"(?m)^.*\bimport\b.*", source):
             self._imports.update(re.findall(r"\w+", line))
         if raised and raised.kind != "NotImplementedError":
-            start = source.strip().partition("\n")[0][:60]
             whose = "The" if is_students else "The set's own"
-            sentence = f"{whose} cell that starts {start!r} {self._what_happened(raised)}."
+            fault = self._fault(f"{whose} cell that starts {_start(source)}", raised, source)
             origin = self._first_cause(_missing_name(raised))
-            self._stops.append(_Stop(source, raised, sentence, origin, is_students))
+            self._stops.append(_Stop(source, raised, origin, is_students, fault))
 
     def behind_name(self, name: str) -> Raised | None:
         """Why there is no `name`, if a cell that should have made it went wrong."""
         stop = self._first_cause(name)
         if stop is None:
             return None
-        self._traced.append(stop.sentence)
-        return replace(stop.raised, cause=stop.sentence)
+        self._traced.append(stop.fault.sentence)
+        self._met(stop.fault, stop.raised)
+        return replace(stop.raised, cause=stop.fault.sentence)
 
     def behind_call(self, function: str, raised: Raised) -> str:
         """A sentence on why a call of `function` raised, or none if the fault is its own."""
-        if raised.absent:
-            self.lacks_a_package = True
-            self._traced.append(f"The function {function} {self._what_happened(raised)}.")
-            return self._traced[-1]
-        earlier = self.behind_name(_missing_name(raised))
-        return earlier.cause if earlier else ""
+        self.lacks_a_package |= bool(raised.absent)
+        return self._behind(f"The function {function}", raised)
 
     def plain_test_ran(self, name: str | None, raised: Raised | None, warned: bool) -> None:
         """Say if a limit or a rule failed it. Its own text, and its exception's, are hidden."""
@@ -83,16 +98,30 @@ class Causes:
         if raised and raised.kind in (*STOPPED, "ReferenceUsed"):
             self._traced.append(f"In the test {name!r}, the code {_WHAT_HAPPENED[raised.kind]}.")
         elif raised:
-            self.behind_name(_missing_name(raised))
+            self._behind(f"In the test {name!r}, the code", raised)
         elif warned:
             self._traced.append(
                 f"In the test {name!r}, the code gave a warning or wrote to stderr, which fails it."
             )
+            self._faults.append(Fault("Warning", self._traced[-1]))
+
+    def take_faults(self, test: str) -> list[Fault]:
+        """Those that the test of this text has just met.
+
+        If a cell could not be parsed, the test may have met an earlier version of its function.
+        """
+        words = set(re.findall(r"\w+", test))
+        for stop in self._stops:
+            defined = re.findall(r"(?m)^(?:def|class) +(\w+)", stop.source)
+            if stop.raised.kind == "SyntaxError" and words.intersection(defined):
+                self._met(stop.fault, stop.raised)
+        faults, self._faults = self._faults, []
+        return faults
 
     def test_failed(self) -> None:
         """A demonstration of the set's own fails whenever the answer does, or on purpose."""
         self._suspects = [
-            stop.sentence
+            stop.fault.sentence
             for stop in self._stops
             if not stop.origin and (stop.is_students or stop.raised.kind in STOPPED)
         ]
@@ -111,15 +140,53 @@ class Causes:
         stop = next(iter(defining[-1:] + naming), None)
         return (stop.origin or stop) if stop else None
 
-    def _what_happened(self, raised: Raised) -> str:
-        modules = [name for name in raised.absent if set(name.split(".")) <= self._imports]
+    def _behind(self, subject: str, raised: Raised) -> str:
+        if earlier := self.behind_name(_missing_name(raised)):
+            return earlier.cause
+        fault = self._fault(subject, raised)
+        self._met(fault, raised)
+        if not (raised.absent or fault.removed or self._made_below(raised)):
+            return ""
+        self._traced.append(fault.sentence)
+        return fault.sentence
+
+    def _met(self, fault: Fault, raised: Raised) -> None:
+        """A blank, a limit, a rule and a failed assertion are the same for everyone."""
+        if not (raised.mistake[0] or raised.kind == "AssertionError" or fault in self._faults):
+            self._faults.append(fault)
+
+    def _fault(self, subject: str, raised: Raised, source: str = "") -> Fault:
+        modules = (name for name in raised.absent if set(name.split(".")) <= self._imports)
+        absent = list(dict.fromkeys(modules))[:_MOST_NOTES]
+        removed = removals.named(raised.detail)
+        is_newer = raised.kind == "SyntaxError" and newer_syntax.is_newer(source)
+        python = ".".join(platform.python_version_tuple()[:2])
         if raised.absent:
-            listed = " and ".join(list(dict.fromkeys(modules))[:_MOST_NOTES]) or "a package"
-            return f"imports {listed}, which the grader lacks (ModuleNotFoundError)"
-        if raised.kind == "SyntaxError":
-            python = ".".join(platform.python_version_tuple()[:2])
-            return f"has a SyntaxError in the grader's Python {python}: a slip, or newer syntax"
-        return _WHAT_HAPPENED.get(raised.kind, f"raised {raised.kind}")
+            listed = " and ".join(absent) or "a package"
+            what = f"imports {listed}, which the grader lacks (ModuleNotFoundError)"
+        elif removed:
+            what = f"seems to use {removed}, which the grader's newer packages do not allow"
+        elif is_newer:
+            what = f"uses syntax that is newer than the grader's Python {python}"
+        elif raised.kind == "SyntaxError":
+            what = f"has a SyntaxError in the grader's Python {python}"
+        elif below := self._made_below(raised):
+            what = f"needs {_missing_name(raised)}, from the later cell that starts {_start(below)}"
+        else:
+            what = _WHAT_HAPPENED.get(raised.kind, f"raised {raised.kind}")
+        return Fault(raised.kind, f"{subject} {what}.", source, absent, removed, is_newer)
+
+    def _made_below(self, raised: Raised) -> str:
+        """The first cell yet to run that imports or defines the name which was missing."""
+        if not (name := _missing_name(raised)):
+            return ""
+        imports = re.compile(rf"(?m)^(from +[\w.]+ +)?import\b(.*| *\([^)]*)\b{name}\b")
+        makers = (s for s in self._below if imports.search(s) or notebooks.defines(s, name))
+        return next(makers, "")
+
+
+def _start(source: str) -> str:
+    return repr(source.strip().partition("\n")[0][:60])
 
 
 def _missing_name(raised: Raised) -> str:

@@ -2,7 +2,7 @@
 
 import random
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -195,7 +195,8 @@ class _Run:
     ) -> None:
         self._cells = code_cells(notebook)
         self._session, self._memos, self._trust_tests = session, memos, trust_tests
-        self._causes, self._outputs = Causes(), Outputs()
+        self._causes = Causes([c.source for c in self._cells if not notebooks.is_test(c)])
+        self._outputs = Outputs()
         self._namespace = in_grader.Namespace(session, self._causes, notebook.cells)
         self._in_folder, self._given = folder.entered, GivenVariables(self._namespace)
 
@@ -231,6 +232,8 @@ class _Run:
                 self._causes.ran(cell.source, ran.raised, is_students=_is_students(cell))
             elif _failed(cell, ran):
                 self._causes.test_failed()
+            if faults := self._causes.take_faults(cell.source if notebooks.is_test(cell) else ""):
+                found[-1] = found[-1] | {"faults": list(map(asdict, faults))}
             if is_here and not restores and self._is_in_doubt(cell, ran):
                 in_doubt.append(place)
         stamps = {"lacks_a_package": True} if self._causes.lacks_a_package else {}

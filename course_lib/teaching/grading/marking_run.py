@@ -11,6 +11,7 @@ from course_lib.teaching.grading import (
     skipped_checks,
     solved,
     unrepaired,
+    worked_for_them,
 )
 from course_lib.teaching.grading.judge import Runner
 from course_lib.teaching.grading.sandbox.materials import Materials
@@ -28,4 +29,5 @@ def run_for_marks(
     other_forms.compare(notebook, run, solutions)
     solved.note_doubts(notebook)
     skipped_checks.note_doubts(notebook)
+    worked_for_them.note_doubts(notebook, run)
     unrepaired.compare(notebook, run)

@@ -19,6 +19,7 @@ from course_lib.teaching.grading import (
     solved,
     their_edition,
     unrepaired,
+    worked_for_them,
 )
 from course_lib.teaching.grading.edition import Edition
 from course_lib.teaching.grading.judge import Settings
@@ -100,6 +101,7 @@ class Grader:
             moved.stamp(notebook, submitted, form, [present, *released])
         pictures.keep(notebook, submitted)
         unrepaired.attach(notebook, submitted, form, [present, *released])
+        worked_for_them.attach(notebook, submitted, form)
         notebook.metadata.course.update(handed_in=files.digest(content), tests=self.tests)
         return notebook
 

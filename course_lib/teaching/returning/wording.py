@@ -80,7 +80,6 @@ _PHRASES = {
     "An answer may not call course_lib, which is the reference.": (
         "Your answer uses course_lib. Answers may use only its data sets and plots."
     ),
-    ": a slip, or newer syntax": ". It may be a typing mistake, or need a newer Python",
     "the grader has only the set's own files": "only the files that came with the set are there",
     "the grader allows no network or outside files": "grading allows no network or other files",
 }

@@ -1,0 +1,173 @@
+"""Marks lost to the grader's versions, or to a leftover blank, are not final. Slips are."""
+
+import sys
+import warnings
+
+import numpy as np
+import pytest
+import quiz
+from nbformat import from_dict
+from nbformat.v4 import new_code_cell as code
+from nbformat.v4 import new_notebook, new_output
+from own_sets import plain_test
+from running import marks, runner
+
+from course_lib.checks import Problem, removals
+from course_lib.teaching import notebooks
+from course_lib.teaching.grading import newer_syntax, solved, worked_for_them
+from course_lib.teaching.grading.marking_run import run_for_marks
+from course_lib.teaching.grading.rebuild import blank_form, rebuild
+
+FORM = blank_form(new_notebook(cells=quiz.cells(set_up="import math, numpy as np")))
+ANSWER, CHECK = 2, 3
+PASSED = new_output("stream", text="✓ size passes its visible check. The marks come from")
+NESTED = quiz.RIGHT + '\nprint(f"{ {"a": 1}["a"] }")'
+STUB = "def size(x):\n    # see my own cell\n    raise NotImplementedError()"
+needs_new_numpy = pytest.mark.skipif(hasattr(np, "trapz"), reason="this NumPy removes nothing")
+
+
+def size(expression):
+    return f"def size(x):\n    return {expression}"
+
+
+def failed(message):
+    return new_output("error", ename="CheckFailed", evalue=message, traceback=[])
+
+
+def graded(source, check=None, *, above="", below="", python=None, form=FORM):
+    """The mark, and why it is held. If the `check` has an output, the answer has run too."""
+    work = from_dict(form)
+    work.cells[ANSWER].source = source
+    work.metadata.language_info = from_dict({"version": python})
+    if check:
+        work.cells[CHECK].outputs = [check]
+        work.cells[ANSWER].execution_count = work.cells[CHECK].execution_count = 1
+    work.cells.insert(CHECK + 1, code(below))
+    work.cells.insert(ANSWER, code(above))
+    worked_for_them.attach(notebook := rebuild(work, form), work, form)
+    run_for_marks(notebook, runner(), None)
+    return marks(notebook)[0], solved.doubt(next(filter(notebooks.is_test, notebook.cells)))
+
+
+@needs_new_numpy
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (size("np.trapz([abs(x), abs(x)])"), "numpy.trapz"),
+        ("from numpy import trapz\n" + size("trapz([abs(x), abs(x)])"), "numpy.trapz"),
+        (size("float(np.abs([x]))"), "an array of one element"),
+        (
+            "def size(x):\n    a = np.ones(1)\n    a[0] = np.abs([x])\n    return a[0]",
+            "one element",
+        ),
+    ],
+)
+def test_what_an_older_numpy_allows_is_held(source, cause):
+    mark, doubt = graded(source)
+    assert mark == 0 and cause in doubt
+
+
+@pytest.mark.parametrize(
+    ("source", "check"),
+    [
+        (size("math.fabs(np.array([x, x]))"), None),
+        ("def size(x):\n    a = np.ones(1)\n    a[0] += np.abs([x, x])", None),
+        (size("np.absolut(x)"), None),
+        (size("np.trapz(x)"), failed("AttributeError: module 'numpy' has no attribute 'trapz'")),
+        (size("x if x > 0 else 1 / 0"), PASSED),
+        (size("x"), PASSED),
+        (size("abs(x"), None),
+        ("import absent\n" + size("absent.size(x)"), None),
+        (STUB, PASSED),
+    ],
+)
+def test_a_slip_is_final(source, check):
+    mark, doubt = graded(source, check)
+    assert mark < 4 and not doubt
+
+
+def test_newer_syntax_is_held_even_if_an_earlier_version_is_tested():
+    mark, doubt = graded(NESTED, above=quiz.HALF_RIGHT)
+    assert mark == 4 or "newer than the grader's Python" in doubt
+
+
+def test_an_unknown_syntax_error_is_held_only_if_their_python_may_be_newer():
+    assert "SyntaxError" in graded(size("abs?(x)"), failed("wrong"), python="3.99.0")[1]
+    assert graded(size("abs?(x)"), PASSED, python="3.11.2") == (0, "")
+
+
+def test_a_package_that_they_had_is_held():
+    assert "imports absent" in graded("import absent\n" + size("absent.f(x)"), failed("wrong"))[1]
+
+
+def test_an_import_in_a_later_cell_is_named_and_held():
+    mark, doubt = graded(size("fabs(x)"), PASSED, below="from math import fabs")
+    assert mark == 0 and "needs fabs, from the later cell that starts 'from math" in doubt
+
+
+def test_a_plain_test_is_held_likewise():
+    cells = quiz.cells()
+    cells[CHECK] = plain_test("size_test", "assert size(-1) == 1", 4)
+    form, ran = blank_form(new_notebook(cells=cells)), new_output("stream", text="")
+    assert "raised NameError" in graded(size("fabs(x)"), ran, form=form)[1]
+    assert graded(size("x"), ran, form=form) == (0, "")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        'f"{r["low"]:.2f}"',
+        "f'{'\\n'.join(rows)!r:>{widths['a']}} {{'",
+        'f"{f"{x = }"}" "more"',
+        'f"{x +\n 1}"',
+        "%time x = 1\ntype Pair[T] = tuple[T, T]",
+        "def first[T: list[int]](x: T): ...",
+    ],
+)
+def test_newer_syntax_is_told_from_a_slip(source):
+    """Python 3.13 accepts each, magics aside."""
+    assert newer_syntax.is_newer(source) == (sys.version_info < (3, 12))
+    assert not newer_syntax.is_newer(source + "\nx = (")
+
+
+@pytest.mark.parametrize("source", ['f"{x"', 'f"{x y}"', 'f"{}"', 'f"x}"', 'f"{x!2f}"', '"a"b"'])
+def test_a_broken_string_is_not_newer_syntax(source):
+    assert not newer_syntax.is_newer(source)
+
+
+@pytest.mark.parametrize("place", ["above", "below"])
+@pytest.mark.parametrize(
+    "stub",
+    [
+        STUB,
+        'def size(x):\n    """Mine is nearby."""\n    ...',
+        "def size(x):\n    # nothing but a comment",
+        "%%time\ndef size(x: float):\n    pass\nprint('see my own cell')",
+    ],
+)
+def test_a_stub_gives_way_to_the_answer(stub, place):
+    assert graded(stub, **{place: quiz.RIGHT}) == (4, "")
+
+
+def test_the_rest_of_a_stubs_cell_still_runs():
+    assert graded(f"from math import fabs\n{STUB}", above=size("fabs(x)")) == (4, "")
+
+
+def test_not_answered_is_held_if_the_function_is_written_too():
+    begun = "def size(x):\n    y = x\n    raise NotImplementedError()"
+    assert "not answered" in graded(begun, below=quiz.RIGHT)[1]
+    assert "not answered" in graded(f"{quiz.RIGHT}\n{STUB}")[1]
+    assert graded(begun, below=STUB) == (0, "")
+
+
+@pytest.mark.parametrize("category", [DeprecationWarning, RuntimeWarning])
+def test_a_check_tells_of_a_deprecation(category, capsys):
+    def size(x):
+        warnings.warn("`trapz` is deprecated", category, stacklevel=1)
+        return x
+
+    problem = Problem("size", {"size": size}, reread={})
+    problem.example("two", dict(x=2.0), 2.0)
+    with pytest.warns(category):
+        problem.result()
+    assert (removals.ADVICE in capsys.readouterr().out) == (category is DeprecationWarning)
