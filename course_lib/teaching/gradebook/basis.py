@@ -1,5 +1,6 @@
 """What marks are a statement about: one answer, under one set of tests."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
@@ -36,10 +37,13 @@ class Basis:
     in_kernel: str = field(default="", compare=False)
     # Why a test's mark may be wrong, if it may: see `solved.doubt`.
     doubt: str = field(default="", compare=False)
-    # How many of the cells that a marker reads ended in an error, or were stopped by a limit.
+    # How many cells, of those that a marker reads or that lead up to them, ended in an error or
+    # were stopped by a limit.
     failed: int = field(default=0, compare=False)
     # How far those got. A cell may get further, and still end in an error.
     failures: str = field(default="", compare=False)
+    # How many plots and values the code shows that is marked in its problem.
+    displays: int = field(default=0, compare=False)
     # If its answer is blank, the stem of a notebook in which the student may have given it.
     elsewhere: str = field(default="", compare=False)
     # Whether a marker reads the student's code, or any code's output.
@@ -61,34 +65,52 @@ class Basis:
         current = self.other_files
         return {tag: name for name, tag in self.arrived if any(d.startswith(tag) for d in current)}
 
+    def is_best(self, score: float | None) -> bool:
+        """Whether a mark cannot rise. A cell that has no points is there for extra credit."""
+        return self.points > 0 and score == self.points
+
     def change_to(self, now: Self, score: float | None = None) -> str:
-        """How a manual mark that was given on this basis is out of date `now`, or "".
+        """Every way in which a manual mark that was given on this basis is out of date `now`.
 
         If its `score` is full marks, work that is only added cannot bear on it.
         """
+        return ", and ".join([*self._changes_of_work(now, score), *self.changes_of_run(now, score)])
+
+    def _changes_of_work(self, now: Self, score: float | None) -> Iterator[str]:
         had, has = ({*each.beside, *each.other_files} for each in (self, now))
-        may_add = score == self.points and had <= has
+        may_add = self.is_best(score) and had <= has
         is_new_file = self.file != now.file
         has_new_notebook = is_new_file or not {*now.other_notebooks} <= {*self.other_notebooks}
         is_other = is_new_file and self.context != now.context
         is_other |= has_new_notebook and self.beside != now.beside and not may_add
         if self.words != now.words or is_other:
-            return f"was handed in anew after it was marked{self._what_changed(now)}"
+            yield f"was handed in anew after it was marked{self._what_changed(now)}"
         if self.arrived != now.arrived and not may_add:
             file = repr(now.arrived[-1][0]) if now.arrived else "another file"
-            return f"was marked before {file} arrived, which may be part of it"
+            yield f"was marked before {file} arrived, which may be part of it"
+
+    def changes_of_run(self, now: Self, score: float | None = None) -> Iterator[str]:
+        """Those of the ways that need no change to the student's work."""
         if self.points != now.points:
-            return f"was marked out of {self.points:g}, and is now out of {now.points:g}"
-        if self.automatic != now.automatic:
-            return "has another automatic mark than when it was marked by hand"
+            yield f"was marked out of {self.points:g}, and is now out of {now.points:g}"
+        elif self.automatic != now.automatic:
+            yield "has another automatic mark than when it was marked by hand"
         if self.failed > now.failed:
-            return "was marked when an error or a limit had stopped its code, and more now runs"
-        if self.failures and now.failures and self.failures != now.failures:
-            return "was marked when an error had stopped its code, which now runs differently"
-        return ""
+            yield "was marked when an error or a limit had stopped its code, and more now runs"
+        elif self.failures and now.failures and self.failures != now.failures:
+            yield "was marked when an error had stopped its code, which now runs differently"
+        elif self.displays < now.displays and not self.is_best(score):
+            yield "was marked without a plot or a value that its code now shows"
+
+    def is_handed_in_anew(self, now: Self) -> bool:
+        return any(replace(self, arrived=now.arrived)._changes_of_work(now, None))
+
+    def has_the_same_answer(self, now: Self) -> bool:
+        """In the cell itself."""
+        return self.words == now.words and (not self.own or self.own == now.own)
 
     def _what_changed(self, now: Self) -> str:
-        if self.words != now.words or (self.own and self.own != now.own):
+        if not self.has_the_same_answer(now):
             return ", with changes to the answer itself"
         return ", with changes only in other cells" if self.own else ""
 
@@ -105,7 +127,7 @@ class Basis:
 
     def is_still(self, now: Self, score: float | None = None) -> bool:
         """Whether neither the answer nor the problem has changed, so far as bears on `score`."""
-        may_be_our_fault = score != self.points and (
+        may_be_our_fault = not self.is_best(score) and (
             self.ran_otherwise(now) or self.had_another_model(now)
         )
         return not (self.change_to(now, score) or self.is_reworded(now) or may_be_our_fault)

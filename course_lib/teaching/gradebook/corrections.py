@@ -48,29 +48,47 @@ class Corrections:
                     self._changes[cell_key(name, stem, cell)] = sorted(changes)
 
     def doubt(self, student: str, cell: str, grade: Grade, grading: Grading) -> str:
-        """Why the mark of a cell may not be for the problem that the set now has, or ""."""
-        now, command = grading.cells[cell], f"`course confirm {self._name} {quote(cell)}`"
+        """Why the mark of a cell may not be for the problem that the set now has, or "".
+
+        It gives every reason, since `confirm` settles them all.
+        """
+        now = grading.cells[cell]
         given_on = grading.basis_of(grade) if is_marked_by_hand(grade) else None
-        if given_on and self.is_for_another_question(cell, given_on):
-            return (
-                f"The question of {cell!r} has changed since it was marked. If it asks the same, "
-                f"run {command}; if not, mark it again once the set is regraded."
-            )
+        of_edition = self._about_their_edition(student, cell, grade, now, given_on)
+        if not given_on or not (changes := self._since_marking(cell, grade, given_on, now)):
+            return of_edition
+        changed = " and ".join(changes)
+        of_marking = (
+            f"{cell!r} was marked before {changed} changed. Regrade, and look at it again with "
+            f"`course mark {self._name}`. To let the mark stand, run `course confirm {self._name} "
+            f"{quote(cell)}`; for every problem, `course confirm {self._name}`."
+        )
+        says_more = any(each not in changed for each in self._changes.get(cell, []))
+        if says_more or may_be_elsewhere(grade, now):
+            return f"{of_marking} {of_edition}".strip()
+        return of_marking
+
+    def _since_marking(self, cell: str, grade: Grade, given_on: Basis, now: Basis) -> list[str]:
+        """What has changed in the set that bears on a mark which was given by hand."""
+        changes = ["the question"] if self.is_for_another_question(cell, given_on) else []
+        score = now.automatic if grade.manual_score is None else grade.manual_score
+        if score is not None and now.file and not now.is_best(score):
+            present = self._under_present_set(cell, now)
+            if given_on.ran_otherwise(present):
+                changes.append("the given code or the set's files")
+            if given_on.had_another_model(present):
+                changes.append("its model answer")
+        return changes
+
+    def _about_their_edition(
+        self, student: str, cell: str, grade: Grade, now: Basis, given_on: Basis | None
+    ) -> str:
+        """Or about an answer that may be in another of their files."""
+        command = f"`course confirm {self._name} {quote(cell)}`"
         score = now.automatic if grade.manual_score is None else grade.manual_score
         is_elsewhere = may_be_elsewhere(grade, now)
         if score is None or score >= now.points or not (now.file or is_elsewhere):
             return ""
-        if given_on and given_on.ran_otherwise(self._under_present_set(cell, now)):
-            return (
-                f"{cell!r} was marked before the given code or the set's files changed. Look at "
-                f"it again with `course mark {self._name}`, or to count it as {score:g} run "
-                f"{command}; for the whole class, `course confirm {self._name}`."
-            )
-        if given_on and given_on.had_another_model(self._under_present_set(cell, now)):
-            return (
-                f"{cell!r} was marked before its model answer changed. Regrade, and look at it "
-                f"again with `course mark {self._name}`, or to count it as {score:g} run {command}."
-            )
         is_prose = given_on and given_on.asked and not (given_on.shows_code or now.shows_code)
         if grade.manual_score is not None and (now.is_test or is_prose):
             return ""  # an override, or prose that was marked under the student's own edition

@@ -7,7 +7,7 @@ from shlex import quote
 from nbgrader.api import Grade, Gradebook
 
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook.basis import Grading
+from course_lib.teaching.gradebook.basis import Basis, Grading
 from course_lib.teaching.gradebook.corrections import Corrections
 from course_lib.teaching.gradebook.lost_marks import Lost, unsettled
 from course_lib.teaching.gradebook.markers import disputed_cells
@@ -84,53 +84,68 @@ class DoubtfulMarks:
         return f"{lost.what}. {lost.advice} run `{command}`."
 
     def _doubts(self, student: str, grading: Grading | None) -> dict[str, str]:
-        """The marks that a marker must look at again, and why."""
-        doubts, in_dispute = {}, disputed_cells(self._gradebook, self._name, student)
-        reweighed = self._reweighed.doubts(student)
+        """The marks that a marker must look at again, each with all its reasons.
+
+        One action may settle several, so none may hide another.
+        """
+        in_dispute = disputed_cells(self._gradebook, self._name, student)
+        of_markers = self._reweighed.doubts(student) | {
+            cell: f"Markers disagree on {cell!r}; run `course mark {self._name}`."
+            for cell in in_dispute
+        }
+        doubts = {}
         for cell, grade in grades_of(self._gradebook.find_submission(self._name, student)).items():
-            score = grade.manual_score
-            if score is not None and not 0 <= score <= grade.max_score:
-                doubts[cell] = (
-                    f"The mark for {cell!r} is {score:g} out of {grade.max_score:g}; "
-                    "correct it, or give it as extra credit."
-                )
-            elif not math.isfinite(grade.extra_credit or 0):
-                doubts[cell] = f"The extra credit for {cell!r} is {grade.extra_credit}; correct it."
-            elif cell in in_dispute:
-                doubts[cell] = f"Markers disagree on {cell!r}; run `course mark {self._name}`."
-            elif cell in reweighed:
-                doubts[cell] = reweighed[cell]
-            elif grading and (change := _change_of_answer(cell, grade, grading)):
-                is_test = grading.cells[cell].is_test
-                on_a_page = "" if is_test else f"mark it with `course mark {self._name}`, or "
-                doubts[cell] = (
-                    f"The answer {cell!r} {change}; {on_a_page}"
-                    "in formgrader change the mark, or Resolve it."
-                )
-            elif grading and (why := self._corrections.doubt(student, cell, grade, grading)):
-                doubts[cell] = why
-            elif grading and score is None and (more := grading.cells[cell].unrepaired):
-                doubts[cell] = (
-                    f"{cell!r} earns {grade.auto_score:g} once the notebook is put in order, but "
-                    f"{more:g} just as it was handed in; enter its mark in formgrader."
-                )
-            elif grading and score is None and grading.cells[cell].not_compared:
-                doubts[cell] = (
-                    f"{cell!r} earns {grade.auto_score:g} once the notebook is put in order, and "
-                    "could not be tried as it was handed in; enter its mark in formgrader."
-                )
-            elif grading and score is None and (why := grading.cells[cell].doubt):
-                doubts[cell] = (
-                    f"{cell!r} earns {grade.auto_score:g}, but {why}; read the code, and enter "
-                    "its mark in formgrader."
-                )
-            elif grading and score is None and (other := grading.cells[cell].in_kernel):
-                doubts[cell] = (
-                    f"{cell!r} earns {grade.auto_score:g}, but {other} when the test shares the "
-                    "notebook's variables, as in a kernel; read the code, and enter its mark in "
-                    "formgrader."
-                )
+            reasons = [_out_of_range(cell, grade), of_markers.get(cell, "")]
+            if grading:
+                reasons.append(self._about_a_change(cell, grade, grading))
+                reasons.append(self._corrections.doubt(student, cell, grade, grading))
+                reasons.append(_about_the_test(cell, grade, grading.cells[cell]))
+            if any(reasons):
+                doubts[cell] = " ".join(filter(None, reasons))
         return doubts
+
+    def _about_a_change(self, cell: str, grade: Grade, grading: Grading) -> str:
+        if not (change := _change_of_answer(cell, grade, grading)):
+            return ""
+        advice = "in formgrader change the mark, or Resolve it"
+        if not grading.cells[cell].is_test:
+            advice = f"mark it with `course mark {self._name}`, or {advice}"
+        return f"The answer {cell!r} {change}; {advice}."
+
+
+def _out_of_range(cell: str, grade: Grade) -> str:
+    score = grade.manual_score
+    if score is not None and not 0 <= score <= grade.max_score:
+        return (
+            f"The mark for {cell!r} is {score:g} out of {grade.max_score:g}; "
+            "correct it, or give it as extra credit."
+        )
+    if not math.isfinite(grade.extra_credit or 0):
+        return f"The extra credit for {cell!r} is {grade.extra_credit}; correct it."
+    return ""
+
+
+def _about_the_test(cell: str, grade: Grade, basis: Basis) -> str:
+    """Why its automatic mark may be wrong, unless someone has entered another."""
+    if grade.manual_score is not None:
+        return ""
+    reasons = []
+    if basis.unrepaired:
+        reasons.append(f"{basis.unrepaired:g} just as it was handed in, before it was put in order")
+    if basis.not_compared:
+        reasons.append("it was put in order, and could not be tried as it was handed in")
+    if basis.doubt:
+        reasons.append(basis.doubt)
+    if basis.in_kernel:
+        reasons.append(
+            f"{basis.in_kernel} when the test shares the notebook's variables, as in a kernel"
+        )
+    if not reasons:
+        return ""
+    return (
+        f"{cell!r} earns {grade.auto_score:g}, but {'; and '.join(reasons)}; read the code, and "
+        "enter its mark in formgrader."
+    )
 
 
 def _change_of_answer(cell: str, grade: Grade, grading: Grading) -> str:

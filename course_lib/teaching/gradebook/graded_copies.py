@@ -13,6 +13,7 @@ from course_lib.teaching.gradebook.basis import Basis
 from course_lib.teaching.grading import added, moved, pictures, solved
 from course_lib.teaching.grading.spans import problem_span
 from course_lib.teaching.sets.problem_set import cell_key
+from course_lib.teaching.sets.rubrics import is_for_a_marker
 
 
 def set_bases(name: str, graded: Mapping[str, NotebookNode]) -> dict[str, Basis]:
@@ -64,7 +65,8 @@ def bases(graded: NotebookNode, file: str, others: Sequence[NotebookNode] = ()) 
         elif is_test:
             own = _code(filter(notebooks.is_answer, cells[:place]))
         automatic = nbgrader_internals.score(cell) if notebooks.is_graded(cell) else None
-        failed = [cells[each] for each in span if _has_failed(cells[each])]
+        was_run = cells[: span.stop] if shows_code else [cells[each] for each in span]
+        failed = list(filter(has_failed, was_run))
         found[cell.metadata.nbgrader.grade_id] = Basis(
             file,
             _digest(words),
@@ -82,6 +84,7 @@ def bases(graded: NotebookNode, file: str, others: Sequence[NotebookNode] = ()) 
             in_kernel=cell.metadata.get("in_kernel", ""),
             failed=len(failed),
             failures=_digest(list(map(_how_far, failed))) if failed else "",
+            displays=sum(_displays(cells[each]) for each in span if is_for_a_marker(cells[each])),
             shows_code=shows_code,
             run_with=cell.metadata.get("run_with", []),
             beside=sorted(shown if is_test else shown | notes),
@@ -103,7 +106,7 @@ def _is_run_for_a_marker(cell: NotebookNode) -> bool:
     return cell.cell_type == "code" and (_is_students(cell) or bool(cell.get("outputs")))
 
 
-def _has_failed(cell: NotebookNode) -> bool:
+def has_failed(cell: NotebookNode) -> bool:
     """A test's verdict does not count, nor does the error that a blank raises."""
     errors = {output.get("ename") for output in cell.get("outputs", [])}
     return bool(errors - {None, "NotImplementedError"}) and not notebooks.is_test(cell)
@@ -114,7 +117,11 @@ def _how_far(cell: NotebookNode) -> list[object]:
     errors = [f"{each.ename} {each.evalue}" for each in cell.outputs if "ename" in each]
     printed = "".join(each.text for each in cell.outputs if each.get("name") == "stdout")
     words = [word for error in errors for word in error.split() if not re.search(r"[\d/]", word)]
-    return [words, printed.count("\n"), sum("data" in each for each in cell.outputs)]
+    return [words, printed.count("\n"), _displays(cell)]
+
+
+def _displays(cell: NotebookNode) -> int:
+    return sum("data" in each for each in cell.get("outputs", []))
 
 
 def _is_students(cell: NotebookNode) -> bool:

@@ -65,13 +65,15 @@ class Marking:
     def as_it_stands(self, grade: Grade, grading: Grading) -> Self:
         """Once the answer has changed, or the mark in formgrader, no imported assessment stands.
 
-        A mark that was merely resolved there still rests on its ticks.
+        A mark that was merely resolved there still rests on its ticks, and is still in dispute.
         """
         if self.is_current(grade, grading):
             return self
         basis, score = grading.cells[key_of(grade)], valid_score(grade, grading)
         if score is None:
             return replace(self, basis=basis, assessments=[], score=None)
+        if self.is_disputed and self.score == score and self.basis.has_the_same_answer(basis):
+            return replace(self, basis=basis)
         # The count tells it from the same mark as it stood before some import replaced it.
         version = f"{FORMGRADER} {score:g} after {len(self.seen)}"
         given = Assessment(FORMGRADER, score, "", None, "", [version], basis.question)
@@ -143,7 +145,7 @@ def current_markings(gradebook: Gradebook, name: str, student: str) -> dict[str,
 def disputed_cells(gradebook: Gradebook, name: str, student: str) -> set[str]:
     """The `cell_key` of each answer on which markers disagree."""
     disputed = {k: m for k, m in read_markings(gradebook, name, student).items() if m.is_disputed}
-    if not disputed:
+    if not disputed or not (grading := read_grading(gradebook, name, student)):
         return set()
     grades = grades_of(gradebook.find_submission(name, student))
     # A blank in which they found work must not fall back to 0 when something else changes.
@@ -153,7 +155,8 @@ def disputed_cells(gradebook: Gradebook, name: str, student: str) -> set[str]:
         if key in disputed and disputed[key].score is None
         if grade.manual_score is None and grade.auto_score is not None
     }
-    return blanks | (disputed.keys() & current_markings(gradebook, name, student))
+    present = disputed.keys() & grades.keys() & grading.cells.keys()
+    return blanks | {k for k in present if disputed[k].as_it_stands(grades[k], grading).is_disputed}
 
 
 def read_ticks(

@@ -91,7 +91,7 @@ def test_a_replaced_question_is_marked_again(marked):
     marked.collect({"bo_2_2_quiz.ipynb": marked.attempt(written="")})
     marked.write(asking("Name a function that has no inverse."))
     marked.run("grade quiz")
-    assert "question of 'written' has changed" in marked.total()
+    assert "'written' was marked before the question" in marked.total()
     assert "another edition of 'written'" in marked.total("2")
     marked.mark(2)
     assert "another edition of 'written'" in marked.total()
@@ -234,7 +234,7 @@ def test_neither_an_override_nor_a_confirmed_zero_passes_to_a_replacement(quiz):
     quiz.collect({"ann_1_1_quiz.ipynb": wrong, "bo_2_2_quiz.ipynb": wrong})
     quiz.run("grade quiz"), quiz.mark(3, "size_test")
     replace_with("length")
-    assert "question of 'size_test' has changed" in quiz.total()
+    assert "'size_test' was marked before the question" in quiz.total()
     quiz.run("confirm quiz size_test 2"), quiz.run("confirm quiz written 2")
     assert quiz.total("2") == 0
     replace_with("modulus")

@@ -279,5 +279,5 @@ def test_taking_a_set_away_changes_no_mark_and_ends_no_hold(marked):
     source[1].source, source[4].source = "## Size\nRound up.", "## Why\nProve it."
     marked.write(source), marked.run("release quiz")
     marked.collect({"ann_1_2_quiz.pdf": b"%PDF"})
-    for reason in ("since it was waived", "question of 'written' has changed", "came later"):
+    for reason in ("since it was waived", "before the question changed", "came later"):
         assert reason in without_the_set()

@@ -234,7 +234,7 @@ def test_a_question_that_was_replaced_before_the_upgrade_holds_its_marks(old, is
     old.write(source)
     for step in ("submitted", "autograded") if is_cleared_away else ():
         shutil.rmtree(old.root / step / "1")
-    assert "The question of 'written' has changed" in held(old, "1")
+    assert "'written' was marked before the question" in held(old, "1")
     old.run("confirm quiz written")
     assert "question" not in held(old, "1")
 

@@ -1,15 +1,19 @@
 """A mark by hand is given to the output beside an answer too, and to what the answer points to."""
 
 import json
+from dataclasses import replace
 
 import pytest
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from quiz import HALF_RIGHT, RIGHT, SOLUTION, cells, labelled
 
+from course_lib.teaching.course import Course
 from course_lib.teaching.demo import simulate
+from course_lib.teaching.gradebook.basis import Basis
 from course_lib.teaching.gradebook.graded_copies import bases
 from course_lib.teaching.grading.rebuild import blank_form, rebuild
 from course_lib.teaching.grading.run_with import run_with
+from course_lib.teaching.sets.rubrics import model_digests
 
 
 def source(**changes):
@@ -95,3 +99,55 @@ def test_marks_lost_on_faulty_data_are_held_though_their_edition_has_the_right_d
     assert quiz.total("2") == 6
     quiz.run("confirm quiz")
     assert quiz.total() == 1
+
+
+def with_output(cell_id, *outputs):
+    plot = labelled(new_code_cell(SOLUTION.format("")), "plot", solution=True, points=6)
+    form, work = (blank_form(new_notebook(cells=[*source(), plot])) for _ in range(2))
+    answers = dict(size=RIGHT, written="So.", plot="size(-1)", discussion="Even.")
+    for cell in work.cells:
+        cell.source = answers.get(cell.id, cell.source)
+    graded = rebuild(work, form)
+    next(cell for cell in graded.cells if cell.id == cell_id).outputs = list(outputs)
+    return bases(graded, "the same file")
+
+
+def test_a_cell_above_was_stopped_and_now_runs():
+    stopped = new_output("error", ename="TimeoutError", evalue="", traceback=[])
+    assert held(with_output("size", stopped), with_output("size")) == {"discussion"}
+
+
+def test_code_now_shows_what_its_marker_missed():
+    then, now = (
+        with_output("plot"),
+        with_output("plot", new_output("display_data", {"text/plain": "1"})),
+    )
+    assert "without a plot or a value" in then["plot"].change_to(now["plot"], 1)
+    assert not then["plot"].change_to(now["plot"], 6) and not now["plot"].change_to(then["plot"], 1)
+
+
+def test_a_model_answer_includes_the_solutions_code_that_it_calls(quiz):
+    def digests(model, old, new):
+        plot = labelled(new_code_cell(SOLUTION.format(model)), "plot", solution=True, points=6)
+        changed = [*cells(), labelled(new_markdown_cell("## Draw"), "draw"), plot]
+        changed[2].source = changed[2].source.replace(old, new)
+        quiz.write(changed)
+        return model_digests(Course(quiz.root).problem_set("quiz"))
+
+    first, corrected = digests("plot(size(-1))", "", ""), digests("plot(size(-1))", "abs(", "len(")
+    assert first["plot"] != corrected["plot"] and first["written"] == corrected["written"]
+    assert first == digests("plot(size(-1))", "abs(x)", "abs(x)  # the size")
+    assert digests("plot(1)", "", "") == digests("plot(1)", "abs(", "len(")
+
+
+def test_a_bonus_with_no_points_has_no_full_marks():
+    then = Basis("file", "words", "context", points=0, automatic=None, model="wrong")
+    assert not then.is_still(replace(then, model="right"), score=0)
+
+
+def test_a_hold_gives_every_reason_that_one_command_would_settle(marked):
+    changed = cells()
+    changed[4].source += " Be brief."
+    changed[5].source = SOLUTION.format("On second thoughts, no.")
+    marked.write(changed)
+    assert "before the question and its model answer changed" in marked.total()

@@ -65,8 +65,8 @@ def test_a_mark_that_a_repair_cost_is_held_until_it_is_entered(homework):
         hand_in(homework, student, notebook)
 
     said = homework.run("grade hw")
-    assert "'scale_test' earns 0 once the notebook is put in order, but 2 just as" in said
-    assert "'total_test' earns 0 once" in homework.total("below")
+    assert "'scale_test' earns 0, but 2 just as" in said
+    assert "'total_test' earns 0, but 1" in homework.total("below")
     assert homework.total("wrong") == 2
     homework.run("confirm hw")
     assert "enter its mark in formgrader" in homework.total("split")

@@ -28,6 +28,7 @@ class Earlier:
     basis: Basis | None  # what it was given on, if that is known
     assessment: Assessment | None  # if it came from a marking page
     marking: Marking | None  # what counts again if the question is confirmed
+    was_disputed: bool
 
 
 @dataclass(frozen=True)
@@ -127,9 +128,11 @@ def _earlier(grade: Grade, grading: Grading, marking: Marking | None) -> Earlier
     assessments = marking.assessments if marking else []
     agreeing = (each for each in reversed(assessments) if each.score == grade.manual_score)
     now = grading.cells[key_of(grade)]
+    was_disputed = bool(marking and marking.is_disputed and marking.score == grade.manual_score)
     if marking and (marking.score != grade.manual_score or marking.basis.change_to(now)):
         marking = None
-    return Earlier(grade.manual_score, grading.basis_of(grade), next(agreeing, None), marking)
+    basis = grading.basis_of(grade)
+    return Earlier(grade.manual_score, basis, next(agreeing, None), marking, was_disputed)
 
 
 def disagreements(students: Class) -> list[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """What a marking page holds, as the data that its scripts read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -122,6 +122,8 @@ class Content:
             history=answer.history,
         )
         notice, to_keep = _notice(answer), _mark_to_keep(answer)
+        if to_keep and answer.earlier and answer.earlier.was_disputed:
+            notice, to_keep = f"{notice} Markers disagreed on that mark.", None
         given = answer.earlier and answer.earlier.assessment
         if to_keep and given and rival(given, answer.rubric.weights, self._keys.rubrics):
             notice, to_keep = f"{notice} The rubric now gives its ticks another mark.", None
@@ -182,26 +184,32 @@ def _mark_to_keep(answer: Answer) -> Data | None:
 
 
 def _change(then: Basis | None, now: Basis) -> str:
-    """Why a mark that was given `then` does not count `now`."""
+    """Every reason why a mark that was given `then` does not count `now`."""
     if then is None:
         return "The answer may have changed since."
     if then.is_still(now):
         return "That is out of range."
-    if not then.change_to(now):
-        if then.is_reworded(now):
-            return "The question has been reworded since."
-        if then.had_another_model(now):
-            return "The model answer has changed since."
-        return "The given code or the set's files have changed since, and so may the output."
+    return " ".join(_changes(then, now))
+
+
+def _changes(then: Basis, now: Basis) -> Iterator[str]:
+    if then.is_handed_in_anew(now):
+        again = "The student has handed in again"
+        if not then.has_the_same_answer(now):
+            yield f"{again}, and this answer itself has changed."
+        elif then.own:
+            yield f"{again}. This answer is the same: only other cells changed."
+        else:
+            yield f"{again}, and the work may have changed."
     if then.arrived != now.arrived:  # its name may be the student's
-        return "The student has since sent another file, such as a scan: ask the instructor for it."
-    if not then.change_to(replace(now, points=then.points, automatic=then.automatic)):
-        return f"The answer is the same, but it {then.change_to(now)}."
-    if then.words != now.words or (then.own and then.own != now.own):
-        return "The student has handed in again, and this answer itself has changed."
-    if then.own:
-        return "The student has handed in again. This answer is the same: only other cells changed."
-    return "The student has handed in again, and the work may have changed."
+        yield "The student has since sent another file, such as a scan: ask the instructor for it."
+    yield from (f"It {change}." for change in then.changes_of_run(now))
+    if then.is_reworded(now):
+        yield "The question has been reworded since."
+    if then.had_another_model(now):
+        yield "The model answer has changed since."
+    if then.ran_otherwise(now):
+        yield "The given code or the set's files have changed since, and so may the output."
 
 
 def _notice(answer: Answer) -> str:

@@ -7,6 +7,7 @@ from markupsafe import Markup
 from nbformat import NotebookNode
 
 from course_lib.teaching import nbgrader_internals, notebooks, rendering
+from course_lib.teaching.gradebook.graded_copies import has_failed
 from course_lib.teaching.grading.questions import is_prose
 from course_lib.teaching.grading.spans import problem_span
 from course_lib.teaching.headings import headings
@@ -16,6 +17,10 @@ from course_lib.teaching.sets.rubrics import Question, is_for_a_marker
 _CELL = Markup('<div class="cell"><p class="caption">{}</p>{}</div>')
 _TEXT = Markup('<div class="typeset">{}</div><pre class="source">{}</pre>')  # the page shows one
 _PICTURE_DATA = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]+")
+_FAILED_ABOVE = (
+    "A cell above this problem ended in an error or was stopped by a limit, which may have "
+    "changed the output here."
+)
 
 
 class Work:
@@ -40,6 +45,9 @@ class Work:
         """What the grader noticed about these cells."""
         words = "|".join([*map(re.escape, self._ids), "student's own"])
         about = [n for n in notebooks.notes(self._graded) if re.search(rf"\b({words})\b", n)]
+        has_code = any(self._cells[i].cell_type == "code" for i in self._span)
+        if has_code and any(map(has_failed, self._cells[: self._span.start])):
+            about.append(_FAILED_ABOVE)
         return [self._names.hide(note) for note in about]
 
     def _other(self) -> Iterator[Markup]:

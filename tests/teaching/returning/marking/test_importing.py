@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 
 from marking_pages import RUBRIC, STUDENTS, set_cells
+from nbformat.v4 import new_markdown_cell
 
 CHERRIES, DATES = "51003", "51004"
 
@@ -264,7 +265,7 @@ def test_what_markers_gave_before_a_rewording_is_neither_forgotten_nor_taken_for
     assert team.total("51002") == 10
     cleared = team.save("Cy", team.entry("Bananas", None, after=newer))
     assert "had 5 before" in team.take(cleared, team.save("Ann", *changes), status=1)
-    assert "question of 'written' has changed" in team.total("51002")
+    assert "'written' was marked before the question" in team.total("51002")
     team.run("confirm quiz")
     rows = team.rows()
     assert "Awaits" in rows[DATES]["remark"] and "disagree" in rows[CHERRIES]["remark"]
@@ -385,3 +386,19 @@ def test_neither_a_blanks_zero_nor_an_earlier_mark_is_final_in_the_place_of_a_re
     team.take(refused, status=1)
     rows = team.rows()
     assert (rows[DATES]["total"], rows["51005"]["total"]) == ("6", "4")
+
+
+def test_a_disagreement_outlasts_a_resubmission_of_the_same_answer(team):
+    files = team.save("Ann", team.entry("Dates", 2)), team.save("Bob", team.entry("Dates", 5))
+    team.take(files[0]), team.take(files[1], status=1)
+    work = json.loads(team.work("Dates"))
+    work["cells"].append(new_markdown_cell("Sorry, I ran out of time for the plot."))
+    team.collect({"deltadee_51004_2_quiz.ipynb": json.dumps(work).encode()})
+    team.run("grade quiz"), team.run("mark quiz")
+    state = team.written_on()["Dates"]
+    assert state["earlier"] is None and "Markers disagreed" in state["notice"]
+    team.mark(2, student="51004"), team.mark(0, "plot", "51004")
+    assert "Markers disagree" in team.total("51004")
+    team.run("mark quiz")
+    team.take(team.save("Cy", team.entry("Dates", 4, page="disagreements")))
+    assert team.total("51004") == 4 + 4
