@@ -25,6 +25,19 @@ def label_key(label: str) -> str:
     return ".".join(map(search_key, re.split(r"(?<=\d)[\W_]+(?=\d)", label)))
 
 
+def names_set(title: str, assignment: str) -> bool:
+    """Whether a title such as "Problem Set 1: MAP" is that of "ps1". "PS10" and "PS1b" are not."""
+
+    def words(text: str) -> str:
+        text = re.sub(r"\b(problem ?set|pset)", "ps", title_key(text))
+        found = re.findall(r"[^\W\d_]+|[0-9]+(?:\.[0-9]+)*(?:[a-z]\b)?", text)
+        return f" {' '.join(word.lstrip('0') for word in found)} "
+
+    # "Warm-up" is "warmup", but "PS 1 2" is not "ps12".
+    pattern = re.sub(r"(?<=[^\W\d_]) ?(?=[^\W\d_])", " ?", words(assignment))
+    return bool(re.search(pattern.replace(".", r"\."), words(title)))
+
+
 def natural_order(name: str) -> tuple[list[str], str]:
     """A key that sorts names as a person would number them: ps2 before ps10."""
     return [

@@ -46,6 +46,7 @@ from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.handing_in import copy_time, let_stand_in
 from course_lib.teaching.intake.late_flags import note_flags
 from course_lib.teaching.intake.receipts import last_receipt, last_receipts, read_receipt
+from course_lib.teaching.intake.strays import Strays
 from course_lib.teaching.intake.submitted import submitted_digest
 from course_lib.teaching.intake.unweighed import note_unweighed
 from course_lib.teaching.sets.problem_set import ProblemSet, tests_digest
@@ -68,8 +69,9 @@ def from_format_1(course: Course, gradebook: Gradebook, last_marked: float) -> N
             is_graded = any(submission.notebooks for submission in assignment.submissions)
             if is_graded and problem_set and name in problem_set.forms:
                 former = FormerQuestions(course, assignment, problem_set)
+            strays = Strays(course, gradebook, name)
             for submission in assignment.submissions:
-                _grading(course, gradebook, submission, problem_set, former)
+                _grading(course, gradebook, submission, problem_set, former, strays)
         for student in course.students("submitted", name):
             if _was_final(course, gradebook, name, student):
                 _keep_final(course, gradebook, name, student)
@@ -126,6 +128,7 @@ def _grading(
     submission: SubmittedAssignment,
     problem_set: ProblemSet | None,
     former: FormerQuestions | None,
+    strays: Strays,
 ) -> None:
     name, student = submission.name, submission.student_id
     if [notebook.name for notebook in submission.notebooks] != [name]:
@@ -168,7 +171,7 @@ def _grading(
     write_grading(gradebook, name, student, grading)
     is_complete = all(mark.score is not None for mark in marks.values())
     if is_complete:  # it was final whatever lay beside the notebook
-        Doubts(course, gradebook, name, student).accept_the_folder()
+        Doubts(course, gradebook, name, student, strays).accept_the_folder()
         terms.confirm_due_date(gradebook, submission)  # and however late it was
     if receipt and is_complete and file == submitted_digest(course, name, student):
         # Work that the LMS did not flag was taken as on time, without more evidence.

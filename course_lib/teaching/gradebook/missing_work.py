@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from itertools import chain
 
 from nbgrader.api import Gradebook
 
@@ -19,8 +18,9 @@ from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.shared_work import SharedWork
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.history import History, WorksheetRow
-from course_lib.teaching.intake.misfiled import Misfiled, Stray
+from course_lib.teaching.intake.misfiled import Stray
 from course_lib.teaching.intake.receipts import Receipt, last_receipt, last_receipts
+from course_lib.teaching.intake.strays import Strays
 from course_lib.teaching.intake.worksheet import early_extensions
 from course_lib.teaching.intake.zones import known_zone
 
@@ -35,7 +35,7 @@ class MissingWork:
         self._due = course.assignment(gradebook, name).duedate
         self._own = OwnDeadlines(course, gradebook, name)
         self._shared = SharedWork(course, gradebook, name)
-        self._misfiled = Misfiled(course, gradebook, name)
+        self._strays = Strays(course, gradebook, name, self._own.in_set)
         self._entries = list(read_entries(gradebook, name))
         self._other_due_dates = other_due_dates(gradebook, name)
 
@@ -76,8 +76,7 @@ class MissingWork:
                 team += each.members
                 if any(self._may_be(a, b) for a in each.members for b in self._with_work):
                     yield "they may share a partner's mark (see `course partners`)"
-        theirs = (self._misfiled.of(_ids(each), each.person.names) for each in team)
-        for stray in chain(*theirs, self._unclaimed_work):
+        for stray in self._strays.of(team) + self._unclaimed_work:
             yield (
                 f"{stray} may be their work (move it to submitted/STUDENT/{self._name}/, or if it "
                 "is no submission, enter the 0 yourself)"
@@ -216,8 +215,7 @@ class MissingWork:
 
     @cached_property
     def _unclaimed_work(self) -> list[Stray]:
-        members = self._own.in_set.members
-        return self._misfiled.of_nobody([x for m in members for x in [*_ids(m), *m.person.names]])
+        return self._strays.of_nobody()
 
     @cached_property
     def _with_work(self) -> list[Member]:
@@ -228,8 +226,3 @@ class MissingWork:
     def _may_have_groups(self) -> bool:
         where = self._course, self._gradebook, self._name
         return any(Doubts(*where, member.student).may_be_a_group for member in self._with_work)
-
-
-def _ids(member: Member) -> set[str]:
-    """All under which a folder of theirs may have been made."""
-    return {*member.person.students.values(), *member.person.known_ids, member.student} - {""}

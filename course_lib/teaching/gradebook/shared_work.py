@@ -20,6 +20,7 @@ from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.history import Download, History
 from course_lib.teaching.intake.receipts import is_superseded, last_receipt
+from course_lib.teaching.intake.strays import Strays
 from course_lib.teaching.intake.submitted import submitted_digest
 from course_lib.teaching.intake.worksheet import is_listed_as_handed_in
 
@@ -43,8 +44,11 @@ def not_collected(label: str) -> str:
 class SharedWork:
     """That of the teams of the set `name`."""
 
-    def __init__(self, course: Course, gradebook: Gradebook, name: str) -> None:
+    def __init__(
+        self, course: Course, gradebook: Gradebook, name: str, strays: Strays | None = None
+    ) -> None:
         self._course, self._gradebook, self._name = course, gradebook, name
+        self._strays = strays or Strays(course, gradebook, name)
 
     def counting(self, team: Team) -> Counting:
         if not (work := self._work(team)):
@@ -211,7 +215,7 @@ class SharedWork:
         present = submitted_digest(self._course, self._name, student)
         if not grading or present not in ("", grading.file):
             return {}
-        if is_superseded(*where) or Doubts(*where).reasons():
+        if is_superseded(*where) or Doubts(*where, self._strays).reasons():
             return {}
         # Other code, such as a cell with their name, bears on a test only through its mark.
         return {

@@ -33,6 +33,7 @@ from course_lib.teaching.intake.receipts import (
     read_receipt,
     sender,
 )
+from course_lib.teaching.intake.strays import Strays
 from course_lib.teaching.intake.submitted import passed_over
 from course_lib.teaching.intake.zones import known_zone
 from course_lib.teaching.sets.problem_set import split_key
@@ -54,7 +55,9 @@ class Standings:
         outline = outline_of(gradebook, name, self._set)
         self._freshness = Freshness(course, gradebook, name, self._set, outline)
         self._doubtful = DoubtfulMarks(course, gradebook, name, self._set, outline)
-        self._teams, self._shared = self._deadline.own.teams, SharedWork(course, gradebook, name)
+        self._teams = self._deadline.own.teams
+        self._strays = Strays(course, gradebook, name, self._deadline.own.in_set)
+        self._shared = SharedWork(course, gradebook, name, self._strays)
 
     def __iter__(self) -> Iterator[Standing]:
         """Everyone who has handed anything in, or whose partner has."""
@@ -160,7 +163,7 @@ class Standings:
             lateness = self._deadline.assess(submission, score)
         except CourseError as error:
             return Standing(student, upload, f"Not graded: {error}.")
-        about_file = Doubts(course, gradebook, name, student)
+        about_file = Doubts(course, gradebook, name, student, self._strays)
         if disputed := about_file.reasons(waived=self._waivers):
             disputed.append(about_file.advice)
         # A receipt of format 1 has no `seen`, and its mark was final whatever lay beside it.

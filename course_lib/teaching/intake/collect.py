@@ -38,6 +38,7 @@ from course_lib.teaching.intake.other_times import remark_on_unflagged_copy
 from course_lib.teaching.intake.placing import Placing
 from course_lib.teaching.intake.reading import Reader, students_with_work
 from course_lib.teaching.intake.receipts import Receipt, label, last_receipt
+from course_lib.teaching.intake.strays import Strays
 from course_lib.teaching.intake.timing import Timing
 from course_lib.teaching.intake.unnamed import note_unnamed
 from course_lib.teaching.intake.worksheet import (
@@ -92,6 +93,7 @@ def collect(
         collector = _Collector(course, gradebook, name, vendor, result)
         students = reader.unpack(course, gradebook, Path(scratch))
         note_unnamed(gradebook, name, reader.unnamed)
+        OtherSets(course, gradebook, name).note_unnamed(reader.unnamed)
         note_namesakes(course, gradebook, name, students)
         if vendor.flags_late_work:
             collector.weigh_late_flags(students, dated, lms_has_due_date)
@@ -205,13 +207,14 @@ class _Collector:
         """Say what now follows from each student's whole history."""
         present = self._course.students("submitted", self._name)
         by_hand = [each for each in present if not last_receipt(self._gradebook, self._name, each)]
+        strays = Strays(self._course, self._gradebook, self._name)
         for student in sorted({*self._concerned, *by_hand}):
             where = self._course, self._gradebook, self._name, student
             upload = self._concerned.get(student)
             notes = list(follow_rows(*where)) if upload else []
             note_work_by_hand(*where)
             self._gradebook.db.commit()
-            doubts = Doubts(*where)
+            doubts = Doubts(*where, strays)
             if student in present:
                 with suppress(CourseError):  # grading will say what is wrong with the folder
                     notes += [f"{reason} {doubts.advice}" for reason in doubts.reasons()]

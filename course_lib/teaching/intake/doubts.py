@@ -16,8 +16,6 @@ from course_lib.teaching.gradebook import terms
 from course_lib.teaching.gradebook.outlines import kept_outline
 from course_lib.teaching.grading.questions import questions
 from course_lib.teaching.intake import attempts, clocks, handing_in
-from course_lib.teaching.intake.arrivals import Arrival
-from course_lib.teaching.intake.folders import kept_tags, tag
 from course_lib.teaching.intake.history import (
     Accepted,
     Download,
@@ -27,7 +25,6 @@ from course_lib.teaching.intake.history import (
     Shown,
     WorksheetRow,
 )
-from course_lib.teaching.intake.misfiled import Misfiled
 from course_lib.teaching.intake.other_files import doubts_about_folder
 from course_lib.teaching.intake.receipts import (
     Receipt,
@@ -37,9 +34,10 @@ from course_lib.teaching.intake.receipts import (
 from course_lib.teaching.intake.released import Released
 from course_lib.teaching.intake.restored import doubts_about_restored_work
 from course_lib.teaching.intake.rows import change_subject, state_subject
+from course_lib.teaching.intake.strays import Strays, filed_under
 from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.intake.unweighed import doubts_about_unweighed
-from course_lib.teaching.intake.uploads import Doubt, Versions, doubts_about_uploads
+from course_lib.teaching.intake.uploads import Doubt, doubts_about_uploads
 from course_lib.teaching.intake.worksheet import early_rows, unclaimed_changes, unclaimed_extension
 from course_lib.teaching.intake.zones import doubt_about_zone
 from course_lib.teaching.sets.problem_set import joint_digest
@@ -58,7 +56,15 @@ class Doubts:
     that were collected, by stem. `work` names the uploads that those came in.
     """
 
-    def __init__(self, course: Course, gradebook: Gradebook, name: str, student: str) -> None:
+    def __init__(
+        self,
+        course: Course,
+        gradebook: Gradebook,
+        name: str,
+        student: str,
+        strays: Strays | None = None,
+    ) -> None:
+        self._strays = strays or Strays(course, gradebook, name)
         self._course, self._gradebook, self._whose = course, gradebook, (name, student)
         self._where = course, gradebook, name, student
         self._history = History(*self._where)
@@ -84,7 +90,6 @@ class Doubts:
     def reasons_for_partners(self, is_after_due: bool) -> list[str]:
         """Those that hold a shared mark even if it is for a partner's work, which may be late."""
         doubts = list(map(self._of_this_work, self._rows.doubts_about_changes()))
-        doubts += self._about_misfiled_work()
         if is_after_due:
             doubts += self._about_the_extension()
         return sorted({doubt.reason for doubt in doubts if doubt.subject not in self._accepted()})
@@ -167,7 +172,7 @@ class Doubts:
             self._history.add(Accepted(times.now().isoformat(), self.work, subjects))
 
     def _accepted(self) -> set[str]:
-        return {subject for each in self._history.of(Accepted) for subject in each.subjects}
+        return self._history.accepted()
 
     def open(self) -> list[Doubt]:
         about_work = [*self._rows.doubts_about_state(), *self._about_a_time_of_unknown_origin()]
@@ -279,23 +284,15 @@ class Doubts:
         return doubts_about_folder(folder, self.present, self._set, released, downloaded)
 
     def _about_misfiled_work(self) -> Iterator[Doubt]:
+        """A partner's too. Accepting it for one of them does so for all."""
         name, student = self._whose
-        names = [self._receipt.upload.name] if self._receipt else []
-        misfiled = Misfiled(self._course, self._gradebook, name)
-        downloads = self._history.of(Download)
-        known = {file.work for each in downloads for file in each.files}
-        pieces = {
-            stem: Versions(downloads, piece).file
-            or Arrival(piece.upload, piece.dated, piece.digest)
-            for stem, piece in self.pieces.items()
-        }
-        for stray in misfiled.of([student], names, pieces):
-            if stray.work in known:
-                continue
-            collected = kept_tags(self._course.downloaded(name) / student)
-            if stray.digest not in self.present.values() and tag(stray.digest) not in collected:
+        team = self._strays.team_of(student)
+        for stray in self._strays.of(team):
+            histories = (History(*self._where[:3], each) for each in filed_under(team))
+            subject = f"misfiled {stray.digest}"
+            if not any(subject in history.accepted() for history in histories):
                 yield Doubt(
-                    f"misfiled {stray.digest}",
+                    subject,
                     f"{stray} may be later work on {name}: if so, move it to "
                     f"submitted/{student}/{name}/.",
                 )

@@ -200,6 +200,10 @@ class History:
     def of(self, kind: type[_Fact]) -> list[_Fact]:
         return [fact for fact in self._facts if isinstance(fact, kind)]
 
+    def accepted(self) -> set[str]:
+        """The subjects of the doubts that the instructor has settled."""
+        return {subject for each in self.of(Accepted) for subject in each.subjects}
+
     def made_by(self, key: str) -> datetime:
         """When a download was made at the latest. Collecting it again does not make it newer."""
         return min(each.made_by for each in self.of(Download) if each.key == key)

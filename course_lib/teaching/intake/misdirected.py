@@ -19,8 +19,10 @@ from course_lib.teaching.grading.matching import Matching
 from course_lib.teaching.intake.arrivals import Arrival, Unpacker, cells_in, is_too_much
 from course_lib.teaching.intake.attempts import identity
 from course_lib.teaching.intake.contents import NOTEBOOK, may_hold_work
+from course_lib.teaching.intake.elsewhere import may_be_work, sets_named
 from course_lib.teaching.intake.folders import kept_name
 from course_lib.teaching.intake.released import Released
+from course_lib.teaching.intake.unnamed import note_unnamed
 from course_lib.teaching.lms.download import Entry, open_download
 from course_lib.teaching.lms.upload import Upload
 
@@ -56,47 +58,67 @@ class OtherSets:
 
     def __init__(self, course: Course, gradebook: Gradebook, name: str) -> None:
         self._course, self._gradebook, self._name = course, gradebook, name
-        self._no_work: set[str] = set()  # digests, such as of the blanks that everyone has
+        self._names = {name, *course.sets(), *(each.name for each in gradebook.assignments)}
+        #: Digests, such as of the blanks that everyone has, each with the sets that its path named.
+        self._no_work: set[tuple[str, frozenset[str]]] = set()
 
     def note_work(self, student: str, arrivals: list[Arrival]) -> list[str]:
         """Keep which of a student's files are work on one of them. Returns remarks."""
         remarks, course, gradebook = [], self._course, self._gradebook
         folder = (course.downloaded(self._name) / student).relative_to(course.root)
+        for file, other, work in self._work_among(arrivals):
+            path = (folder / kept_name(file.upload.file, file.digest)).as_posix()
+            answered = sorted(work.answers or {})
+            found = Misdirected(
+                student, file.upload, path, work.digest, work.stem, work.work, answered
+            )
+            if found not in (known := read_misdirected(gradebook, other)):
+                content = [asdict(each) for each in [*known, found]]
+                records.write(gradebook, Kind.MISDIRECTED, other, content=content)
+                gradebook.db.commit()
+            what = f"{'is' if work.answers else 'may be'} work on {other}"
+            remarks.append(f"{work.upload.file!r} {what}, and may hold that mark.")
+        return list(dict.fromkeys(remarks))
+
+    def note_unnamed(self, arrivals: list[Arrival]) -> None:
+        """The same, for files whose names do not say whose they are."""
+        for _, other, work in self._work_among(arrivals):
+            note_unnamed(self._gradebook, other, [work])
+
+    def _work_among(self, arrivals: list[Arrival]) -> Iterator[tuple[Arrival, str, Arrival]]:
+        """Each upload that has some, the set, and the file as that set reads it."""
         ours = {file.digest for file in arrivals if file.answers is not None}
+        ours.update(file.digest for file in arrivals if file.is_data or file.changed)
         ours.update(digest for file in arrivals for digest in file.inside)
         uploads = (file.container or file for file in arrivals)  # a zip may have any set's folder
         for file in {identity(file): file for file in uploads}.values():
-            path = (folder / kept_name(file.upload.file, file.digest)).as_posix()
-            for other, work in self._work_in(file, ours):
-                answered = sorted(work.answers or {})
-                found = Misdirected(
-                    student, file.upload, path, work.digest, work.stem, work.work, answered
-                )
-                if found not in (known := read_misdirected(gradebook, other)):
-                    content = [asdict(each) for each in [*known, found]]
-                    records.write(gradebook, Kind.MISDIRECTED, other, content=content)
-                    gradebook.db.commit()
-                remarks.append(f"{work.upload.file!r} is work on {other}, and may hold that mark.")
-        return list(dict.fromkeys(remarks))
+            if not file.unpacked:  # so only its name tells
+                unread = (outline.name for outline, _ in self._sets)
+                yield from ((file, name, file) for name in unread if self._may_be_work(file, name))
+            for upload, content in _files_in(file):
+                names = sets_named(f"{self._name}/{upload.file}", self._names) - {self._name}
+                digest = files.digest(content)
+                if digest in ours or (digest, names) in self._no_work:
+                    continue
+                if not (found := list(self._as_work(upload, content, names))):
+                    self._no_work.add((digest, names))
+                yield from ((file, other, work) for other, work in found)
 
-    def _work_in(self, file: Arrival, ours: set[str]) -> Iterator[tuple[str, Arrival]]:
-        for upload, content in _notebooks_in(file):
-            digest = files.digest(content)
-            if digest in ours or digest in self._no_work:
-                continue
-            if not (found := list(self._as_work(upload, content))):
-                self._no_work.add(digest)
-            yield from found
-
-    def _as_work(self, upload: Upload, content: bytes) -> Iterator[tuple[str, Arrival]]:
-        if not (cells := cells_in(content)):
-            return
+    def _as_work(
+        self, upload: Upload, content: bytes, names: frozenset[str]
+    ) -> Iterator[tuple[str, Arrival]]:
+        """It is read for each set that has its cells, or whose name is among those in its path."""
+        cells = cells_in(content) if NOTEBOOK.search(upload.file) else None
         entry = Entry("", len(content), "", False, lambda: content)
-        for outline, released in self._sets:
-            if any(Matching(form, cells).is_of_this_set() for form in outline.forms.values()):
+        for outline, released in self._sets if names or cells else []:
+            name, forms = outline.name, outline.forms.values()
+            if name in names or (cells and any(Matching(f, cells).is_of_this_set() for f in forms)):
                 with TemporaryDirectory() as scratch:
                     theirs = Unpacker(outline, released, Path(scratch)).unpack(entry, upload)
-                yield from ((outline.name, work) for work in theirs if work.answers)
+                yield from ((name, work) for work in theirs if self._may_be_work(work, name))
+
+    def _may_be_work(self, file: Arrival, name: str) -> bool:
+        return may_be_work(file, name, self._name, self._names)
 
     @cached_property
     def _sets(self) -> list[tuple[Outline, Released]]:
@@ -110,16 +132,18 @@ class OtherSets:
         return found
 
 
-def _notebooks_in(file: Arrival) -> Iterator[tuple[Upload, bytes]]:
-    """The file, if it is named as a notebook; or those in it, if it is a zip."""
+def _files_in(file: Arrival) -> Iterator[tuple[Upload, bytes]]:
+    """What may be work in it, if it is a zip that can be unpacked; or else the file itself."""
     if not file.unpacked or file.is_data:
         return
-    if NOTEBOOK.search(file.upload.file):
-        yield file.upload, file.unpacked.read_bytes()
-    elif file.upload.file.lower().endswith(".zip"):
+    if file.upload.file.lower().endswith(".zip"):
         with suppress(CourseError), open_download(file.unpacked) as entries:
             theirs = may_hold_work([e for e in entries if NOTEBOOK.search(e.path)], given=())
-            for entry in [] if is_too_much(theirs) else theirs:
+            rest = [e for e in may_hold_work(entries, given=()) if not NOTEBOOK.search(e.path)]
+            for entry in (e for some in (theirs, rest) if not is_too_much(some) for e in some):
                 with suppress(CourseError):
                     upload = replace(file.upload, file=f"{file.upload.file}/{entry.path}")
                     yield upload, entry.read()
+            if not (is_too_much(theirs) or is_too_much(rest)):
+                return
+    yield file.upload, file.unpacked.read_bytes()

@@ -1,6 +1,5 @@
 """An LMS's CSV file of marks, as a table of students."""
 
-import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from datetime import datetime
@@ -9,7 +8,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import times
 from course_lib.teaching.lms.sheet import Row, Sheet
 from course_lib.teaching.lms.upload import Upload
-from course_lib.teaching.names import title_key
+from course_lib.teaching.names import names_set, title_key
 
 
 class Roster(ABC):
@@ -88,7 +87,7 @@ class Roster(ABC):
         if chosen:
             names = {i: map(title_key, [header[i], *titles[i]]) for i in titles}
             return [i for i in titles if title_key(chosen) in names[i]]
-        return [i for i in titles if _names(titles[i][0], assignment)]
+        return [i for i in titles if names_set(titles[i][0], assignment)]
 
     def mark_column(self, assignment: str, chosen: str | None) -> int:
         header, path = self.sheet.header, self.sheet.path
@@ -177,16 +176,3 @@ class Roster(ABC):
     @abstractmethod
     def for_import(self, column: int, marks: list[tuple[Row, str]]) -> list[list[str]]:
         """The table that gives the LMS these marks, and nothing that could undo a later change."""
-
-
-def _names(title: str, assignment: str) -> bool:
-    """Whether a title such as "Problem Set 1: MAP" is that of "ps1". "PS10" and "PS1b" are not."""
-
-    def words(text: str) -> str:
-        text = re.sub(r"\b(problem ?set|pset)", "ps", title_key(text))
-        found = re.findall(r"[^\W\d_]+|[0-9]+(?:\.[0-9]+)*(?:[a-z]\b)?", text)
-        return f" {' '.join(word.lstrip('0') for word in found)} "
-
-    # "Warm-up" is "warmup", but "PS 1 2" is not "ps12".
-    pattern = re.sub(r"(?<=[^\W\d_]) ?(?=[^\W\d_])", " ?", words(assignment))
-    return bool(re.search(pattern.replace(".", r"\."), words(title)))

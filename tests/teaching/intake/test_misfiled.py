@@ -9,7 +9,11 @@ from quiz import HALF_RIGHT, SOLUTION, cells, labelled
 from support import table, zipped
 
 from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.gradebook.people import identify
+from course_lib.teaching.gradebook.standing import Standings
+from course_lib.teaching.intake.collect import collect
 from course_lib.teaching.intake.doubts import Doubts
+from course_lib.teaching.intake.elsewhere import sets_named
 
 
 def put(quiz, name, content):
@@ -89,16 +93,26 @@ def test_files_that_were_added_to_a_download_under_names_of_their_own(term):
     assert "'ann, again.ipynb' may be later work" in term.total()
 
 
-def test_work_that_was_uploaded_to_another_sets_assignment(term):
+@pytest.fixture
+def collect_next(term):
+    """The set `next` must not take a notebook of `quiz` for its own."""
+
     def collect_next(uploads):
         others = {f"s_{n}_{n}0_next.ipynb": theirs for n in (7, 8, 9)}
-        zipped(term.root / "next.zip", uploads | others)
-        return term.run("collect next next.zip")
+        return str(collect(term.course, "next", zipped(term.root / "next.zip", uploads | others)))
 
-    # The set `next` must not take a notebook of `quiz` for its own.
     lab = [labelled(new_markdown_cell(SOLUTION.format("Thus.")), "lab", solution=True, points=5)]
     nbformat.write(new_notebook(cells=lab), term.course.notebook("source", "next"))
     theirs = term.course.notebook("source", "next").read_bytes()
+    return collect_next
+
+
+def held(quiz, student="1"):
+    with open_gradebook(quiz.course) as gradebook:
+        return Standings(quiz.course, gradebook, "quiz").of(student).held
+
+
+def test_work_that_was_uploaded_to_another_sets_assignment(term, collect_next):
     term.run("release quiz --due '2025-01-10 12:00 UTC' --late-penalty 0")
     work = term.attempt(HALF_RIGHT)
     said = collect_next({"ann_1_0_quiz.ipynb": work, "bo_2_3_next.ipynb": work})
@@ -108,3 +122,54 @@ def test_work_that_was_uploaded_to_another_sets_assignment(term):
     said = term.run("export --all --missing-as-zero --output term.csv")
     marks = {row["student"]: row["quiz"] for row in table(term.root / "term.csv")}
     assert (marks["2"], marks["7"]) == ("", "0") and "'downloaded/next/2/" in said
+
+
+def test_a_partner_who_has_no_folder_may_have_sent_the_work_astray(term, collect_next):
+    term.run("partners 1 2")
+    collect_next({"bo_2_3_quiz.ipynb": term.attempt()})  # which is what Ann handed in
+    assert held(term) == ""
+    collect_next({"bo_2_4_quiz.ipynb": term.attempt(HALF_RIGHT)})
+    put(term, "2/quiz.ipynb", term.attempt(written="Since."))
+    assert "'downloaded/next/2/" in held(term) and "'submitted/2/quiz.ipynb'" in held(term, "2")
+    term.run("accept quiz 1"), term.run("accept quiz 1")  # the first lists them
+    assert held(term) == held(term, "2") == ""
+
+
+@pytest.mark.parametrize("place", ["ALee/quiz.pdf", "alee/next/quiz.pdf", "Ann-21/next/quiz.pdf"])
+def test_it_may_lie_under_any_id_or_name_of_the_students(term, place):
+    with open_gradebook(term.course) as gradebook:
+        identify(term.course, gradebook, "quiz", "1", "alee")
+    put(term, "bo/next/quiz.pdf", b"%PDF of another student")
+    put(term, "alee/next/next, after quiz.pdf", b"%PDF of another set")
+    assert held(term) == ""
+    put(term, place, b"%PDF")
+    assert repr(f"submitted/{place}") in held(term)
+
+
+def test_a_scan_that_is_named_for_the_set_may_come_with_another(term, collect_next):
+    collect_next({"ann_1_2_next_using_quiz.pdf": b"%PDF", "ann_1_3_quiz.csv": b"1,2"})
+    assert held(term) == ""
+    scans = zipped(term.root / "a.zip", {"quiz/page.jpg": b"2", "next/page.jpg": b"3"})
+    uploads = {"ann_1_4_Quiz-1.pdf": b"1", "ann_1_5_all.zip": scans.read_bytes()}
+    collect_next(uploads | {"quiz from ann.pdf": b"4"})
+    assert held(term).count("may be later work") == 3
+    put(term, "1/quiz/scan.pdf", b"1")
+    assert "Quiz-1.pdf" not in held(term)
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("ps2/ps1.pdf", "ps1"),
+        ("ps2/Problem Set 1 (2).pdf", "ps1"),
+        ("ps2/ps2.zip/ps1/scan.pdf", "ps1"),
+        ("ps2/ps2_using_ps1.pdf", "ps2"),
+        ("ps10/ps10.pdf", "ps10"),
+        ("ps1/ps10.pdf", "ps10"),
+        ("ann/ps1 and ps2.pdf", "ps1 ps2"),
+        ("quiz/quiz 2.pdf", "quiz2"),
+        ("ann/steps1.pdf", ""),
+    ],
+)
+def test_which_sets_a_path_names(path, expected):
+    assert sets_named(path, ["ps1", "ps2", "ps10", "quiz", "quiz2"]) == set(expected.split())

@@ -1,0 +1,99 @@
+"""Whose the misfiled work on a set may be: it is found by person and by team, and not by id."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from nbgrader.api import Gradebook
+
+from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.members import Member
+from course_lib.teaching.gradebook.outlines import Outline, outline_of
+from course_lib.teaching.gradebook.partners import Teams
+from course_lib.teaching.gradebook.people import Person
+from course_lib.teaching.intake.arrivals import Arrival
+from course_lib.teaching.intake.folders import kept_tags, tag
+from course_lib.teaching.intake.history import Download, History
+from course_lib.teaching.intake.misfiled import Misfiled, Stray
+from course_lib.teaching.intake.other_files import files_beside
+from course_lib.teaching.intake.receipts import latest_receipt
+from course_lib.teaching.intake.released import Released
+from course_lib.teaching.intake.submitted import submitted_digests
+from course_lib.teaching.intake.uploads import Versions
+
+
+class Strays:
+    """Those of the set `name`. This may read every set, so make it once for all the students."""
+
+    def __init__(
+        self, course: Course, gradebook: Gradebook, name: str, in_set: ClassList | None = None
+    ) -> None:
+        self._course, self._gradebook, self._name = course, gradebook, name
+        self._in_set = in_set or ClassList(course, gradebook, name)
+        self._teams = Teams(gradebook, self._in_set, name)
+        self._misfiled = Misfiled(course, gradebook, name)
+
+    def of(self, team: list[Member]) -> list[Stray]:
+        """What lies under any id or name of theirs, and is not among what they handed in."""
+        found = [
+            stray
+            for member in team
+            for stray in self._misfiled.of(_ids(member), member.person.names)
+            if not stray.upload or not stray.upload.is_replaced_by(self._piece(member, stray))
+        ]
+        known = self._in_hand(filed_under(team)) if found else set()
+        return [each for each in dict.fromkeys(found) if not known & {each.work, tag(each.digest)}]
+
+    def of_nobody(self) -> list[Stray]:
+        members = self._in_set.members
+        return self._misfiled.of_nobody([x for m in members for x in [*_ids(m), *m.person.names]])
+
+    def team_of(self, student: str) -> list[Member]:
+        """The student, and any partners."""
+        if team := self._teams.of(student):
+            return team.members
+        members = self._in_set.members if self._misfiled.has_any_elsewhere else []
+        theirs = [member for member in members if student in filed_under([member])]
+        return theirs or [Member(Person({}, [], set()), student, is_present=True)]
+
+    def _piece(self, member: Member, stray: Stray) -> Arrival | None:
+        """Their own attempt at the same notebook, if one was collected."""
+        where = self._course, self._gradebook, self._name, member.student
+        if not (member.is_present and stray.upload and self._outline):
+            return None
+        present = submitted_digests(self._course, self._name, member.student, self._outline)
+        receipt = latest_receipt(*where)
+        pieces = receipt.by_stem(self._outline.stems, present) if receipt else {}
+        if not (piece := pieces.get(stray.upload.stem)):
+            return None
+        file = Versions(History(*where).of(Download), piece).file
+        return file or Arrival(piece.upload, piece.dated, piece.digest)
+
+    def _in_hand(self, students: list[str]) -> set[str]:
+        """The `work` of all their uploads, and the tags of all the files in their folders."""
+        course, gradebook, name, known = self._course, self._gradebook, self._name, set()
+        for student in students:
+            downloads = History(course, gradebook, name, student).of(Download)
+            known |= {file.work for each in downloads for file in each.files}
+            known |= kept_tags(course.downloaded(name) / student)
+            known.update(map(tag, submitted_digests(course, name, student, self._outline).values()))
+            folder = course.set_folder("submitted", name, student)
+            if self._outline and folder.is_dir():
+                beside = files_beside(folder, 0, self._outline, Released(course, gradebook, name))
+                known.update(tag(file.digest) for file in beside)
+        return known
+
+    @cached_property
+    def _outline(self) -> Outline | None:
+        return outline_of(self._gradebook, self._name, self._course.set_if_present(self._name))
+
+
+def filed_under(team: Iterable[Member]) -> list[str]:
+    """The ids under which the set has anything of theirs."""
+    return [each for m in team if m.is_present for each in [m.student, *m.aliases]]
+
+
+def _ids(member: Member) -> set[str]:
+    """All under which a folder of theirs may have been made."""
+    person = member.person
+    return {*person.students.values(), *person.known_ids, member.student, *member.aliases} - {""}
