@@ -17,6 +17,7 @@ from course_lib.teaching.gradebook.basis import read_grading, was_graded_by
 from course_lib.teaching.gradebook.clock_changes import deadlines_by_zone
 from course_lib.teaching.gradebook.doubtful_deadlines import Doubt, DoubtfulDeadlines
 from course_lib.teaching.gradebook.lms_due_dates import doubt_about_due_date, other_due_dates
+from course_lib.teaching.gradebook.members import filed_under
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.handing_in import is_timed, time_handed_in
@@ -100,8 +101,8 @@ class Deadline:
         for until, reason in rivals:
             if self._against(until, submission, score).penalty != lateness.penalty:
                 return replace(lateness, penalty=None, remark=reason)
-        if reason := self._about_other_times(submission, lateness, score):
-            return replace(lateness, penalty=None, remark=f"{lateness.remark} {reason}".strip())
+        if reason := next(self._about_other_times(submission, lateness, score), ""):
+            return self._awaiting_a_time(lateness, reason)
         if lateness.penalty:
             for until, reason in self._doubtful.of(student, due):
                 if (self._against(until, submission, score).penalty or 0) < lateness.penalty:
@@ -124,31 +125,53 @@ class Deadline:
                 if not self.own.is_from_worksheet(own, student):
                     yield own + (theirs - due), reason
 
+    def given_other_copies(
+        self, lateness: Lateness, author: str, partners: list[str], score: float
+    ) -> Lateness:
+        """The `partners` may once have sent the author's notebooks, though their work differs."""
+        if not (lateness.penalty and partners):
+            return lateness
+        submission = self._gradebook.find_submission(self._name, author)
+        for when, why in self._other_times(author).earlier_from(partners):
+            if self._penalty_at(when, submission, lateness, score) < lateness.penalty:
+                return self._awaiting_a_time(lateness, why)
+        return lateness
+
     def _about_other_times(
         self, submission: SubmittedAssignment, lateness: Lateness, score: float | None
-    ) -> str:
-        """Why the work may deserve another penalty than this, or ""."""
-        deadline, penalty = lateness.deadline, lateness.penalty or 0
-        if not deadline or not self._would_be_penalised(submission):
-            return ""
+    ) -> Iterator[str]:
+        """Why the work may deserve another penalty than this."""
+        student, penalty = submission.student_id, lateness.penalty or 0
+        if not self._would_be_penalised(submission):
+            return
+        others, team = self._other_times(student), self.own.teams.of(student)
+        ids = self.own.aliases.of(student)
+        partners = [each for each in filed_under(team.members if team else []) if each not in ids]
+        for when, why in others.later(partners):
+            if self._penalty_at(when, submission, lateness, score) > penalty:
+                yield why
+        for when, why in others.earlier(set(ids) - {student}) if penalty else ():
+            if self._penalty_at(when, submission, lateness, score) < penalty:
+                yield why
 
-        def penalty_at(when: datetime) -> float:
-            if when <= deadline:
-                return 0
-            return self._for_late_work(submission, (when - deadline).total_seconds(), score)[0] or 0
+    def _other_times(self, student: str) -> OtherTimes:
+        return OtherTimes(self._course, self._gradebook, self._name, student, self._flags)
 
-        where, student = (self._course, self._gradebook, self._name), submission.student_id
-        own = OtherTimes(*where, student, self._flags)
-        later, team = list(own.later()), self.own.teams.of(student)
-        for member in team.members if team else []:
-            if member.is_present and member.student != student:
-                later += own.of_partner(OtherTimes(*where, member.student, self._flags))
-        reasons = [why for when, why in later if penalty_at(when) > penalty]
-        if penalty:
-            reasons += [why for when, why in own.earlier() if penalty_at(when) < penalty]
-        if not reasons:
-            return ""
-        return f"{reasons[0]}: enter the time that counts with {self._handed_in}."
+    def _penalty_at(
+        self,
+        when: datetime,
+        submission: SubmittedAssignment,
+        lateness: Lateness,
+        score: float | None,
+    ) -> float:
+        if not lateness.deadline or when <= lateness.deadline:
+            return 0
+        seconds = (when - lateness.deadline).total_seconds()
+        return self._for_late_work(submission, seconds, score)[0] or 0
+
+    def _awaiting_a_time(self, lateness: Lateness, why: str) -> Lateness:
+        remark = f"{lateness.remark} {why}: enter the time that counts with {self._handed_in}."
+        return replace(lateness, penalty=None, remark=remark.strip())
 
     def _is_implausibly_late(self, submission: SubmittedAssignment, lateness: Lateness) -> bool:
         handed_in, deadline = lateness.handed_in, lateness.deadline

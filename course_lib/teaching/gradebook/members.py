@@ -80,6 +80,11 @@ class Member:
         self.namesakes |= other.namesakes
 
 
+def filed_under(team: Iterable[Member]) -> list[str]:
+    """The ids under which the set has anything of theirs."""
+    return [each for m in team if m.is_present for each in [m.student, *m.aliases]]
+
+
 class FolderOwner:
     """Whose a folder that was made by hand may be, by all that any set knows under its name."""
 

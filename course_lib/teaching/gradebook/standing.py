@@ -19,6 +19,7 @@ from course_lib.teaching.gradebook.freshness import Freshness
 from course_lib.teaching.gradebook.graded_copies import set_bases
 from course_lib.teaching.gradebook.lateness import Deadline, Lateness
 from course_lib.teaching.gradebook.marks import Mark, read_marks
+from course_lib.teaching.gradebook.members import filed_under
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.other_work import OtherWork
 from course_lib.teaching.gradebook.outlines import outline_of
@@ -122,7 +123,10 @@ class Standings:
         score = sum(mark.score or 0 for mark in work.marks.values())
         copies = (self._gradebook.find_submission(self._name, each) for each in counting.same)
         timings = [work.lateness, *(self._deadline.assess(copy, score) for copy in copies)]
+        alike = {counting.author, *counting.same}
+        others = filed_under(each for each in team.members if each.student not in alike)
         lateness = min(timings, key=_least_late)
+        lateness = self._deadline.given_other_copies(lateness, counting.author, others, score)
         of_copy = dict(zip(counting.same, timings[1:], strict=True)).get(own.student)
         gives_the_time = bool(of_copy and _least_late(of_copy) < _least_late(work.lateness))
         is_after_due = self._may_be_after_due(lateness, work.receipt)

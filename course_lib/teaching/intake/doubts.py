@@ -13,6 +13,7 @@ from nbgrader.api import Gradebook
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import terms
+from course_lib.teaching.gradebook.members import filed_under
 from course_lib.teaching.gradebook.outlines import kept_outline
 from course_lib.teaching.grading.questions import questions
 from course_lib.teaching.intake import attempts, clocks, handing_in
@@ -34,7 +35,7 @@ from course_lib.teaching.intake.receipts import (
 from course_lib.teaching.intake.released import Released
 from course_lib.teaching.intake.restored import doubts_about_restored_work
 from course_lib.teaching.intake.rows import change_subject, state_subject
-from course_lib.teaching.intake.strays import Strays, filed_under
+from course_lib.teaching.intake.strays import Strays
 from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.intake.unweighed import doubts_about_unweighed
 from course_lib.teaching.intake.uploads import Doubt, doubts_about_uploads

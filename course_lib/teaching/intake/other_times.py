@@ -4,8 +4,7 @@ The very same notebooks may have come earlier, and a scan or a PDF later. Only a
 whether such a file is work, so a time that they enter settles the matter.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cached_property
 
@@ -15,23 +14,18 @@ from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.basis import first_graded
 from course_lib.teaching.gradebook.former_files import FormerFiles
-from course_lib.teaching.intake import clocks, handing_in
+from course_lib.teaching.intake import handing_in
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.attempts import is_same
 from course_lib.teaching.intake.history import (
-    Accepted,
     Download,
-    FoundBeside,
     History,
-    PutInByHand,
-    Stamped,
     ThroughExchange,
-    WorksheetRow,
 )
 from course_lib.teaching.intake.late_flags import LateFlags
 from course_lib.teaching.intake.misdirected import read_misdirected
 from course_lib.teaching.intake.receipts import latest_receipt
-from course_lib.teaching.intake.rows import state_subject
+from course_lib.teaching.intake.sightings import Sighting, in_hand_by, sightings
 from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.intake.uploads import Versions
 from course_lib.teaching.sets.problem_set import joint_digest
@@ -49,91 +43,78 @@ class OtherTimes:
         self._where, self._whose = (course, gradebook, name, student), (gradebook, name, student)
         self._history, self._work = History(*self._where), latest_receipt(*self._where)
         self._downloads, self._flags = self._history.of(Download), flags
+        self._own, self._entry = self._of([student]), handing_in.read_time_entry(*self._whose)
 
-    def earlier(self) -> Iterator[OtherTime]:
-        """By when the very same notebooks were in hand; `datetime.min` if that is unknown."""
+    def earlier(self, aliases: Iterable[str] = ()) -> Iterator[OtherTime]:
+        """By when the very same notebooks were in hand, under any of the student's ids."""
         if self._is_timed_by_a_person():
             return
-        course, _, name, student = self._where
-        present = submitted_digests(course, name, student)
-        graded = list(present.values()) or (self._work.digests if self._work else [])
-        seen = self._latest_times
-        found = [handing_in.worksheet_rows(*self._where).first_time]
-        if graded and all(digest in seen for digest in graded):
-            found.append(max(seen[digest] for digest in graded))
-        if self._was_graded_before_it_came(joint_digest(present)):
+        astray = read_misdirected(*self._whose[:2])
+        seen = [*self._own, *self._of(aliases), *(Sighting(u.digest, datetime.min) for u in astray)]
+        found = [handing_in.worksheet_rows(*self._where).first_time, self._notebooks_by(seen)]
+        if self._was_graded_before_it_came(joint_digest(self._present)):
             found.append(datetime.min)
-        for first in filter(None, found):
-            when = "before then" if first == datetime.min else f"by {times.show(first)}"
-            yield first, f"But the very same work had been handed in {when}"
+        yield from map(_had_come_by, filter(None, found))
 
-    def later(self) -> Iterator[OtherTime]:
+    def earlier_from(self, partners: Iterable[str]) -> Iterator[OtherTime]:
+        """The same, from partners. Only a time that was entered for the chosen work covers that."""
+        is_entered = self._is_timed_by_a_person()
+        if is_entered and self._entry.is_shared:
+            return
+        seen = self._of(partners)
+        timed = {each.digest for each in seen if each.is_timed}
+        seen += [Sighting(each.digest, datetime.min) for each in seen if each.digest not in timed]
+        if first := self._notebooks_by(seen if is_entered else seen + self._own):
+            yield _had_come_by(first, "a partner may have handed the very same work in")
+
+    def later(self, partners: Iterable[str] = ()) -> Iterator[OtherTime]:
         """By when each file came that may add to the notebooks, if no entered time covers it."""
-        entry = handing_in.read_time_entry(*self._whose)
-        names = {file.digest: file.upload.file for file in self._later_uploads()}
-        if entry.entered > datetime.min:  # that time may be an earlier copy's
-            names |= self._uploaded()
+        entry, own, theirs = self._entry, self._own, self._of(partners)
+        names = {each.digest: each.name for each in theirs + own if each.name}
+        later = {file.digest: file.upload.file for file in self._later_uploads()}
+        covered = {
+            each.digest
+            for each in own
+            if each.seen <= (entry.recorded if each.is_by_hand else entry.entered)
+        }
+        if entry.entered == datetime.min:  # or else that time may be an earlier copy's
+            covered |= {f.digest for each in self._downloads for f in each.files} - later.keys()
         if entry.recorded > datetime.min:  # what format 1 collected had come by then
-            former = FormerFiles.read(*self._whose).names
-            names = {digest: name for digest, name in names.items() if digest not in former}
-        yield from self._times_of(names | self._sent_through_exchange(), entry.entered)
-        yield from self._filed_by_hand(entry.recorded)
+            covered |= FormerFiles.read(*self._whose).names.keys()
+        if entry.is_shared:
+            covered |= {each.digest for each in theirs if each.seen <= entry.entered}
+        by = in_hand_by(own + theirs)
+        for digest, name in (names | later).items():
+            if digest not in covered:
+                yield by[digest], f"{name!r} came after the notebook, and may be late work"
 
-    def of_partner(self, partner: "OtherTimes") -> Iterator[OtherTime]:
-        """The same for a partner's files, which a time covers only once this work is chosen."""
-        entry, own = handing_in.read_time_entry(*self._whose), self._collected_by(datetime.max)
-        since = entry.entered if entry.is_shared else datetime.min
-        names = partner._uploaded() | partner._sent_through_exchange()
-        yield from partner._times_of({d: names[d] for d in names if d not in own}, since)
-        own.update(file.digest for file in self._history.of(FoundBeside))
-        yield from partner._filed_by_hand(since, besides=own)
+    def _of(self, students: Iterable[str]) -> list[Sighting]:
+        return [each for who in students for each in sightings(*self._where[:3], who, self._flags)]
 
-    def _uploaded(self) -> dict[str, str]:
-        """The names of the scans and the like that came through an LMS, by digest."""
-        uploads = (file for download in self._downloads for file in download.files)
-        return {file.digest: file.upload.file for file in uploads if _may_be_work(file)}
+    def _notebooks_by(self, seen: list[Sighting]) -> datetime | None:
+        graded = list(self._present.values()) or (self._work.digests if self._work else [])
+        by = in_hand_by(seen)
+        return max(by[each] for each in graded) if graded and by.keys() >= set(graded) else None
 
-    def _filed_by_hand(self, since: datetime, besides: Collection[str] = ()) -> Iterator[OtherTime]:
-        for file in self._history.of(FoundBeside):
-            is_new = file.digest not in besides and _time(file.time) > since
-            if is_new and file.digest not in self._latest_times:
-                yield _time(file.time), _may_be_late(file.name)
-
-    def _times_of(self, names: dict[str, str], since: datetime) -> Iterator[OtherTime]:
-        """`names` are by digest. Only those count that were first collected `since` then."""
-        known = self._collected_by(since)
-        if digests := [digest for digest in names if digest not in known]:
-            seen = self._latest_times
-            for digest in digests:
-                yield seen.get(digest, times.now()), _may_be_late(names[digest])
-
-    def _sent_through_exchange(self) -> dict[str, str]:
-        submissions = self._history.of(ThroughExchange)
-        return {digest: name for each in submissions for digest, name in each.other_work.items()}
-
-    def _collected_by(self, when: datetime) -> set[str]:
-        digests: set[str] = set()
-        for download in self._downloads:
-            if _time(download.collected) <= when:
-                digests.update(file.digest for file in download.files)
-        for submission in self._history.of(ThroughExchange):
-            if _time(submission.collected) <= when:
-                digests.update(submission.files)
-        return digests
+    @cached_property
+    def _present(self) -> dict[str, str]:
+        course, _, name, student = self._where
+        return submitted_digests(course, name, student)
 
     def _was_graded_before_it_came(self, work: str) -> bool:
         """As when it was first sent by e-mail. `work` is the notebooks' joint digest."""
         graded, listed = first_graded(*self._whose, work), handing_in.time_handed_in(*self._where)
         if not (graded and listed and self._work):
             return False
-        return graded < min(listed, _time(self._work.collected))
+        return graded < min(listed, datetime.fromisoformat(self._work.collected))
 
     def _later_uploads(self) -> Iterator[Arrival]:
         collected = self._work.of_each_notebook if self._work else []
         pieces = [Versions(self._downloads, piece) for piece in collected]
+        scans = {each.digest for each in self._own if each.name}
         own_cells = {cell for each in pieces if each.file for cell in each.file.added}
         for file in (file for download in self._downloads for file in download.files):
-            may_add = _may_be_work(file) or not own_cells.issuperset(file.added)
+            may_add = file.digest in scans or not own_cells.issuperset(file.added)
             if may_add and all(each.order_of(file) > 0 for each in pieces):
                 yield file
 
@@ -145,53 +126,11 @@ class OtherTimes:
         is_of_exchange = entered.isoformat(timespec="seconds") in of_exchange
         return not is_of_exchange or handing_in.is_time_by_command(*self._whose, entered)
 
-    @cached_property
-    def _latest_times(self) -> dict[str, datetime]:
-        """For each file's digest, a time by which it had been handed in, by whatever route."""
-        bounds: dict[str, list[datetime]] = defaultdict(list)
-        drafts = self._drafts()
-        known, rows = clocks.known_times(*self._whose), handing_in.worksheet_rows(*self._where)
-        for download in (each for each in self._downloads if each.key not in drafts):
-            for file in download.files:
-                if self._flags.show_on_time(file.upload):
-                    when = datetime.min
-                elif file.upload.clock in known:
-                    when = _time(known[file.upload.clock])
-                else:
-                    when = rows.time_of(download) or download.made_by
-                for digest in [file.digest, *file.inside]:
-                    bounds[digest].append(when)
-        timings: list[ThroughExchange | Stamped] = [*self._history.of(ThroughExchange)]
-        for timed in timings + self._history.of(Stamped):
-            for digest in timed.files:
-                bounds[digest].append(_time(timed.time))
-        for notebook in self._history.of(PutInByHand):
-            if notebook.time:
-                bounds[notebook.digest].append(_time(notebook.time))
-        for upload in read_misdirected(*self._whose[:2]):
-            bounds[upload.digest].append(datetime.min)
-        return {digest: min(found) for digest, found in bounds.items()}
 
-    def _drafts(self) -> set[str]:
-        """The keys of the downloads whose work did not count as handed in, nor was accepted."""
-        accepted = " ".join(" ".join(each.subjects) for each in self._history.of(Accepted))
-        return {
-            row.download
-            for row in self._history.of(WorksheetRow)
-            if row.state and state_subject(row.state, row.modified or row.dated) not in accepted
-        }
-
-
-def _may_be_work(file: Arrival) -> bool:
-    return file.may_be_other_work and not file.is_of_another_set
-
-
-def _may_be_late(name: str) -> str:
-    return f"{name!r} came after the notebook, and may be late work"
-
-
-def _time(text: str) -> datetime:
-    return datetime.fromisoformat(text)
+def _had_come_by(first: datetime, what: str = "the very same work had been handed in") -> OtherTime:
+    """`datetime.min` stands for a time that is unknown."""
+    when = "before then" if first == datetime.min else f"by {times.show(first)}"
+    return first, f"But {what} {when}"
 
 
 def remark_on_unflagged_copy(course: Course, gradebook: Gradebook, name: str, student: str) -> str:

@@ -1,13 +1,12 @@
 """Whose the misfiled work on a set may be: it is found by person and by team, and not by id."""
 
-from collections.abc import Iterable
 from functools import cached_property
 
 from nbgrader.api import Gradebook
 
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.class_list import ClassList
-from course_lib.teaching.gradebook.members import Member
+from course_lib.teaching.gradebook.members import Member, filed_under
 from course_lib.teaching.gradebook.outlines import Outline, outline_of
 from course_lib.teaching.gradebook.partners import Teams
 from course_lib.teaching.gradebook.people import Person
@@ -86,11 +85,6 @@ class Strays:
     @cached_property
     def _outline(self) -> Outline | None:
         return outline_of(self._gradebook, self._name, self._course.set_if_present(self._name))
-
-
-def filed_under(team: Iterable[Member]) -> list[str]:
-    """The ids under which the set has anything of theirs."""
-    return [each for m in team if m.is_present for each in [m.student, *m.aliases]]
 
 
 def _ids(member: Member) -> set[str]:

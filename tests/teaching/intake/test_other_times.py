@@ -199,3 +199,31 @@ def test_a_partners_scans_are_weighed_as_the_authors_own(quiz):
         quiz.mark(6)
         assert quiz.total() == 10
         assert "was marked before 'proof.pdf' arrived" in send(number, scan)
+
+
+@pytest.mark.parametrize("lms", DOWNLOADS)
+def test_the_chosen_notebook_may_have_come_earlier_from_a_partner(quiz, lms):
+    work, draft = quiz.attempt(written=""), quiz.attempt(HALF_RIGHT, "")
+    if lms == "Canvas":  # the time of her copy is unknown, and his is entered before the choice
+        quiz.collect({"ann_LATE_1_10_quiz.ipynb": work, "bo_LATE_2_20_quiz.ipynb": work})
+        quiz.collect({"ann_LATE_1_30_quiz.ipynb": draft})
+        ann, bo = "1", "2"
+        quiz.run("handed-in quiz 2 '2025-01-23 09:00 UTC'")
+    else:
+        his = "2-901 - Bo Ray - Jan 23, 2025 900 AM/quiz.ipynb"
+        quiz.collect({ON(19, "quiz.ipynb"): work, ON(24, "quiz.ipynb"): draft, his: work}, ZONE)
+        ann, bo = "Ann-Lee-1", "Bo-Ray-2"
+    quiz.run(f"partners {ann} {bo}"), quiz.run("grade quiz")
+    quiz.run(f"partners --set quiz --use {bo}")
+    assert "a partner may have handed the very same work in" in quiz.total(ann)
+    quiz.run(f"handed-in quiz {bo} '2025-01-21 09:00 UTC'")
+    assert quiz.total(ann) == 3.6
+
+
+def test_a_late_scan_is_on_time_if_a_partner_sent_it_in_time(quiz):
+    hers = {ON(19, "quiz.ipynb"): quiz.attempt(), ON(22, "proof.pdf"): b"%PDF"}
+    quiz.collect(hers | {"2-901 - Bo Ray - Jan 19, 2025 900 AM/proof.pdf": b"%PDF"}, ZONE)
+    quiz.run("partners Ann-Lee-1 Bo-Ray-2"), quiz.run("grade quiz")
+    quiz.run("accept quiz Ann-Lee-1"), quiz.run("partners --set quiz --use Ann-Lee-1")
+    quiz.mark(6, student="Ann-Lee-1")
+    assert quiz.total("Bo-Ray-2") == 10
