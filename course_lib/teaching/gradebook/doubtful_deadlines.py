@@ -14,10 +14,9 @@ from course_lib.teaching.gradebook import records, terms
 from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.intake.attempts import identity
+from course_lib.teaching.gradebook.unflagged_uploads import UnflaggedUploads
 from course_lib.teaching.intake.handing_in import worksheet_rows
-from course_lib.teaching.intake.history import History
-from course_lib.teaching.intake.receipts import last_receipt, sender
+from course_lib.teaching.intake.receipts import sender
 from course_lib.teaching.intake.submitted import submitted_digest
 from course_lib.teaching.intake.worksheet import (
     extension_under_another_number,
@@ -38,6 +37,7 @@ class DoubtfulDeadlines:
 
     def __init__(self, course: Course, gradebook: Gradebook, name: str, own: OwnDeadlines) -> None:
         self._course, self._gradebook, self._name, self._own = course, gradebook, name, own
+        self.unflagged = UnflaggedUploads(course, gradebook, name)
 
     def of(self, student: str, due: datetime) -> Iterator[Doubt]:
         yield from self._extensions_of_namesakes(student, due)
@@ -63,7 +63,7 @@ class DoubtfulDeadlines:
             self._extensions_of_unlisted_partners(student, due),
         ):
             yield doubt[0].isoformat(), doubt
-        yield from self._signs_in_the_lms(student)
+        yield from self._signs_in_the_lms(student, due)
 
     def replacements(self, student: str, due: datetime) -> Iterator[Doubt]:
         """Those that would count in place of theirs, and so may be earlier too."""
@@ -133,16 +133,16 @@ class DoubtfulDeadlines:
                 reason = f"A worksheet gives their partner {each} until {times.show(end)}"
                 yield end, f"{reason}: {_HOW_TO_SETTLE}"
 
-    def _signs_in_the_lms(self, student: str) -> Iterator[tuple[str, Doubt]]:
+    def _signs_in_the_lms(self, student: str, due: datetime) -> Iterator[tuple[str, Doubt]]:
         """That it gave them or a partner more time, with no clear end. Each has its subject."""
         where = self._course, self._gradebook, self._name
         uploads = {student: sender(*where, student)}
         uploads |= {member.student: member.upload for member in self._own.with_partners(student)}
+        deadline = self._own.of(student, due)
         for each, upload in uploads.items():
-            receipt = last_receipt(self._gradebook, self._name, each)
-            if receipt and History(*where, each).has_lost_late_flag(receipt):
-                reason = f"{receipt.upload.lms} no longer flags {each} as late, so gives more time"
-                yield f"flag {identity(receipt)}", (datetime.max, f"{reason}: {_HOW_TO_SETTLE}")
+            for alias in self._own.aliases.of(each):
+                for subject, sign in self.unflagged.signs_of_more_time(alias, deadline):
+                    yield subject, (datetime.max, f"{sign}, so gives more time: {_HOW_TO_SETTLE}")
             for text, until in unread_extensions(*where, each, upload):
                 reason = f"A worksheet gives {each} until {text!r}, which is not one clear time"
                 yield f"unread {text}", (until, f"{reason}: {_HOW_TO_SETTLE}")

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cached_property
 from shlex import quote
 
 from nbgrader.api import Gradebook, SubmittedAssignment
@@ -269,10 +268,13 @@ class Deadline:
             if not (receipt and has_other_work_since(downloads, due)):
                 return 0.0, ""
         matters = due and self._would_be_penalised(submission)
-        # A flag that the LMS took back says nothing of a deadline that was entered by hand.
-        if receipt and terms.is_entered_by_hand(*whose):
-            flagged |= History(self._course, *whose).has_lost_late_flag(receipt)
         if receipt and vendor and vendor.flags_late_work and not flagged:
+            if matters and due and self._may_be_after_own_deadline(submission, receipt, due):
+                return None, (
+                    f"{receipt.upload.lms} does not flag it, but it may have come after the "
+                    f"deadline that was entered, {times.show(due)}: enter its time with "
+                    f"{self._handed_in}."
+                )
             if not matters or (due and self._is_shown_on_time(receipt, due)):
                 return 0.0, ""
             doubt = self._flags.doubt(receipt.upload)
@@ -297,9 +299,20 @@ class Deadline:
             for piece in receipt.of_each_notebook
         )
 
-    @cached_property
+    def _may_be_after_own_deadline(
+        self, submission: SubmittedAssignment, receipt: Receipt, deadline: datetime
+    ) -> bool:
+        """An extension in the LMS says nothing of a deadline that was entered by hand."""
+        student = submission.student_id
+        ids, due = self.own.aliases.of(student), submission.assignment.duedate
+        is_entered = any(terms.is_entered_by_hand(self._gradebook, self._name, s) for s in ids)
+        if not is_entered and not self.own.entered(student, due):
+            return False
+        return self._doubtful.unflagged.may_be_after(student, receipt, deadline)
+
+    @property
     def _flags(self) -> LateFlags:
-        return LateFlags(self._gradebook, self._name)
+        return self._doubtful.unflagged.flags
 
     def _would_be_penalised(self, submission: SubmittedAssignment) -> bool:
         student, marks, a_year = submission.student_id, max(submission.max_score, 1), 365 * _DAY

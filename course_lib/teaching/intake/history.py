@@ -23,13 +23,30 @@ from course_lib.teaching.intake.receipts import Receipt
 from course_lib.teaching.lms.upload import Upload
 
 
-@dataclass(frozen=True)
-class Download:
-    """The student's files in one download."""
+class Dated:
+    """What is known of when a download was made."""
 
     dated: str  # the latest date in its zip, or "" for a folder
+    collected: str  # for the first time, in UTC
+
+    @property
+    def made_by(self) -> datetime:
+        """It was downloaded no later than this, in UTC."""
+        return attempts.latest_time(self.dated, datetime.fromisoformat(self.collected))
+
+    def is_before(self, other: "Dated") -> bool:
+        if self.dated and other.dated and self.dated != other.dated:
+            return self.dated < other.dated
+        return self.collected < other.collected
+
+
+@dataclass(frozen=True)
+class Download(Dated):
+    """The student's files in one download."""
+
+    dated: str
     files: list[Arrival]
-    collected: str = field(compare=False)  # for the first time, in UTC
+    collected: str = field(compare=False)
     #: For each stem, a name for that notebook which outlasts any renaming in the set.
     notebooks: dict[str, str] = field(compare=False)
     found: str = field(default="", compare=False)  # the digest of what `submitted/` then held
@@ -37,11 +54,6 @@ class Download:
     @property
     def key(self) -> str:
         return download_key(self.dated, self.files)
-
-    @property
-    def made_by(self) -> datetime:
-        """It was downloaded no later than this, in UTC."""
-        return attempts.latest_time(self.dated, datetime.fromisoformat(self.collected))
 
     def attempts_at(self, notebook: str) -> list[Arrival]:
         """The one to grade comes last."""
@@ -55,11 +67,6 @@ class Download:
         return Receipt(
             file.upload, file.digest, file.dated, self.collected, seen=self.made_by.isoformat()
         )
-
-    def is_before(self, other: "Download") -> bool:
-        if self.dated and other.dated and self.dated != other.dated:
-            return self.dated < other.dated
-        return self.collected < other.collected
 
 
 def has_other_work_since(
@@ -208,19 +215,16 @@ class History:
         """When a download was made at the latest. Collecting it again does not make it newer."""
         return min(each.made_by for each in self.of(Download) if each.key == key)
 
-    def has_lost_late_flag(self, receipt: Receipt) -> bool:
-        """Whether the LMS flagged this very work as late, and then not it or a later file."""
+    def lost_late_flags(self) -> list[Arrival]:
+        """The files that the LMS flagged as late, and then it did not flag them or a later file."""
         seen = [(each, file) for each in self.of(Download) for file in each.files]
-        flagged = [(each, file) for each, file in seen if file.upload.late]
-        flagged = [(each, file) for each, file in flagged if file.digest in receipt.digests]
         unflagged = [(each, file) for each, file in seen if not file.upload.late]
-        return bool(flagged) and all(
-            any(
-                download.is_before(other) and _number(upload) >= _number(file)
-                for other, upload in unflagged
-            )
-            for download, file in flagged
-        )
+        return [
+            file
+            for download, file in seen
+            if file.upload.late
+            if any(download.is_before(e) and _number(f) >= _number(file) for e, f in unflagged)
+        ]
 
     def add(self, fact: Fact) -> None:
         """Enter it in the gradebook, unless it is known. The caller commits."""

@@ -1,24 +1,30 @@
-"""Whether the lack of a late flag shows that an upload was on time.
+"""What late flags and the order of uploads show of when an upload came.
 
 An LMS flags nothing in an assignment that has no due date, and a set may have several assignments.
 So a flag, or the instructor's word, speaks only for the downloads of one assignment.
 """
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from functools import cached_property
 
 from nbgrader.api import Gradebook
 
+from course_lib.teaching import times
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.intake.history import Dated
 from course_lib.teaching.lms.upload import Upload
 
 
 @dataclass(frozen=True)
-class _Download:
+class _Download(Dated):
     flags: dict[str, bool]  # by `_key`
     is_confirmed: bool  # by the instructor, to be of an assignment that has the due date
-    dated: str  # the latest date in its zip, or "" for a folder
+    dated: str
+    collected: str = field(compare=False)
 
     @property
     def late(self) -> list[int]:
@@ -26,8 +32,8 @@ class _Download:
         return [_number(key) for key, is_late in self.flags.items() if is_late]
 
     @property
-    def _students(self) -> set[str]:
-        return {key.partition("/")[0] for key in self.flags}
+    def students(self) -> set[str]:
+        return set(map(_student, self.flags))
 
     def follows(self, other: "_Download") -> bool:
         """A later download of an assignment has its students, and the files not since replaced.
@@ -35,7 +41,7 @@ class _Download:
         A shared file alone does not show it, since a student can hand one in to two assignments.
         """
         share_a_file = any(not key.endswith("/") for key in self.flags.keys() & other.flags.keys())
-        return share_a_file and 2 * len(self._students & other._students) > len(other._students)
+        return share_a_file and 2 * len(self.students & other.students) > len(other.students)
 
 
 def note_flags(
@@ -48,7 +54,10 @@ def note_flags(
 ) -> None:
     """Keep the flags of one download. The caller commits."""
     flags = {_key(upload): upload.late for upload in uploads}
-    new, known = _Download(flags, is_confirmed, dated), _read(gradebook, name)
+    new, known = (
+        _Download(flags, is_confirmed, dated, times.now().isoformat()),
+        _read(gradebook, name),
+    )
     if new not in known:
         records.write(gradebook, Kind.LATE_FLAGS, name, content=list(map(asdict, [*known, new])))
 
@@ -57,14 +66,14 @@ class LateFlags:
     """Those of the set `name`."""
 
     def __init__(self, gradebook: Gradebook, name: str) -> None:
-        downloads = _read(gradebook, name)
+        self._downloads = downloads = _read(gradebook, name)
         self._on_time: set[str] = set()
         self._after_late_work: set[str] = set()
         for download in (each for each in downloads if each.is_confirmed or each.late):
             same = _and_those_that_follow(download, downloads)
             # The assignment may have been given its due date only after an earlier download.
-            since = [each for each in same if not _is_before(each, download, downloads)]
-            unflagged = {key for each in since for key, late in each.flags.items() if not late}
+            since = [each for each in same if not each.is_before(download)]
+            unflagged = _unflagged_with_a_due_date(since)
             # The LMS numbers files as they come. So one that came after another assignment's late
             # file, and is not flagged, shows that this assignment has a later due date.
             elsewhere = [
@@ -81,6 +90,34 @@ class LateFlags:
 
     def show_on_time(self, upload: Upload) -> bool:
         return not upload.late and _key(upload) in self._on_time
+
+    def on_time_of(self, sender: Upload) -> list[int]:
+        """The numbers of all that student's files that have been shown as on time."""
+        return sorted(_number(key) for key in self._on_time if _student(key) == sender.id)
+
+    def came_after(self, number: int, due: datetime) -> datetime:
+        """A time in UTC that the file of this number is known to have come after.
+
+        That is the `due` date if an earlier file is flagged, or the time of a download without it.
+        """
+        bounds = [due] if any(n < number for each in self._downloads for n in each.late) else []
+        bounds += [
+            when for when, last, later in self._absences if last < number and number in later
+        ]
+        return max(bounds, default=datetime.min)
+
+    @cached_property
+    def _absences(self) -> list[tuple[datetime, int, set[int]]]:
+        """For each download: a time before it, its last number, and its assignment's numbers."""
+        found = []
+        for download in self._downloads:
+            same = _and_those_that_follow(download, self._downloads)
+            numbers = {_number(key) for each in same for key in each.flags}
+            with suppress(ValueError):  # a folder has no date
+                when = datetime.fromisoformat(download.dated) - times.MOST_AHEAD_OF_UTC
+                last = max(map(_number, download.flags))
+                found.append((min(when, download.made_by), last, numbers))
+        return found
 
     def doubt(self, upload: Upload) -> str:
         """Why an upload that is not flagged may be late, if these do not show it to be on time."""
@@ -101,10 +138,25 @@ def _and_those_that_follow(first: _Download, downloads: list[_Download]) -> list
     return found
 
 
-def _is_before(one: _Download, other: _Download, as_collected: list[_Download]) -> bool:
-    if one.dated and other.dated and one.dated != other.dated:
-        return one.dated < other.dated
-    return as_collected.index(one) < as_collected.index(other)
+def _unflagged_with_a_due_date(downloads: list[_Download]) -> set[str]:
+    """If every flag vanishes, the due date may have been cleared, and that download shows nothing.
+
+    But if only one student had any, they were more likely given an extension for those files.
+    """
+    found: set[str] = set()
+    for each in downloads:
+        keys = {key for key, is_late in each.flags.items() if not is_late}
+        before = (other for other in downloads if other.is_before(each))
+        flagged = {key for other in before for key, is_late in other.flags.items() if is_late}
+        lost = set(map(_student, flagged)) & each.students
+        if lost and not (each.late or each.is_confirmed):
+            keys &= flagged if len(lost) == 1 else set()
+        found |= keys
+    return found
+
+
+def _student(key: str) -> str:
+    return key.partition("/")[0]
 
 
 def _number(key: str) -> int:
