@@ -5,75 +5,17 @@ comparison allows for any zone.
 """
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
-from typing import Any, Self
-
-from nbgrader.api import Gradebook
 
 from course_lib.teaching import times
-from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook.kept_rows import Listed
 from course_lib.teaching.gradebook.one_standing import Standing
-from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.shared_work import not_collected
 from course_lib.teaching.intake.rows import change_subject, state_subject
 from course_lib.teaching.intake.uploads import Doubt
-from course_lib.teaching.lms.roster import Roster
-from course_lib.teaching.lms.sheet import Row
 
 _ROUNDING = timedelta(minutes=1)  # the file's times have no seconds
-
-
-@dataclass(frozen=True)
-class Listed:
-    """What a row says of a student's work. It is kept, so that it holds the mark in any export."""
-
-    lms: str
-    clock: str
-    not_submitted: str
-    extension: str
-    may_be_due_date: bool
-    #: Rows of other worksheets that show more than this one, and may be newer.
-    rivals: tuple["Listed", ...] = ()
-
-    @classmethod
-    def of(cls, roster: Roster, row: Row) -> Self:
-        clock = modified.isoformat() if (modified := roster.modified(row)) else ""
-        state, extension = roster.not_submitted(row), roster.extension(row)
-        return cls(roster.lms, clock, state, extension, roster.may_be_due_date(row))
-
-    @classmethod
-    def kept(cls, gradebook: Gradebook, name: str, student: str) -> Self | None:
-        fields = records.read(gradebook, Kind.EXPORTED_ROW, name, student)
-        return cls._from_fields(fields) if fields else None
-
-    @classmethod
-    def _from_fields(cls, fields: dict[str, Any]) -> Self:
-        rivals = tuple(map(cls._from_fields, fields.get("rivals", ())))
-        return replace(cls(**fields), rivals=rivals)
-
-    def keep(self, gradebook: Gradebook, name: str, student: str) -> None:
-        """The caller commits."""
-        records.write(gradebook, Kind.EXPORTED_ROW, name, student, content=asdict(self))
-
-    def beside(self, other: "Listed") -> Self:
-        """This row, with whatever the `other` shows that this one is not plainly newer than."""
-        rows = [*self.rivals, replace(other, rivals=()), *other.rivals]
-        return replace(self, rivals=tuple(filter(self._may_lack, dict.fromkeys(rows))))
-
-    def _may_lack(self, other: "Listed") -> bool:
-        """Granting an extension, or returning work to draft, leaves the row's time as it was."""
-        if other.clock != self.clock:
-            return other.clock > self.clock
-        has_extension = other.extension not in ("", self.extension) and not other.may_be_due_date
-        return has_extension or bool(other.clock and other.not_submitted and not self.not_submitted)
-
-    def is_older_than(self, other: "Listed") -> bool:
-        return "" < self.clock < other.clock
-
-    @property
-    def modified(self) -> datetime | None:
-        return datetime.fromisoformat(self.clock) if self.clock else None
 
 
 def contradictions(row: Listed, student: Standing, zone: tzinfo | None = None) -> list[Doubt]:
@@ -161,7 +103,7 @@ def _about_a_shortened_extension(
     row: Listed, student: Standing, zone: tzinfo | None
 ) -> Iterator[Doubt]:
     handed_in, deadline = student.lateness.handed_in, student.lateness.deadline
-    if not (student.relies_on_worksheet and deadline):
+    if row.is_blank or not (student.relies_on_worksheet and deadline):
         return
     until, needed = times.read_clock(row.extension), min(handed_in or deadline, deadline)
     if not row.extension or (until and times.earliest(until, zone) < needed):

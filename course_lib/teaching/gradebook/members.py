@@ -89,14 +89,14 @@ class FolderOwner:
     """Whose a folder that was made by hand may be, by all that any set knows under its name."""
 
     def __init__(self, gradebook: Gradebook, student: str) -> None:
-        self._ids = {id_key(student)}
+        self.ids = {id_key(student)}
         self._spellings = folder_spellings(student)
         for each in gradebook.assignments:
             known = records.read(gradebook, Kind.IDENTITY, each.name, student) or {}
-            self._ids.update(map(id_key, known.get("ids", {}).values()))
+            self.ids.update(map(id_key, known.get("ids", {}).values()))
 
     def has_id(self, ids: Iterable[str]) -> bool:
-        return not self._ids.isdisjoint(map(id_key, ids))
+        return not self.ids.isdisjoint(map(id_key, ids))
 
     def has_name(self, name: str) -> bool:
         return bool(self._spellings & spellings(name.replace("-", " ")))

@@ -45,11 +45,12 @@ class Kind(StrEnum):
     NAMESAKES = "namesakes"  # whether two numbers with one name came in one download
     # Of a set, and the LMS's id of someone who had handed nothing in
     EARLY_ROWS = "early rows"
+    # Of a set if that is known, and the LMS's id of anyone
+    EXPORTED_ROW = "exported row"  # in the last worksheet, if `course collect` has not read that
     # Of a student and a set
     RECEIPT = "receipt"
     IDENTITY = "identity"
     HISTORY = "history"
-    EXPORTED_ROW = "exported row"  # in the last worksheet, if only `export --into` has read that
     TIME = "time"
     CLOCKS = "clocks"
     PRESUMED_ON_TIME = "presumed on time"

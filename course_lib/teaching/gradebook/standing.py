@@ -13,10 +13,11 @@ from course_lib.teaching import notebooks
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import terms
 from course_lib.teaching.gradebook.basis import Basis, Grading, read_grading
-from course_lib.teaching.gradebook.contradictions import Listed, contradictions
+from course_lib.teaching.gradebook.contradictions import contradictions
 from course_lib.teaching.gradebook.doubtful_marks import DoubtfulMarks
 from course_lib.teaching.gradebook.freshness import Freshness
 from course_lib.teaching.gradebook.graded_copies import set_bases
+from course_lib.teaching.gradebook.kept_rows import KeptRows
 from course_lib.teaching.gradebook.lateness import Deadline, Lateness
 from course_lib.teaching.gradebook.marks import Mark, read_marks
 from course_lib.teaching.gradebook.members import filed_under
@@ -47,7 +48,7 @@ class Standings:
         self, course: Course, gradebook: Gradebook, name: str, *, heed_kept_rows: bool = True
     ) -> None:
         """The kept rows are those that `export --into` last read. A newer file replaces them."""
-        self._heed_kept_rows = heed_kept_rows
+        self._kept_rows = KeptRows(course, gradebook, name) if heed_kept_rows else None
         self._course, self._gradebook, self._name = course, gradebook, name
         self._assignment = course.assignment(gradebook, name)
         self._deadline = Deadline(course, gradebook, name)
@@ -85,11 +86,12 @@ class Standings:
         team = [student, *(partner.student for partner in standing.partners)]
         if doubt := " ".join(filter(None, map(aliases.doubt, team))):
             return replace(standing, disputed=f"{standing.disputed} {doubt}".strip())
-        if standing.held or not self._heed_kept_rows:
+        if standing.held or not self._kept_rows:
             return standing
         reasons = []
-        for each in team:
-            if row := Listed.kept(self._gradebook, self._name, each):
+        partners = ((each.student, each.upload, each) for each in standing.partners)
+        for each, upload, member in [(student, standing.upload, standing.member), *partners]:
+            if row := self._kept_rows.of(each, upload, member):
                 theirs = standing if each == student else self._on_counting_work(each)
                 zone = known_zone(self._gradebook, self._name)
                 reasons += [doubt.reason for doubt in contradictions(row, theirs, zone)]

@@ -12,6 +12,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records, terms
+from course_lib.teaching.gradebook.kept_rows import KeptRow
 from course_lib.teaching.gradebook.members import FolderOwner, Member, spellings
 from course_lib.teaching.gradebook.people import remember_row, remember_shared_names
 from course_lib.teaching.gradebook.records import Kind
@@ -50,8 +51,9 @@ class Worksheet:
             return str(error)
         remember_row(self.gradebook, self.name, student, self.roster, row)
         fact, fault = self._read(row, dated, download)
-        if fact not in History(self.course, self.gradebook, self.name, student).of(WorksheetRow):
-            self._replace_exported_row(student, fact)
+        seen = History(self.course, self.gradebook, self.name, student).of(WorksheetRow)
+        if fact not in seen and (kept := self._superseded(row, fact)):
+            kept.forget(self.gradebook, self.name)
         _add_rows(self.course, self.gradebook, self.name, student, [fact])
         return fault
 
@@ -69,28 +71,26 @@ class Worksheet:
             kept = records.read(self.gradebook, *whose) or []
             if all(WorksheetRow(**each["row"]) != fact for each in kept):
                 folder = folder_name(printable(self.roster.name(row)), number)
-                self._replace_exported_row(folder, fact)
+                if self._superseded(row, fact):  # no history takes its place as yet
+                    KeptRow.of(self.roster, row).before_any_work().write(self.gradebook, self.name)
                 ids = [number, folder.casefold(), *sorted(self.roster.other_ids_of(row))]
                 kept.append({"name": self.roster.name(row), "ids": ids, "row": asdict(fact)})
                 records.write(self.gradebook, *whose, content=kept)
         self.gradebook.db.commit()
 
-    def _replace_exported_row(self, student: str, fact: WorksheetRow) -> None:
-        """Forget the rows that an export read, unless they may be newer and show more."""
-        whose = Kind.EXPORTED_ROW, self.name, student
-        exported = records.read(self.gradebook, *whose)
-        if not exported or "" < fact.modified < exported["clock"]:
-            return
-        rows = [exported, *exported.get("rivals", [])]
+    def _superseded(self, row: Row, fact: WorksheetRow) -> KeptRow | None:
+        """What an export read of this row, unless that may be newer and shows more."""
+        kept = KeptRow.read(self.gradebook, self.name, self.roster.id(row))
+        if not kept or "" < fact.modified < kept.listed.clock:
+            return None
         shows_more = any(
-            (row["extension"] and not fact.until and not fact.unread)
-            or (row["clock"] and row["not_submitted"] and not fact.state)
-            or row["clock"] > fact.modified
-            for row in rows
-            if row["clock"] >= fact.modified
+            (each.extension and not fact.until and not fact.unread)
+            or (each.clock and each.not_submitted and not fact.state)
+            or each.clock > fact.modified
+            for each in (kept.listed, *kept.listed.rivals)
+            if each.clock >= fact.modified
         )
-        if not shows_more or self._is_newest(fact.dated):
-            records.write(self.gradebook, *whose, content=None)
+        return kept if not shows_more or self._is_newest(fact.dated) else None
 
     def _is_newest(self, dated: str) -> bool:
         """Whether a download is later than all that were collected before."""

@@ -9,6 +9,7 @@ from shlex import quote
 from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.kept_rows import keep_rows
 from course_lib.teaching.gradebook.listed_holds import note_listed
 from course_lib.teaching.gradebook.lms_due_dates import note_late_rows
 from course_lib.teaching.gradebook.lms_entries import remember_entries, remember_other_sets
@@ -27,7 +28,7 @@ from course_lib.teaching.lms.roster import Roster
 from course_lib.teaching.lms.sheet import Row, figure, number, plain_csv
 from course_lib.teaching.lms.vendors import read_roster
 from course_lib.teaching.names import search_key
-from course_lib.teaching.returning.checking_rows import doubts_by_author, keep_rows, note_shown
+from course_lib.teaching.returning.checking_rows import doubts_by_author, note_shown
 from course_lib.teaching.returning.export import Exported, read_standings
 
 
@@ -71,10 +72,10 @@ def fill_in(
             remember_entries(course, gradebook, roster, name, title)
         remember_other_sets(course, gradebook, roster, name)
         note_late_rows(course, gradebook, roster, name)
+        keep_rows(course, gradebook, name, roster)
     students, out_of = read_standings(course, name, output, heed_kept_rows=False)
     with open_gradebook(course) as gradebook:
-        keep_rows(gradebook, name, roster, students)
-        against = doubts_by_author(gradebook, name, students)
+        against = doubts_by_author(course, gradebook, name, students)
     place = roster.mark_column(name, column)
     waivers = {mark.waiver for student in students for mark in student.marks.values()}
     scale = _scale(roster, place, out_of, rescale, Waiver.DROPPED in waivers)

@@ -27,14 +27,14 @@ def worksheet(quiz, rows, names=NAMES):
     return "sheet.csv"
 
 
-def collect(quiz, files, rows=None):
+def collect(quiz, files, rows=None, day=25):
     work = (quiz.root / "work").read_bytes()
     entries = {
         f"{NAMES[n % 10]}_{n}_assignsubmission_file/quiz.{kind}": work if kind == "ipynb" else b"%"
         for n, kind in files.items()
     }
     options = f"--worksheet {worksheet(quiz, rows)} --time-zone UTC" if rows else ""
-    quiz.collect(entries, options, dated=(2025, 1, 25, 9, 0, 0))
+    quiz.collect(entries, options, dated=(2025, 1, day, 9, 0, 0))
 
 
 def file_by_hand(quiz, student):
@@ -130,3 +130,32 @@ def test_an_upload_after_the_last_download_holds_work_that_has_no_time(term, is_
     assert "download it again" in outcome(term, CY)
     term.run(f"accept quiz {CY}")
     assert outcome(term, CY) == "4"
+
+
+def test_an_extension_is_kept_for_a_partnership_that_is_entered_later(term):
+    assert uploaded(term, ROWS | {12: EXTENDED}) == {"Ann Lee": "3.6"}
+    term.run("partners u1@x.edu u2@x.edu")
+    assert "leaves out an extension" in outcome(term)
+    collect(term, {11: "ipynb"}, ROWS | {12: EXTENDED}, day=26)
+    assert outcome(term) == "4"
+
+
+@pytest.mark.parametrize(
+    "command", ["export quiz --into {} --output a.csv", "export --all --roster {} --output a.csv"]
+)
+def test_a_row_is_kept_for_work_that_comes_later(term, command):
+    term.run(command.format(worksheet(term, ROWS | {12: EXTENDED})))
+    collect(term, {12: "ipynb"}, day=26)
+    term.run("grade quiz"), term.run("handed-in quiz Bob-Ray-12 '2025-01-20 09:00 UTC'")
+    assert outcome(term, "Bob-Ray-12") == "4"  # though the row says "No submission"
+    term.run("handed-in quiz Bob-Ray-12 '2025-01-22 09:00 UTC'")
+    assert "leaves out an extension" in outcome(term, "Bob-Ray-12")
+
+
+def test_so_is_one_of_a_roster_whose_set_cannot_yet_be_told(term):
+    term.run(f"export --all --roster {worksheet(term, {22: EXTENDED})} --output a.csv")
+    collect(term, {22: "ipynb"})
+    term.run("grade quiz"), term.run("handed-in quiz Bob-Ray-22 '2025-01-22 09:00 UTC'")
+    assert "leaves out an extension" in outcome(term, "Bob-Ray-22")
+    term.run("extend quiz Bob-Ray-22 --days 2")
+    assert outcome(term, "Bob-Ray-22") == "4"

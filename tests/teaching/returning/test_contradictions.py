@@ -10,7 +10,8 @@ import pytest
 from support import mark, table
 
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook.contradictions import Listed, contradictions
+from course_lib.teaching.gradebook.contradictions import contradictions
+from course_lib.teaching.gradebook.kept_rows import Listed
 from course_lib.teaching.gradebook.lateness import Lateness
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.intake.receipts import Receipt
