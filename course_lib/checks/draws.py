@@ -76,7 +76,7 @@ class Draws(RandomResult):
     >>> print(die.fault(rng.integers(1, 7, size=6000)))
     None
     >>> die.fault(rng.integers(1, 6, size=6000)).hint
-    'The distribution of your draws lies too low.'
+    'The distribution of your draws is off, by more than chance can explain.'
     """
 
     def __init__(self, target: Any, n: int, *, effective: float | None = None) -> None:
@@ -245,8 +245,8 @@ class NoisyEstimate(RandomResult):
 
     Examples
     --------
-    >>> NoisyEstimate(np.pi, standard_error=0.016).fault(0.79).hint
-    'Your estimate is too low, by more than chance can explain.'
+    >>> NoisyEstimate(np.pi, standard_error=0.016).fault(0.79).detail
+    'On this input it is too low.'
     """
 
     def __init__(self, value: ArrayLike, standard_error: ArrayLike) -> None:
@@ -269,8 +269,11 @@ class NoisyEstimate(RandomResult):
             raise _Wrong("The result has the wrong shape.")
         errors = (estimate - self._value) / self._error
         if abs(errors).max() > 7:
-            how = "too high" if errors.min() > 0 else "too low" if errors.max() < 0 else "off"
-            raise _Wrong(f"Your estimate is {how}, by more than chance can explain.")
+            how = "high" if errors.min() > 0 else "low" if errors.max() < 0 else ""
+            raise _Wrong(
+                "Your estimate is off, by more than chance can explain.",
+                f"On this input it is too {how}." if how else "",
+            )
 
 
 def _numbers(got: Any, *, finite: bool = True) -> Array:

@@ -63,7 +63,8 @@ class Practice:
             if not best or not is_handy or not best.bears_out(*mistake):
                 if examples is None:
                     examples = list(self._failed_examples(attempt))
-                best = self._best(best, examples, found, mistake)
+                by_kind = sorted(examples, key=lambda e: not e.example.startswith(part.kind))
+                best = self._best(best, by_kind, found, mistake)
             if best:
                 found[part.kind] = replace(best, is_another_fault=not best.bears_out(*mistake))
         return found

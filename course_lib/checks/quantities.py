@@ -15,7 +15,11 @@ Array = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Fault:
-    """What is wrong with a random result. Only the `detail` may give a hidden input away."""
+    """What is wrong with a random result.
+
+    Feedback puts the `hint` of a hidden input above another input. So figures belong in the
+    `detail`, and so does a direction: one mistake may be too high here and too low there.
+    """
 
     hint: str
     detail: str = ""
@@ -124,10 +128,13 @@ class Quantity(Feature):
         where = f"at most {self._cuts[end - 1]:.3g}"
         if start:
             where = f"above {self._cuts[start - 1]:.3g} and {where}"
-        detail = f"{averages[worst]:.1%} are {where}, and {self.truth[worst]:.1%} should be."
+        shares = f"{averages[worst]:.1%} are {where}, and {self.truth[worst]:.1%} should be."
         if self._hint:
             return Fault(self._hint)
-        return Fault(f"The distribution of {self.name} {self._manner(averages)}.", detail)
+        return Fault(
+            f"The distribution of {self.name} is off, by more than chance can explain.",
+            f"On this input it {self._manner(averages)}: {shares}",
+        )
 
     def _runs(self, below: Array) -> Array:
         return np.clip(below[..., self._end] - below[..., self._start], 0, 1)
@@ -177,8 +184,8 @@ class Expectation(Feature):
     def fault(self, averages: Array, worst: int) -> Fault:
         direction = "high" if averages[0] > self.truth[0] else "low"
         return Fault(
-            f"The mean of {self.name} is too {direction}.",
-            f"It is {averages[0]:.4g}, not {self.truth[0]:.4g}.",
+            f"The mean of {self.name} is off, by more than chance can explain.",
+            f"On this input it is too {direction}: {averages[0]:.4g}, not {self.truth[0]:.4g}.",
         )
 
 

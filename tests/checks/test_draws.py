@@ -1,5 +1,7 @@
 """Each kind of random answer passes when right, and has a control that must fail."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -28,7 +30,7 @@ def rng():
 
 def hint(expected, got):
     fault = expected.fault(got)
-    return fault.hint if fault else "passes"
+    return f"{fault.hint} {fault.detail}" if fault else "passes"
 
 
 @pytest.mark.parametrize(
@@ -103,7 +105,7 @@ def test_several_dimensions(rng):
     expected, x = Draws(target, N), target.rvs(N, random_state=rng)
     assert hint(expected, x) == "passes"
     assert "depend on each other" in hint(expected, np.c_[x[:, 0], rng.permutation(x[:, 1])])
-    assert "column 1 lies too high" in hint(expected, np.add(x, [0, 3]))
+    assert re.search("column 1 .* too high", hint(expected, np.add(x, [0, 3])))
     assert "one row" in hint(expected, x.T)
     for size in (2, 3):
         proportions = Draws(stats.dirichlet([2] * size), N)
@@ -116,8 +118,8 @@ def test_quantities_and_expectations(rng):
     product = Expectation("xy", lambda x: x[:, 0] * x[:, 1], mean=0, std=1)
     expected, x = Draws([radius, product], N), rng.normal(size=(N, 2))
     assert hint(expected, x) == "passes"
-    assert "the squared radius lies too high" in hint(expected, 1.2 * x)
-    assert "mean of xy is too high" in hint(expected, abs(x))
+    assert re.search("the squared radius .* too high", hint(expected, 1.2 * x))
+    assert re.search("mean of xy .* too high", hint(expected, abs(x)))
     assert "shape" in hint(expected, x[:, 0])
 
 
@@ -219,7 +221,23 @@ def test_a_hidden_parts_hint_holds_no_figure():
         return np.multiply(states, 3), mean
 
     (part,) = gamma_problem(answer, hidden=True).report.parts
-    assert (part.earned, part.hint) == (1, "The distribution of your draws lies too high.")
+    assert part.earned == 1
+    assert part.hint == "The distribution of your draws is off, by more than chance can explain."
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        Draws(stats.norm(), N),
+        Draws([Expectation("x", np.asarray, mean=0, std=1)], N),
+        NoisyEstimate(np.zeros(N), 1),
+    ],
+)
+def test_only_the_detail_names_a_direction_since_another_input_may_reverse_it(expected, rng):
+    x = rng.normal(size=N)
+    high, low = expected.fault(x + 20), expected.fault(x - 20)
+    assert high.hint == low.hint
+    assert "too high" in high.detail and "too low" in low.detail
 
 
 @pytest.mark.parametrize(

@@ -13,11 +13,14 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 from own_sets import Homework, answer, contents, hidden, plain_test, text
 from quiz import CONFIG, SOLUTION, cells, labelled
 
+from course_lib.checks import NoisyEstimate, Problem, definitions
+from course_lib.checks.marked_inputs import MarkedInputs
+from course_lib.checks.practice import Practice
 from course_lib.teaching.demo import simulate
 from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.markers import Assessment, Marking, write_markings
 from course_lib.teaching.grading.sandbox import contain
-from course_lib.teaching.returning import reruns, wording
+from course_lib.teaching.returning import pages, reruns, wording
 from course_lib.teaching.sets.rubrics import rubrics
 
 TEST = """\
@@ -250,6 +253,25 @@ def test_an_input_that_fails_in_another_way_is_said_to(quiz):
     shown = words((quiz.root / "feedback/1/quiz/quiz.html").read_text("utf-8"))
     assert re.search(r"ZeroDivisionError\. ?That is what happened on the inputs that were", shown)
     assert shown.count("also fails in another way, in your notebook's check on two.") == 1
+
+
+def test_a_part_is_shown_the_example_of_its_kind_and_no_sentence_twice():
+    def define():
+        problem = Problem("f", {}, reread={})
+        for kind, mean in [("high means", 3), ("low means, such as −3", -3)]:
+            problem.example(kind, dict(mean=mean), NoisyEstimate(mean, 0.1))
+        problem.compare_with(lambda mean: NoisyEstimate(mean(), 0.1))
+        problem.part("low means", 1, lambda rng: dict(mean=lambda: -2))
+        with definitions.collecting() as collected:
+            problem.result()
+        return collected[0]
+
+    found = Practice(define, MarkedInputs()).failures(lambda *_: 0, {"low means": ("", "")})
+    shown = pages._TEMPLATES.get_template("feedback/failure.html.j2").module.failure(
+        found["low means"], "Another hint."
+    )
+    assert "on low means, such as −3." in shown
+    assert shown.count("more than chance") == shown.count("too high") == 1
 
 
 def test_the_report_counts_who_met_each_item_of_a_rubric(hw):
