@@ -78,6 +78,8 @@ def _require_up_to_date(handler: Any, grade: Grade, form: Form) -> None:
     basis = grading.cells.get(key_of(grade)) if grading else None
     if basis and basis.file and _file_shown(handler, grade.notebook) not in ("", basis.file):
         raise CourseError(f"the page shows another attempt; run `course grade {name}`, and reload")
+    if basis and _corrections(handler, name).has_another_model(key_of(grade), basis):
+        raise CourseError(f"the model answer has changed; run `course grade {name}`, and reload")
     # A page sends both fields, so it would put back whichever someone else has changed.
     shown = _STORED.get((str(form.get("page")), grade.id), form.get("opened_with"))
     if "page" in form and shown != [grade.manual_score, grade.extra_credit]:
@@ -104,8 +106,11 @@ def _checked(handler: Any, grade_id: str, form: Form) -> Form:
 def _note_new_mark(handler: Any, grade: Grade) -> None:
     """Formgrader commits it together with the mark."""
     name, student = grade.assignment.name, grade.assignment.student_id
-    corrections = Corrections(handler.gradebook, name, course_of(handler).set_if_present(name))
-    corrections.note_new_mark(student, key_of(grade))
+    _corrections(handler, name).note_new_mark(student, key_of(grade))
+
+
+def _corrections(handler: Any, name: str) -> Corrections:
+    return Corrections(handler.gradebook, name, course_of(handler).set_if_present(name))
 
 
 def _number(typed: Any) -> float | None:

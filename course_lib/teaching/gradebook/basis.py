@@ -42,7 +42,7 @@ class Basis:
     failed: int = field(default=0, compare=False)
     # How far those got. A cell may get further, and still end in an error.
     failures: str = field(default="", compare=False)
-    # How many plots and values the code shows that is marked in its problem.
+    # How many plots and values the student's code shows in its problem.
     displays: int = field(default=0, compare=False)
     # If its answer is blank, the stem of a notebook in which the student may have given it.
     elsewhere: str = field(default="", compare=False)
@@ -167,6 +167,7 @@ class Grading:
     packages: dict[str, str] = field(default_factory=dict)  # those present, if the code lacked one
     outside_files: dict[str, str] = field(default_factory=dict)  # that the tests read; digests
     seen: list[str] = field(default_factory=list)  # the digests of the student's files, when noted
+    awaits_regrade: bool = False  # it is format 1's, was not final then, and may be too low
 
     @property
     def files(self) -> set[str]:

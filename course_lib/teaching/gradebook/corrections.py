@@ -36,8 +36,10 @@ class Corrections:
         self._models: dict[str, str] = {}
         self._changes: dict[str, list[str]] = {}  # since any edition that is on record
         if outline := outline_of(gradebook, name, problem_set):
-            recorded, self._models = recorded_editions(gradebook, outline), outline.models
+            recorded = recorded_editions(gradebook, outline)
             for stem, edition in outline.editions().items():
+                for cell, model in edition.models.items():
+                    self._models[cell_key(name, stem, cell)] = model
                 for cell, given in run_with(outline.forms[stem], outline.shared).items():
                     self._run_with[cell_key(name, stem, cell)] = given
                 questions = questions_for_markers(outline.forms[stem], outline.shared)
@@ -125,8 +127,10 @@ class Corrections:
 
     def is_outdated(self, cell: str, basis: Basis) -> bool:
         """Whether the question or its model answer has changed since that grading."""
-        now = self._under_present_set(cell, basis)
-        return self.is_for_another_question(cell, basis) or basis.had_another_model(now)
+        return self.is_for_another_question(cell, basis) or self.has_another_model(cell, basis)
+
+    def has_another_model(self, cell: str, basis: Basis) -> bool:
+        return basis.had_another_model(self._under_present_set(cell, basis))
 
     def note_new_mark(self, student: str, cell: str) -> None:
         """It is for the present problem, even if an earlier one was not. The caller commits."""

@@ -20,12 +20,13 @@ from course_lib.teaching.grading.matching import same_text
 from course_lib.teaching.handing_out.template import template_root
 from course_lib.teaching.sets.manifest import Manifest
 from course_lib.teaching.sets.members import notebook_files
+from course_lib.teaching.sets.present_editions import present_editions
 from course_lib.teaching.sets.problem_set import ProblemSet
 
 
 def record_editions(course: Course, gradebook: Gradebook, problem_set: ProblemSet) -> None:
     """Add the present one, and the one in `exercises/`, which may be from before the record."""
-    name, present = problem_set.name, problem_set.editions(problem_set.files())
+    name, present = problem_set.name, present_editions(problem_set, problem_set.files())
     if not records.read(gradebook, Kind.EDITIONS, name):
         terms.note_if_lost(course, gradebook, name)
     for stem, edition in present.items():
@@ -35,15 +36,16 @@ def record_editions(course: Course, gradebook: Gradebook, problem_set: ProblemSe
     for stem in blanks:
         manifest = Manifest.in_notebook(notebooks.read_bytes(folder / f"{stem}.ipynb"))
         shared = manifest.files if manifest else present[stem].files
-        edition = Edition.of_each(problem_set.forms | blanks, shared)[stem]
-        # It lacks its hidden tests, which are those of the recorded editions that look like it.
+        models = {each: present[each].models for each in present}
+        edition = Edition.of_each(problem_set.forms | blanks, shared, models=models)[stem]
+        # It lacks hidden tests and model answers, so those of editions that look like it count.
         recorded = recorded_editions(gradebook, problem_set)[stem]
         if any(_is_from_before_a_removal(edition, each, problem_set) for each in recorded):
             continue
         alike = [each for each in recorded if each.problems == edition.problems]
         for each in alike or _as_shipped(course, name, edition) or [edition]:
             whole = replace(edition, essentials=each.essentials, within=each.within)
-            _add(gradebook, name, stem, replace(whole, outside=each.outside))
+            _add(gradebook, name, stem, replace(whole, outside=each.outside, models=each.models))
     keep_outline(gradebook, problem_set)
     gradebook.db.commit()
 
@@ -66,14 +68,14 @@ def record_editions_of_format_1(
         return same_text(notebooks.visible(source), notebooks.visible(cell.source))
 
     blanks = [deepcopy(problem_set.forms[name])]
-    released = _released_blanks(course, name, problem_set.editions(set_files)).get(name)
+    released = _released_blanks(course, name, present_editions(problem_set, set_files)).get(name)
     if released and all(map(was_kept, filter(notebooks.grade_id, released.cells))):
         blanks.append(released)
     for blank in blanks:
         for cell in blank.cells:
             if cell.cell_type == "code" and notebooks.grade_id(cell) and was_kept(cell):
                 cell.source = kept.get(notebooks.grade_id(cell), "")
-        editions = problem_set.editions(set_files, problem_set.forms | {name: blank})
+        editions = present_editions(problem_set, set_files, problem_set.forms | {name: blank})
         _add(gradebook, name, name, editions[name])
 
 
@@ -105,7 +107,7 @@ def _as_shipped(course: Course, name: str, released: Edition) -> list[Edition]:
     if not folder.is_dir() or template_root().samefile(course.root):
         return []
     shipped = ProblemSet(folder, template_root())
-    editions = shipped.editions(shipped.files()).values()
+    editions = present_editions(shipped, shipped.files()).values()
     return [each for each in editions if each.problems == released.problems]
 
 

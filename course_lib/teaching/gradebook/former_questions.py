@@ -15,8 +15,8 @@ from course_lib.teaching.grading.bare_code import bare
 from course_lib.teaching.grading.questions import is_text, questions_for_markers
 from course_lib.teaching.grading.rebuild import blank_form
 from course_lib.teaching.grading.run_with import run_with
+from course_lib.teaching.sets.present_editions import present_editions
 from course_lib.teaching.sets.problem_set import ProblemSet
-from course_lib.teaching.sets.rubrics import model_digests
 
 
 class FormerQuestions:
@@ -25,10 +25,9 @@ class FormerQuestions:
     def __init__(self, course: Course, assignment: Assignment, problem_set: ProblemSet) -> None:
         self._set, self._name, self._files = problem_set, problem_set.name, problem_set.files()
         self._form = problem_set.forms[self._name]
-        self._edition = problem_set.editions(self._files)[self._name]
+        self._edition = present_editions(problem_set, self._files)[self._name]
         self._questions = questions_for_markers(self._form, self._edition.files)
         self._run_with = run_with(self._form, self._edition.files)
-        self._models = model_digests(problem_set)
         with suppress(CourseError):  # as format 1 made it: with no header, and nothing restated
             self._form = blank_form(notebooks.read_notebook(course.notebook("source", self._name)))
         self._if_unedited = questions_for_markers(self._form, self._edition.files)
@@ -48,8 +47,9 @@ class FormerQuestions:
             is_edited = former.get(cell, question) not in (question, self._if_unedited.get(cell))
             if is_edited and not cells[cell].is_test:
                 forms = self._set.forms | {self._name: form}
-                question, edition = former[cell], self._set.editions(self._files, forms)[self._name]
-            asked, model = edition.digests(cell), self._models.get(cell, "")
+                question = former[cell]
+                edition = present_editions(self._set, self._files, forms)[self._name]
+            asked, model = edition.digests(cell), edition.models.get(cell, "")
             stamped[cell] = replace(cells[cell], question=question, asked=asked, model=model)
         if graded and self._had_our_code(graded):
             for cell in cells.keys() & self._run_with.keys():

@@ -11,9 +11,9 @@ from course_lib.teaching import files, nbgrader_internals, notebooks
 from course_lib.teaching.gradebook import own_cells
 from course_lib.teaching.gradebook.basis import Basis
 from course_lib.teaching.grading import added, moved, pictures, solved
+from course_lib.teaching.grading.questions import indented_words
 from course_lib.teaching.grading.spans import problem_span
 from course_lib.teaching.sets.problem_set import cell_key
-from course_lib.teaching.sets.rubrics import is_for_a_marker
 
 
 def set_bases(name: str, graded: Mapping[str, NotebookNode]) -> dict[str, Basis]:
@@ -39,8 +39,8 @@ def bases(graded: NotebookNode, file: str, others: Sequence[NotebookNode] = ()) 
     The `others` are the graded copies of the set's other notebooks.
     """
     cells, found = graded.cells, {}
-    shown, notes = _pictures(cells), own_cells.for_its_notebook(graded)
-    notes = notes.union(*map(own_cells.for_the_set, [graded, *others]))
+    beside = _pictures(cells) | own_cells.for_its_notebook(graded)
+    beside.update(*map(own_cells.for_the_set, [graded, *others]))
     for place, cell in enumerate(cells):
         if not notebooks.is_marked(cell):
             continue
@@ -84,10 +84,10 @@ def bases(graded: NotebookNode, file: str, others: Sequence[NotebookNode] = ()) 
             in_kernel=cell.metadata.get("in_kernel", ""),
             failed=len(failed),
             failures=_digest(list(map(_how_far, failed))) if failed else "",
-            displays=sum(_displays(cells[each]) for each in span if is_for_a_marker(cells[each])),
+            displays=sum(_displays(cells[each]) for each in span if _is_students(cells[each])),
             shows_code=shows_code,
             run_with=cell.metadata.get("run_with", []),
-            beside=sorted(shown if is_test else shown | notes),
+            beside=sorted(beside),
             other_notebooks=sorted(filter(None, map(_handed_in, others))),
         )
     return found
@@ -130,7 +130,7 @@ def _is_students(cell: NotebookNode) -> bool:
 
 def _content(cell: NotebookNode) -> tuple[list[str], list[str]]:
     text = pictures.without_data(notebooks.text_of(cell))  # format 1's graded copies hold it
-    return text.split(), cell.metadata.get("pictures", [])
+    return indented_words(text), cell.metadata.get("pictures", [])
 
 
 def _digest(value: object) -> str:

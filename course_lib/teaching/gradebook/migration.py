@@ -168,14 +168,24 @@ def _grading(
         cells = former.stamped(cells, graded)
     # It noted no limits, so take them to have been as they are now.
     grading = Grading(file, collected, tests, cells, outdated, limits=present_limits(course))
-    write_grading(gradebook, name, student, grading)
     is_complete = all(mark.score is not None for mark in marks.values())
+    grades = grades_of(submission)
+    if not is_complete or any(each.still_is(grades[cell]) for cell, each in outdated.items()):
+        grading = replace(grading, awaits_regrade=_may_gain(marks, cells))
+    write_grading(gradebook, name, student, grading)
     if is_complete:  # it was final whatever lay beside the notebook
         Doubts(course, gradebook, name, student, strays).accept_the_folder()
         terms.confirm_due_date(gradebook, submission)  # and however late it was
     if receipt and is_complete and file == submitted_digest(course, name, student):
         # Work that the LMS did not flag was taken as on time, without more evidence.
         records.write(gradebook, Kind.PRESUMED_ON_TIME, name, student, content=receipt.digest)
+
+
+def _may_gain(marks: dict[str, Mark], cells: dict[str, Basis]) -> bool:
+    """Its grader failed some honest work, and kept no plots for a marker."""
+    tests = (mark for mark in marks.values() if not mark.by_hand)
+    has_lost_marks = any((mark.score or 0) < mark.out_of for mark in tests)
+    return has_lost_marks or any(basis.shows_code for basis in cells.values())
 
 
 def _stale_marks(course: Course, name: str, student: str) -> dict[str, float]:
@@ -257,6 +267,8 @@ def _was_corrected(form: NotebookNode, graded: NotebookNode) -> bool:
     def points(notebook: NotebookNode) -> dict[str, float]:
         return {cell: basis.points for cell, basis in bases(notebook, "").items()}
 
-    provided = [c for c in form.cells if c.cell_type == "code" and not notebooks.is_answer(c)]
-    was_run = {cell.source for cell in graded.cells}
-    return points(form) != points(graded) or any(c.source not in was_run for c in provided)
+    def provided(notebook: NotebookNode) -> set[str]:
+        code = (cell for cell in notebook.cells if cell.cell_type == "code")
+        return {cell.source for cell in code if not notebooks.is_by_student(cell)} - {""}
+
+    return points(form) != points(graded) or provided(form) != provided(graded)

@@ -10,9 +10,10 @@ from nbgrader.api import Gradebook
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.grading.edition import Edition
+from course_lib.teaching.sets.model_answers import ModelDigests, model_digests
 from course_lib.teaching.sets.problem_set import ProblemSet
 from course_lib.teaching.sets.recognising import Recogniser
-from course_lib.teaching.sets.rubrics import Weights, model_digests, rubrics, with_unread_tables
+from course_lib.teaching.sets.rubrics import Weights, rubrics, with_unread_tables
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Outline:
     for_tests: list[str]  # those of the files that only the tests get
     tests: str  # the `tests_digest`
     weights: dict[str, Weights]  # of each rubric, by `cell_key`
-    models: dict[str, str] = field(default_factory=dict)  # see `model_digests`
+    models: ModelDigests = field(default_factory=dict)
     unread_tables: list[str] = field(default_factory=list)  # see `with_unread_tables`
 
     @classmethod
@@ -35,7 +36,7 @@ class Outline:
         for_tests = [set_files.digests[path] for path in set_files.for_tests]
         tests = problem_set.tests_digest(set_files)
         weights = {key: rubric.weights for key, rubric in rubrics(problem_set).items()}
-        models, unread = model_digests(problem_set), with_unread_tables(problem_set)
+        models, unread = model_digests(problem_set, set_files), with_unread_tables(problem_set)
         return cls(
             problem_set.name, problem_set.forms, shared, for_tests, tests, weights, models, unread
         )
@@ -49,7 +50,7 @@ class Outline:
         return Recogniser(self.forms)
 
     def editions(self) -> dict[str, Edition]:
-        return Edition.of_each(self.forms, self.shared, self.for_tests)
+        return Edition.of_each(self.forms, self.shared, self.for_tests, self.models)
 
 
 def keep_outline(gradebook: Gradebook, problem_set: ProblemSet) -> None:

@@ -186,6 +186,8 @@ class Standings:
             new := OtherWork(course, gradebook, name, student).doubt(grading, self._waivers)
         ):
             disputed.append(new)
+        if grading and grading.awaits_regrade and self._set:
+            disputed.append(f"An earlier version graded it; run `course grade {name}`.")
         due, until = self._assignment.duedate, terms.deadline(gradebook, submission)
         return Standing(
             student,

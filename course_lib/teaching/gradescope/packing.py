@@ -23,6 +23,7 @@ from course_lib.teaching.grading.sandbox import contain
 from course_lib.teaching.grading.submission import Grader
 from course_lib.teaching.grading.trial import require_full_marks
 from course_lib.teaching.handing_out.installable import further_packages, installable_library
+from course_lib.teaching.sets.present_editions import present_editions
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key
 
 #: The memory that the grader and its libraries need, beside the student's code.
@@ -97,7 +98,7 @@ def _tried_and_packed(
             f"{problem_set.path} was tried with {judge.memory_mb} MB, and {error}. "
             "If it ran out of memory, raise --memory"
         ) from error
-    present = problem_set.editions(grader.set_files)
+    present = present_editions(problem_set, grader.set_files)
     earlier = recorded_editions(gradebook, problem_set)
     return PackedSet(
         name,

@@ -39,4 +39,4 @@ def _is_filled_in(matching: Matching, i: int) -> bool:
 
 def text_digest(cell: NotebookNode) -> str:
     text = pictures.without_data(notebooks.text_of(cell))
-    return digest(indented_words(text) if cell.cell_type == "code" else text.split())
+    return digest(indented_words(text))

@@ -33,15 +33,15 @@ class Edition:
     """One notebook, as it was at some time.
 
     Two editions set a problem alike if they agree on it in `problems`, or in `essentials`. So
-    hidden tests may be corrected, or prose, but the two together may make another problem.
-    Comments and docstrings count as prose.
+    hidden tests and model answers may be corrected, or prose, but the two together may make
+    another problem. Comments and docstrings count as prose.
     """
 
     texts: list[str]  # of its cells
     files: dict[str, str]  # the digests of the set's other files, by path
     # These hold a digest for each marked cell, by grade id.
     problems: dict[str, str]  # of all that students see and that bears on it
-    essentials: dict[str, str]  # of the code and files, with its tests or else its own question
+    essentials: dict[str, str]  # of the code and files, with its tests, or its question and model
     # Numbered problems may be dropped or moved, so these have digests of the pieces: of each such
     # problem; and for each marked cell, of all else that bears on it, then of the problems above.
     numbered: list[str] = field(default_factory=list)
@@ -57,6 +57,7 @@ class Edition:
     other_stems: list[str] = field(default_factory=list)
     # To say what a correction changed: for each marked cell, a digest of each kind of visible code.
     code: dict[str, dict[str, str]] = field(default_factory=dict)
+    models: dict[str, str] = field(default_factory=dict)  # see `model_digests`
 
     @classmethod
     def of_each(
@@ -64,12 +65,14 @@ class Edition:
         blanks: Mapping[str, NotebookNode],
         files: Mapping[str, str],
         for_tests: Sequence[str] = (),
+        models: Mapping[str, dict[str, str]] | None = None,
     ) -> dict[str, Self]:
         """Those of all the notebooks of a set, by stem."""
         editions = {}
         for stem, blank in blanks.items():
             others = [other for other in blanks if other != stem]
-            edition = cls.of(blank, files, [blanks[other] for other in others], for_tests)
+            own = models.get(stem) if models else None
+            edition = cls.of(blank, files, [blanks[other] for other in others], for_tests, own)
             editions[stem] = replace(edition, other_stems=others)
         return editions
 
@@ -80,6 +83,7 @@ class Edition:
         files: Mapping[str, str],
         others: Sequence[NotebookNode] = (),
         for_tests: Sequence[str] = (),
+        models: dict[str, str] | None = None,
     ) -> Self:
         """`blank` is a form, or a released notebook. Its problems may rest on the `others`.
 
@@ -102,7 +106,7 @@ class Edition:
         each = [digest_of(p for p in n.places if not notebooks.is_test(seen[p])) for n in numbered]
         given_code = {p: digest_of([p]) for p, c in enumerate(blank.cells) if _is_given_code(c)}
         problems, essentials, pieces, above, worded = {}, {}, {}, {}, questions_for_markers(blank)
-        within, kinds = {}, {}
+        within, kinds, models = {}, {}, models or {}
         for asked, places in what_bears_on_each(blank.cells):
             marked = blank.cells[asked.place]
             name = marked.metadata.nbgrader.grade_id
@@ -122,7 +126,7 @@ class Edition:
                 # A comment under its own heading may be its question.
                 shown = (seen[p] if p in asked.text else _without_prose(seen[p]) for p in code)
                 parts += [word for cell in shown for word in visible_words(cell)]
-                parts.append(worded[name])
+                parts += [worded[name], models.get(name, "")]
             within[name] = digest(parts)
             if notebooks.is_test(marked):
                 parts += [*sorted(for_tests), *(one for one in given if one not in pictures)]
@@ -141,6 +145,7 @@ class Edition:
             within,
             [*given, *sorted(for_tests)],
             code=kinds,
+            models=models,
         )
 
     def changes_to(self, present: Self, name: str) -> list[str]:
@@ -161,6 +166,8 @@ class Edition:
             return ["another notebook, or both the prose and the tests' files"]
         if not changes and now[_VISIBLE_TESTS]:
             return ["both the prose (comments included) and the hidden tests or points"]
+        if not changes and self.models.get(name) != present.models.get(name):
+            return ["both the prose and the model answer"]
         return changes or ["the question"]
 
     def only_had_more(self, present: Self, name: str) -> bool:

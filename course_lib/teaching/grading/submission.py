@@ -28,8 +28,9 @@ from course_lib.teaching.grading.outcome import Outcome
 from course_lib.teaching.grading.rebuild import rebuild
 from course_lib.teaching.grading.sandbox.materials import Materials
 from course_lib.teaching.intake.submitted import locate
-from course_lib.teaching.sets.problem_set import ProblemSet, cell_key
-from course_lib.teaching.sets.rubrics import is_for_a_marker, model_digests
+from course_lib.teaching.sets.present_editions import present_editions
+from course_lib.teaching.sets.problem_set import ProblemSet
+from course_lib.teaching.sets.rubrics import is_for_a_marker
 from course_lib.teaching.sets.set_files import SetFiles
 
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg")
@@ -90,13 +91,11 @@ class Grader:
         content = notebooks.read_bytes(path)
         submitted = notebooks.parse_notebook(content, path.name)
         notebook = rebuild(submitted, form)
-        present = self.problem_set.editions(self.set_files)[stem]
+        present = present_editions(self.problem_set, self.set_files)[stem]
         released = self.released.get(stem, [])
         their_edition.stamp(notebook, submitted, form, present, released)
-        models = model_digests(self.problem_set)
         for cell in filter(is_for_a_marker, notebook.cells):
-            key = cell_key(self.problem_set.name, stem, cell.metadata.nbgrader.grade_id)
-            cell.metadata.model = models.get(key, "")
+            cell.metadata.model = present.models.get(cell.metadata.nbgrader.grade_id, "")
         if len(self.problem_set.stems) > 1:
             moved.stamp(notebook, submitted, form, [present, *released])
         pictures.keep(notebook, submitted)

@@ -13,7 +13,6 @@ from traitlets.config import Config
 from course_lib.errors import CourseError
 from course_lib.publishing.contents import TOC
 from course_lib.teaching import files, nbgrader_internals, notebooks
-from course_lib.teaching.grading.edition import Edition
 from course_lib.teaching.grading.rebuild import blank_form
 from course_lib.teaching.sets import book_links, restating, sources
 from course_lib.teaching.sets.members import members, notebook_files
@@ -125,14 +124,6 @@ class ProblemSet:
             for_grader=(cell for cell in blank if cell.cell_type == "code"),
             solutions=(cell for cell in solved if cell.cell_type == "code"),
         )
-
-    def editions(
-        self, set_files: SetFiles, forms: Mapping[str, NotebookNode] | None = None
-    ) -> dict[str, Edition]:
-        """The present one of each notebook, or that of other `forms` with the present files."""
-        shared = {path: set_files.digests[path] for path in set_files.shared}
-        for_tests = [digest for path, digest in set_files.digests.items() if path not in shared]
-        return Edition.of_each(forms or self.forms, shared, for_tests)
 
     def tests_digest(self, set_files: SetFiles) -> str:
         """Changes with the points, the code and the files that it provides, but not with prose."""

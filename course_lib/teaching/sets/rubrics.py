@@ -2,26 +2,18 @@
 
 import json
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from nbformat import NotebookNode
 
 from course_lib.teaching import files, notebooks
-from course_lib.teaching.grading.bare_code import bare
 from course_lib.teaching.grading.questions import (
-    digest,
-    indented_words,
     is_heading,
     is_text,
-    pictures_shown,
-    visible_words,
     what_is_asked,
 )
-from course_lib.teaching.grading.statements import names_provided, statements
 from course_lib.teaching.sets import rubric_text
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key
 from course_lib.teaching.sets.rubric_text import Item, RubricText
@@ -80,50 +72,6 @@ def with_unread_tables(problem_set: ProblemSet) -> list[str]:
         for rubric in question.rubrics
         if not rubric.weights
     ]
-
-
-def model_digests(problem_set: ProblemSet) -> dict[str, str]:
-    """By `cell_key`, one of the model answers that are shown together when that cell is marked.
-
-    A marker sees their output too, so it covers the solution's code that they use.
-    """
-    found: dict[str, str] = {}
-    for question in questions(problem_set):
-        models = [rubric.model_answer for rubric in question.rubrics if rubric.model_answer]
-        words = [word for model in models for word in _model_words(model, problem_set.folder)]
-        words += _answers_used_by(models, problem_set.sources[question.stem].cells)
-        if words:
-            found |= dict.fromkeys((rubric.key for rubric in question.rubrics), digest(words)[:12])
-    return found
-
-
-def _answers_used_by(models: list[NotebookNode], cells: list[NotebookNode]) -> list[str]:
-    """The code of the solution's other answers on which that of the `models` depends."""
-    if not (own := {notebooks.grade_id(each) for each in models if each.cell_type == "code"}):
-        return []
-    last = max(place for place, cell in enumerate(cells) if notebooks.grade_id(cell) in own)
-    used, needed = [], set[str]()
-    for cell in (cell for cell in reversed(cells[: last + 1]) if cell.cell_type == "code"):
-        is_own, parsed = notebooks.grade_id(cell) in own, statements(cell.source)
-        if is_own or any(names_provided(statement) & needed for statement in parsed):
-            needed.update(re.findall(r"\w+", code := bare(cell.source)))
-            if notebooks.is_answer(cell) and not is_own:
-                used.append(code)
-    return used
-
-
-def _model_words(model: NotebookNode, folder: Path) -> list[str]:
-    """With the digests of the files that it shows. A comment counts: it may state the result."""
-    if model.cell_type == "code":
-        return [word for word in visible_words(model) if word.strip() != "#"]
-    words = list(visible_words(model))
-    if "```" in model.source:  # in fenced code, indentation matters
-        words += indented_words(model.source)
-    if shown := pictures_shown(model.source):
-        for path in sorted(folder.rglob("*")):
-            if path.relative_to(folder).as_posix() in shown and path.is_file():
-                words.append(files.digest(path.read_bytes()))
-    return words
 
 
 def is_for_a_marker(cell: NotebookNode) -> bool:

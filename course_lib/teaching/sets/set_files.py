@@ -14,9 +14,11 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 from course_lib.errors import CourseError
+from course_lib.teaching import files
 from course_lib.teaching.sets.mentions import Folder, Text, leads_through
 
 MAX_MEGABYTES, MAX_FILES = 200, 2000
+_PLOTS = (".png", ".jpg", ".svg", ".pdf")
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,15 @@ class SetFiles:
             with (self.folder / path).open("rb") as file:
                 digests[path] = hashlib.file_digest(file, "sha256").hexdigest()
         return digests
+
+    def digests_for_solution(self, code: Iterable[str]) -> list[str]:
+        """Of those that stay and that this code names, but for plots that it may have saved."""
+        if not self.for_solution:
+            return []
+        texts = [Text(source, is_code=True) for source in code]
+        named = sorted(_named(self.folder, Folder(self.for_solution), texts))
+        paths = (self.folder / path for path in named if not path.lower().endswith(_PLOTS))
+        return [files.digest(path.read_bytes()) for path in paths if path.is_file()]
 
     def require_no_answers(self, delimiters: Collection[str]) -> None:
         """Refuse to give out a file that has a region to be cleared, or a solution notebook."""

@@ -282,3 +282,18 @@ def test_a_scan_that_it_had_collected_holds_no_mark(old, was_kept):
     assert not held(old, "1")
     old.collect({"simulated_1_999_a.pdf": b"new"}, dated=(dated + timedelta(1)).timetuple()[:6])
     assert "may not allow for 'a.pdf'" in held(old, "1")
+
+
+def test_marks_lost_to_its_grader_become_final_only_after_a_regrade(old):
+    with old.course.gradebook() as gradebook:
+        gradebook.find_grade("size_test", "quiz", "quiz", "5").manual_score = 1
+        gradebook.db.commit()
+    old.rows(), old.mark(3, student="5")
+    assert "An earlier version graded it" in old.total("5")
+    old.run("grade quiz")
+    assert old.total("5") == 1 + 3
+
+
+def test_a_given_cell_that_was_removed_before_the_upgrade_needs_a_regrade(old):
+    old.write(cells()[1:])
+    assert "corrected since" in old.total("1")

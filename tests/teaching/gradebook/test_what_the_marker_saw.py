@@ -13,7 +13,7 @@ from course_lib.teaching.gradebook.basis import Basis
 from course_lib.teaching.gradebook.graded_copies import bases
 from course_lib.teaching.grading.rebuild import blank_form, rebuild
 from course_lib.teaching.grading.run_with import run_with
-from course_lib.teaching.sets.rubrics import model_digests
+from course_lib.teaching.sets.model_answers import model_digests
 
 
 def source(**changes):
@@ -132,7 +132,8 @@ def test_a_model_answer_includes_the_solutions_code_that_it_calls(quiz):
         changed = [*cells(), labelled(new_markdown_cell("## Draw"), "draw"), plot]
         changed[2].source = changed[2].source.replace(old, new)
         quiz.write(changed)
-        return model_digests(Course(quiz.root).problem_set("quiz"))
+        problem_set = Course(quiz.root).problem_set("quiz")
+        return model_digests(problem_set, problem_set.files())["quiz"]
 
     first, corrected = digests("plot(size(-1))", "", ""), digests("plot(size(-1))", "abs(", "len(")
     assert first["plot"] != corrected["plot"] and first["written"] == corrected["written"]
@@ -151,3 +152,41 @@ def test_a_hold_gives_every_reason_that_one_command_would_settle(marked):
     changed[5].source = SOLUTION.format("On second thoughts, no.")
     marked.write(changed)
     assert "before the question and its model answer changed" in marked.total()
+
+
+def test_a_model_answer_includes_the_files_that_it_uses(quiz):
+    def digest(name, text):
+        (quiz.root / "solutions/quiz" / name).write_text(text)
+        problem_set = quiz.course.problem_set("quiz")
+        return model_digests(problem_set, problem_set.files())["quiz"]["plot"]
+
+    model = SOLUTION.format("from answers import curve\ncurve().savefig('curve.png')")
+    quiz.write([*cells(), labelled(new_code_cell(model), "plot", solution=True, points=6)])
+    first = digest("answers.py", "curve = max")
+    assert digest("curve.png", "a plot") == digest("notes.py", "pass") == first
+    assert digest("answers.py", "curve = min") != first
+
+
+def test_an_old_edition_is_held_if_prose_above_changes_with_the_model_answer(quiz):
+    def edition(prior, mean):
+        changed = [
+            labelled(new_markdown_cell(f"# Coins\nThe prior is {prior}."), "intro"),
+            *cells(),
+        ]
+        changed[-1].source = SOLUTION.format(f"The mean is {mean}.")
+        quiz.write(changed), quiz.run("release quiz")
+
+    edition("Beta(1, 1)", "2/3"), quiz.hand_in(1, written="It is 2/3.")
+    edition("Beta(2, 2)", "5/8"), quiz.run("grade quiz"), quiz.mark(0)
+    assert "both the prose and the model answer" in quiz.total()
+
+
+def test_the_indentation_of_code_in_a_written_answer_counts():
+    def written(text):
+        form, work = (blank_form(new_notebook(cells=cells())) for _ in range(2))
+        work.cells[-1].source = text
+        return bases(rebuild(work, form), text)["written"]
+
+    wrong = written("So:\n```\nif accept:\n    x = y\n    keep(x)\n```")
+    assert wrong.change_to(written("So:\n```\nif accept:\n    x = y\nkeep(x)\n```"))
+    assert not wrong.change_to(written("So:  \n\n```\nif accept:\n    x = y\n    keep(x)\n```"))

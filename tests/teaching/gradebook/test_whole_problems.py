@@ -15,7 +15,7 @@ from course_lib.teaching.grading.questions import questions_for_markers
 from course_lib.teaching.grading.rebuild import blank_form, rebuild
 from course_lib.teaching.grading.run_with import run_with
 from course_lib.teaching.grading.spans import problem_span
-from course_lib.teaching.sets.rubrics import model_digests
+from course_lib.teaching.sets.model_answers import model_digests
 
 
 def text(source, name):
@@ -155,7 +155,8 @@ def test_a_comment_is_part_of_a_model_answer_unless_it_is_the_rubric(quiz):
         answer = code("a", 2)
         answer.source = SOLUTION.format(model)
         quiz.write([text("## Mean\nPrint it.", "ask"), answer])
-        return model_digests(quiz.course.problem_set("quiz"))
+        problem_set = quiz.course.problem_set("quiz")
+        return model_digests(problem_set, problem_set.files())["quiz"]
 
     first = digests("print(mean)  # about 3.7")
     assert first != digests("print(mean)  # about 7.3")

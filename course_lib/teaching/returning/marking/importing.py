@@ -12,7 +12,13 @@ from course_lib.teaching.gradebook.basis import Basis, hold
 from course_lib.teaching.gradebook.corrections import Corrections
 from course_lib.teaching.gradebook.flags import Flag, raised_flags, store_flag
 from course_lib.teaching.gradebook.lost_marks import settle
-from course_lib.teaching.gradebook.markers import Assessment, Marking, read_markings, write_markings
+from course_lib.teaching.gradebook.markers import (
+    FORMGRADER,
+    Assessment,
+    Marking,
+    read_markings,
+    write_markings,
+)
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.outlines import keep_outline
 from course_lib.teaching.gradebook.refused_marks import keep_refused
@@ -176,7 +182,7 @@ class _Importer:
     def list_the_rest(self) -> None:
         """Called once the marks are entered, since one of them may replace a mark that was not."""
         for sent, given, reason in self._refused:
-            if self._is_replaced(sent):
+            if self._is_replaced(sent, given):
                 self.told.known += 1
             else:
                 self.told.refused_marks.append((self._label(sent), reason))
@@ -258,12 +264,16 @@ class _Importer:
             raise CourseError(f"the answer {change}")
         return answer
 
-    def _is_replaced(self, sent: Sent) -> bool:
+    def _is_replaced(self, sent: Sent, given: Assessment) -> bool:
         """Whether the answer has changed since, and the new one has its mark."""
         answer = self.students.get(sent.student, {}).get(sent.cell)
         if not answer or answer.marking.score is None:
             return False
-        return bool(sent.basis.change_to(answer.marking.basis))
+        marking = answer.marking
+        is_undated = all(each.marker == FORMGRADER for each in marking.assessments)
+        if is_undated and given.score != marking.score:  # full marks may have outlasted the change
+            return bool(sent.basis.change_to(marking.basis, marking.score))
+        return bool(sent.basis.change_to(marking.basis))
 
 
 def _with_held_marks(answer: Answer) -> Marking:

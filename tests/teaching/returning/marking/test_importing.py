@@ -402,3 +402,15 @@ def test_a_disagreement_outlasts_a_resubmission_of_the_same_answer(team):
     team.run("mark quiz")
     team.take(team.save("Cy", team.entry("Dates", 4, page="disagreements")))
     assert team.total("51004") == 4 + 4
+
+
+def test_a_correction_of_full_marks_that_outlasted_a_resubmission_is_not_dropped(team):
+    team.mark(6, student=DATES), team.run("mark quiz --all")
+    correction = team.save("Ann", team.entry("Dates", 2))
+    work = json.loads(team.work("Dates"))
+    work["cells"].insert(3, new_markdown_cell("I was not sure of this one."))
+    team.collect({f"deltadee_{DATES}_2_quiz.ipynb": json.dumps(work).encode()})
+    team.run("grade quiz"), team.mark(0, "plot", DATES)
+    assert team.total(DATES) == 10
+    team.take(correction, status=1)
+    assert "Ann gives 2" in team.total(DATES)
