@@ -184,7 +184,7 @@ def _grading(
 def _may_gain(marks: dict[str, Mark], cells: dict[str, Basis]) -> bool:
     """Its grader failed some honest work, and kept no plots for a marker."""
     tests = (mark for mark in marks.values() if not mark.by_hand)
-    has_lost_marks = any((mark.score or 0) < mark.out_of for mark in tests)
+    has_lost_marks = any((mark.automatic or 0) < mark.out_of for mark in tests)
     return has_lost_marks or any(basis.shows_code for basis in cells.values())
 
 

@@ -172,6 +172,22 @@ def test_a_mark_that_is_changed_after_a_correction_waits_to_be_confirmed(formgra
     source.write_text(before)
 
 
+def test_no_mark_is_stored_under_a_model_answer_that_was_not_graded_with(formgrader, visit):
+    formgrader.collect({"new_23_97_quiz.ipynb": formgrader.attempt()}, "--lms-has-due-date")
+    formgrader.run("grade quiz")
+    source = formgrader.course.notebook("source", "quiz")
+    notebook = json.loads(before := source.read_text())
+    model = next(cell for cell in notebook["cells"] if cell["id"] == "written")
+    model["source"] = "".join(model["source"]).replace("SOLUTION\n", "SOLUTION\nNot so.\n", 1)
+    source.write_text(json.dumps(notebook))
+    page = marking_page(formgrader, visit, "23")
+    with saving(page):
+        page.locator("#written").fill("0"), page.keyboard.press("Tab")
+    source.write_text(before)
+    expect(page.get_by_role("alert")).to_contain_text("model answer has changed")
+    assert stored(formgrader, "23") is None
+
+
 def test_a_page_that_is_out_of_date_stores_no_mark(formgrader, visit):
     formgrader.collect({"new_22_98_quiz.ipynb": formgrader.attempt()}, "--lms-has-due-date")
     formgrader.run("grade quiz"), formgrader.mark(2, student="22")

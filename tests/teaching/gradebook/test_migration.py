@@ -285,13 +285,17 @@ def test_a_scan_that_it_had_collected_holds_no_mark(old, was_kept):
 
 
 def test_marks_lost_to_its_grader_become_final_only_after_a_regrade(old):
+    graded = nbformat.read(copy := old.course.notebook("autograded", "quiz", "5"), 4)
+    (test,) = (cell for cell in graded.cells if cell.id == "size_test")
+    test.outputs = [nbformat.v4.new_output("error", ename="OSError", evalue="", traceback=[])]
+    nbformat.write(graded, copy)
     with old.course.gradebook() as gradebook:
-        gradebook.find_grade("size_test", "quiz", "quiz", "5").manual_score = 1
+        gradebook.find_grade("size_test", "quiz", "quiz", "5").auto_score = 0
         gradebook.db.commit()
     old.rows(), old.mark(3, student="5")
     assert "An earlier version graded it" in old.total("5")
     old.run("grade quiz")
-    assert old.total("5") == 1 + 3
+    assert old.total("5") == 4 + 3
 
 
 def test_a_given_cell_that_was_removed_before_the_upgrade_needs_a_regrade(old):
