@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from secrets import token_hex
 from typing import Any
 
+from nbformat import NotebookNode
 from nbgrader.api import Grade, MissingEntry, SubmittedNotebook
 from nbgrader.server_extensions.formgrader.apihandlers import GradeCollectionHandler, GradeHandler
 from nbgrader.server_extensions.formgrader.base import BaseHandler
@@ -63,11 +64,16 @@ def _version(handler: Any, notebook: SubmittedNotebook) -> str:
 
 def _file_shown(handler: Any, notebook: SubmittedNotebook) -> str:
     """The digest of the submitted file that the copy in `autograded/` was made from, or ""."""
+    copy = _copy_shown(handler, notebook)
+    return copy.metadata.get("course", {}).get("handed_in", "") if copy else ""
+
+
+def _copy_shown(handler: Any, notebook: SubmittedNotebook) -> NotebookNode | None:
     name, student = notebook.assignment.name, notebook.assignment.student_id
     path = course_of(handler).notebook("autograded", name, student, notebook.name)
     with suppress(CourseError):
-        return notebooks.read_notebook(path).metadata.get("course", {}).get("handed_in", "")
-    return ""
+        return notebooks.read_notebook(path)
+    return None
 
 
 def _require_up_to_date(handler: Any, grade: Grade, form: Form) -> None:
@@ -78,6 +84,8 @@ def _require_up_to_date(handler: Any, grade: Grade, form: Form) -> None:
     basis = grading.cells.get(key_of(grade)) if grading else None
     if basis and basis.file and _file_shown(handler, grade.notebook) not in ("", basis.file):
         raise CourseError(f"the page shows another attempt; run `course grade {name}`, and reload")
+    if grading and (copy := _copy_shown(handler, grade.notebook)) and not grading.made(copy):
+        raise CourseError(f"the page shows another run; run `course grade {name}`, and reload")
     if basis and _corrections(handler, name).has_another_model(key_of(grade), basis):
         raise CourseError(f"the model answer has changed; run `course grade {name}`, and reload")
     # A page sends both fields, so it would put back whichever someone else has changed.

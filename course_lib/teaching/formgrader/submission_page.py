@@ -14,6 +14,7 @@ from course_lib.teaching import notebooks, rendering
 from course_lib.teaching.formgrader import pages
 from course_lib.teaching.formgrader.courses import course_of
 from course_lib.teaching.formgrader.names import name_in_lms
+from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.sets import rubrics
 
 
@@ -71,7 +72,7 @@ class _Exporter:
             **self._own_parts(resources),
             resources=resources,
             stylesheet=rendering.stylesheet(),
-            notes=notebooks.notes(notebook),
+            notes=[*notebooks.notes(notebook), *self._other_files(name, resources["student"])],
             problems=_problems(notebook.cells),
             rubrics=self._rubrics(name, resources["notebook_id"]),
             notebooks=notebooks,
@@ -91,6 +92,14 @@ class _Exporter:
         templates = self._handler.settings["nbgrader_jinja2_env"]
         macros = templates.get_template("formgrade/formgrade_macros.html.j2").module
         return {"header": Markup(macros.header(values)), "nav": Markup(macros.nav(values))}
+
+    def _other_files(self, name: str, student: str) -> list[str]:
+        grading = read_grading(self._handler.gradebook, name, student)
+        return [
+            f"The student also sent {file!r}, which may be part of an answer. It is in "
+            f"downloaded/{name}/{student}/ or submitted/{student}/{name}/."
+            for file in (grading.files_to_read if grading else [])
+        ]
 
     def _rubrics(self, name: str, stem: str) -> dict[str, rubrics.Rubric]:
         """By grade id. Work can be marked without them, if the set is gone or is being edited."""

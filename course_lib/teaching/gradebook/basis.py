@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
 
+from nbformat import NotebookNode
 from nbgrader.api import Grade, Gradebook
 
 from course_lib.teaching import times
@@ -168,6 +169,12 @@ class Grading:
     outside_files: dict[str, str] = field(default_factory=dict)  # that the tests read; digests
     seen: list[str] = field(default_factory=list)  # the digests of the student's files, when noted
     awaits_regrade: bool = False  # it is format 1's, was not final then, and may be too low
+    grader: str = ""  # see `Grader.version`
+
+    def made(self, copy: NotebookNode) -> bool:
+        """Whether a graded copy is of this grading. After a restore, it may be of a later one."""
+        stamp = copy.metadata.get("course", {})
+        return not self.grader or stamp.get("grader") == self.grader
 
     @property
     def files(self) -> set[str]:
@@ -179,6 +186,12 @@ class Grading:
         """The fields of a `Basis` that are about other files. They are the same for every cell."""
         basis = next(iter(self.cells.values()), None)
         return dict(arrived=basis.arrived, other_files=basis.other_files) if basis else {}
+
+    @property
+    def files_to_read(self) -> list[str]:
+        """The names of their scans and the like, which no page can show."""
+        basis = next(iter(self.cells.values()), None)
+        return list(basis.files_to_read.values()) if basis else []
 
     def basis_of(self, grade: Grade) -> Basis | None:
         """What the manual mark was given on. A marker sees the notebook that was last graded."""

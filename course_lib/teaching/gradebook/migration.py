@@ -25,12 +25,14 @@ from course_lib.teaching.gradebook.basis import (
     Grading,
     Outdated,
     hold,
+    is_marked_by_hand,
     read_grading,
     write_grading,
 )
 from course_lib.teaching.gradebook.doubtful_deadlines import DoubtfulDeadlines
 from course_lib.teaching.gradebook.editions import record_editions_of_format_1
 from course_lib.teaching.gradebook.former_files import note_former_files
+from course_lib.teaching.gradebook.former_finality import was_final
 from course_lib.teaching.gradebook.former_questions import FormerQuestions
 from course_lib.teaching.gradebook.graded_copies import bases
 from course_lib.teaching.gradebook.limits import present_limits
@@ -40,7 +42,6 @@ from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.people import students_of
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.secret import secret_file
-from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.intake.contents import NOTEBOOK
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.handing_in import copy_time, let_stand_in
@@ -73,7 +74,7 @@ def from_format_1(course: Course, gradebook: Gradebook, last_marked: float) -> N
             for submission in assignment.submissions:
                 _grading(course, gradebook, submission, problem_set, former, strays)
         for student in course.students("submitted", name):
-            if _was_final(course, gradebook, name, student):
+            if was_final(course, gradebook, name, student):
                 _keep_final(course, gradebook, name, student)
             else:
                 _keep_in_doubt(course, gradebook, name, student)
@@ -81,13 +82,13 @@ def from_format_1(course: Course, gradebook: Gradebook, last_marked: float) -> N
             record_editions_of_format_1(course, gradebook, course.problem_set(name))
         for student in students_of(course, gradebook, name):
             where = course, gradebook, name, student
-            if late := note_former_files(*where, last_marked, _was_final(*where)):
+            if late := note_former_files(*where, last_marked, was_final(*where)):
                 OtherWork(*where).note(late)
     for assignment in gradebook.assignments:  # who is who depends on every set
         _keep_extensions(course, gradebook, assignment)
     for assignment in gradebook.assignments:
         with suppress(CourseError):
-            _doubt_exceptions(course, gradebook, assignment)
+            _doubt_marks_of_unknown_attempts(course, gradebook, assignment)
 
 
 def _read_json(path: Path) -> dict[str, Any]:
@@ -168,15 +169,14 @@ def _grading(
         cells = former.stamped(cells, graded)
     # It noted no limits, so take them to have been as they are now.
     grading = Grading(file, collected, tests, cells, outdated, limits=present_limits(course))
-    is_complete = all(mark.score is not None for mark in marks.values())
-    grades = grades_of(submission)
-    if not is_complete or any(each.still_is(grades[cell]) for cell, each in outdated.items()):
-        grading = replace(grading, awaits_regrade=_may_gain(marks, cells))
     write_grading(gradebook, name, student, grading)
-    if is_complete:  # it was final whatever lay beside the notebook
-        Doubts(course, gradebook, name, student, strays).accept_the_folder()
-        terms.confirm_due_date(gradebook, submission)  # and however late it was
-    if receipt and is_complete and file == submitted_digest(course, name, student):
+    if not was_final(course, gradebook, name, student):
+        grading = replace(grading, awaits_regrade=not is_cleared_away and _may_gain(marks, cells))
+        write_grading(gradebook, name, student, grading)
+        return
+    Doubts(course, gradebook, name, student, strays).accept_the_folder()  # whatever lay beside it
+    terms.confirm_due_date(gradebook, submission)  # and however late it was
+    if receipt and not is_cleared_away:
         # Work that the LMS did not flag was taken as on time, without more evidence.
         records.write(gradebook, Kind.PRESUMED_ON_TIME, name, student, content=receipt.digest)
 
@@ -199,24 +199,20 @@ def _was_replaced(course: Course, name: str, student: str) -> bool:
     return len(attempts) > 1 or bool(_stale_marks(course, name, student))
 
 
-def _doubt_exceptions(course: Course, gradebook: Gradebook, assignment: Assignment) -> None:
-    """Overrides and extra credit may be for work that was replaced, unless the mark is final."""
+def _doubt_marks_of_unknown_attempts(
+    course: Course, gradebook: Gradebook, assignment: Assignment
+) -> None:
+    """A mark that rests on code may be for work that was replaced, unless it was final."""
     name = assignment.name
-    replaced = [s for s in assignment.submissions if _was_replaced(course, name, s.student_id)]
-    if not replaced:
-        return
-    standings = Standings(course, gradebook, name)
-    for submission in replaced:
-        if standings.on_own_work(submission.student_id).held:
-            for grade in filter(is_exception, grades_of(submission).values()):
-                hold(gradebook, name, submission.student_id, grade, None)
-
-
-def _was_final(course: Course, gradebook: Gradebook, name: str, student: str) -> bool:
-    grading = read_grading(gradebook, name, student)
-    if not grading or grading.file != submitted_digest(course, name, student) or grading.outdated:
-        return False
-    return all(mark.score is not None for mark in read_marks(gradebook, name, student).values())
+    for submission in assignment.submissions:
+        where = course, gradebook, name, (student := submission.student_id)
+        if not _was_replaced(course, name, student) or was_final(*where):
+            continue
+        grading = read_grading(gradebook, name, student)
+        for cell, grade in grades_of(submission).items():
+            shows_code = grading and cell in grading.cells and grading.cells[cell].shows_code
+            if is_exception(grade) or (shows_code and is_marked_by_hand(grade)):
+                hold(gradebook, name, student, grade, None)
 
 
 def _keep_final(course: Course, gradebook: Gradebook, name: str, student: str) -> None:

@@ -57,6 +57,18 @@ def for_its_notebook(graded: NotebookNode) -> set[str]:
     return found
 
 
+def places(graded: NotebookNode) -> list[int]:
+    """Those of the cells that an answer may point to: added ones, and any with a picture."""
+    cells = graded.cells
+    found = [at for at, cell in enumerate(cells) if cell.metadata.get("pictures")]
+    if added := [at for at, cell in enumerate(cells) if is_added(cell)]:
+        counting = for_the_set(graded) | for_its_notebook(graded)
+        for at in added:
+            if counting & {text_digest(cells[at]), *_opening_words(cells[at], cells)}:
+                found.append(at)
+    return sorted(set(found))
+
+
 def is_written_in(cell: NotebookNode) -> bool:
     if notebooks.is_answer(cell):
         return not nbgrader_internals.is_as_released(cell)

@@ -79,6 +79,7 @@ class Saver:
             present_packages() if outcome.lacks_a_package else {},
             outcome.outside_files,
             earlier.seen if earlier else [],
+            grader=outcome.grader,
         )
         write_grading(gradebook, name, student, grading)
         OtherWork(course, gradebook, name, student).note()

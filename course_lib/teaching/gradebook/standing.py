@@ -217,7 +217,8 @@ class Standings:
         folder = self._course.set_folder("autograded", self._name, standing.author)
         with suppress(CourseError):
             copies = {stem: notebooks.read_notebook(folder / f"{stem}.ipynb") for stem in stems}
-            if _of_any_file(set_bases(self._name, copies)) == _of_any_file(grading.cells):
+            is_same = _of_any_file(set_bases(self._name, copies)) == _of_any_file(grading.cells)
+            if is_same and all(map(grading.made, copies.values())):
                 return replace(standing, copies=copies)
         return standing
 

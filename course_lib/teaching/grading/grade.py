@@ -142,7 +142,5 @@ def grade(
 
 
 def _other_files(gradebook: Gradebook, name: str, student: str) -> list[str]:
-    """The names of their scans and the like, which neither formgrader nor a marking page shows."""
     grading = read_grading(gradebook, name, student)
-    basis = next(iter(grading.cells.values()), None) if grading else None
-    return list(basis.files_to_read.values()) if basis else []
+    return grading.files_to_read if grading else []

@@ -26,6 +26,7 @@ class Outcome:
     notes: list[str]
     lacks_a_package: bool = False  # whether their code imports one that the grader has not
     outside_files: dict[str, str] = field(default_factory=dict)  # that the tests read; digests
+    grader: str = ""  # see `Grader.version`
 
     @classmethod
     def of(cls, name: str, graded: Mapping[str, NotebookNode], remarks: Sequence[str] = ()) -> Self:
@@ -33,7 +34,7 @@ class Outcome:
         absent = [stem for stem in graded if notebooks.was_not_handed_in(graded[stem])]
         stamps = {stem: notebook.metadata.course for stem, notebook in graded.items()}
         file = joint_digest({stem: stamps[stem].handed_in for stem in graded if stem not in absent})
-        (tests,) = {stamp.tests for stamp in stamps.values()}
+        ((tests, grader),) = {(stamp.tests, stamp.grader) for stamp in stamps.values()}
         answered = {
             cell_key(name, stem, cell.metadata.nbgrader.grade_id): (
                 not nbgrader_internals.is_as_released(cell)
@@ -45,7 +46,8 @@ class Outcome:
         notes = [*remarks, *notes_on_each(graded)]
         lacks = any(stamp.get("lacks_a_package") for stamp in stamps.values())
         read = {path: each for copy in graded.values() for path, each in read_for(copy).items()}
-        return cls(file, tests, set_bases(name, graded), answered, missing, notes, lacks, read)
+        cells = set_bases(name, graded)
+        return cls(file, tests, cells, answered, missing, notes, lacks, read, grader)
 
 
 def notes_on_each(graded: Mapping[str, NotebookNode]) -> list[str]:

@@ -72,7 +72,7 @@ class Grader:
                 if notebook is None:
                     notebook = self.ready_to_run(stem, paths.get(stem))
                     self.run(notebook)
-                    notebook.metadata.course.update(grader=self.version, cells=_digest(notebook))
+                    notebook.metadata.course.update(cells=_digest(notebook))
                     fresh[target.name] = json.dumps(notebook).encode()
             graded[stem] = notebook
         self._save(fresh, autograded)
@@ -85,8 +85,9 @@ class Grader:
     def ready_to_run(self, stem: str, path: Path | None) -> NotebookNode:
         """A submitted file, rebuilt, and stamped with what it was made from. If none, a blank."""
         form = self.form(stem)
+        stamp = {"tests": self.tests, "grader": self.version}
         if path is None:
-            form.metadata.course = {"missing": True, "handed_in": "", "tests": self.tests}
+            form.metadata.course = {"missing": True, "handed_in": "", **stamp}
             return form
         content = notebooks.read_bytes(path)
         submitted = notebooks.parse_notebook(content, path.name)
@@ -101,7 +102,7 @@ class Grader:
         pictures.keep(notebook, submitted)
         unrepaired.attach(notebook, submitted, form, [present, *released])
         worked_for_them.attach(notebook, submitted, form)
-        notebook.metadata.course.update(handed_in=files.digest(content), tests=self.tests)
+        notebook.metadata.course.update(handed_in=files.digest(content), **stamp)
         return notebook
 
     def run(self, notebook: NotebookNode) -> None:

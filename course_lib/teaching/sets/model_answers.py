@@ -1,5 +1,6 @@
 """Digests of the model answers, which are to a marker what hidden tests are to the grader."""
 
+import ast
 import re
 from pathlib import Path
 
@@ -13,13 +14,14 @@ from course_lib.teaching.grading.questions import (
     pictures_shown,
     visible_words,
 )
-from course_lib.teaching.grading.statements import names_provided, statements
+from course_lib.teaching.grading.statements import names_provided, root_name, statements
 from course_lib.teaching.sets.problem_set import ProblemSet
 from course_lib.teaching.sets.rubrics import questions
 from course_lib.teaching.sets.set_files import SetFiles
 
 #: By stem, and then by grade id.
 ModelDigests = dict[str, dict[str, str]]
+_ONLY_SHOW = {"print", "display", "plt"}
 
 
 def model_digests(problem_set: ProblemSet, set_files: SetFiles) -> ModelDigests:
@@ -46,12 +48,21 @@ def _code_behind(models: list[NotebookNode], cells: list[NotebookNode]) -> list[
     used, needed = [], set[str]()
     for cell in reversed(cells[: max(places, default=-1) + 1]):
         parsed = statements(cell.source) if cell.cell_type == "code" else []
-        if notebooks.grade_id(cell) in own or any(names_provided(s) & needed for s in parsed):
+        if notebooks.grade_id(cell) in own or any(_may_change(s) & needed for s in parsed):
             code = bare(cell.source)
             needed.update(re.findall(r"\w+", code))
             if notebooks.is_answer(cell):
                 used.append(code)
     return list(filter(None, used))
+
+
+def _may_change(statement: ast.stmt) -> set[str]:
+    """The names that it sets, and those that a call may change in place, as in `x.append(1)`."""
+    names = names_provided(statement)
+    for node in [] if isinstance(statement, ast.FunctionDef) else ast.walk(statement):
+        if isinstance(node, ast.Expr) and isinstance(call := node.value, ast.Call):
+            names.update(filter(None, map(root_name, [call.func, *call.args])))
+    return names - _ONLY_SHOW
 
 
 def _words(model: NotebookNode, folder: Path) -> list[str]:

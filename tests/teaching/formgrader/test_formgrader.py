@@ -188,6 +188,13 @@ def test_no_mark_is_stored_under_a_model_answer_that_was_not_graded_with(formgra
     assert stored(formgrader, "23") is None
 
 
+def test_the_page_names_a_scan(formgrader, visit):
+    uploads = {"new_24_95_proof.pdf": b"%PDF", "new_24_96_quiz.ipynb": formgrader.attempt()}
+    formgrader.collect(uploads, "--lms-has-due-date"), formgrader.run("grade quiz")
+    page = marking_page(formgrader, visit, "24")
+    expect(page.get_by_text("The student also sent 'proof.pdf'")).to_be_visible()
+
+
 def test_a_page_that_is_out_of_date_stores_no_mark(formgrader, visit):
     formgrader.collect({"new_22_98_quiz.ipynb": formgrader.attempt()}, "--lms-has-due-date")
     formgrader.run("grade quiz"), formgrader.mark(2, student="22")

@@ -26,6 +26,7 @@ from course_lib.teaching import files
 from course_lib.teaching.demo import markers
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import read_grading
+from course_lib.teaching.gradebook.former_finality import was_final
 from course_lib.teaching.gradebook.opening import FORMAT, open_gradebook
 from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.gradebook.terms import extend
@@ -301,3 +302,10 @@ def test_marks_lost_to_its_grader_become_final_only_after_a_regrade(old):
 def test_a_given_cell_that_was_removed_before_the_upgrade_needs_a_regrade(old):
     old.write(cells()[1:])
     assert "corrected since" in old.total("1")
+
+
+def test_what_counts_as_final_is_what_it_exported_a_total_for(old):
+    with open_gradebook(old.course) as gradebook:
+        for name in ("quiz", "unflagged", "moodle"):
+            for row in table(old.root / f"exported-{name}.csv"):
+                assert was_final(old.course, gradebook, name, row["student"]) == bool(row["total"])

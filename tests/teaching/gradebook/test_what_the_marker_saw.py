@@ -190,3 +190,31 @@ def test_the_indentation_of_code_in_a_written_answer_counts():
     wrong = written("So:\n```\nif accept:\n    x = y\n    keep(x)\n```")
     assert wrong.change_to(written("So:\n```\nif accept:\n    x = y\nkeep(x)\n```"))
     assert not wrong.change_to(written("So:  \n\n```\nif accept:\n    x = y\n    keep(x)\n```"))
+
+
+def test_a_model_answer_includes_code_that_changes_its_variables_in_place(quiz):
+    def digest(power):
+        fill = labelled(
+            new_code_cell(SOLUTION.format(f"squares.append(2**{power})")), "fill", solution=True
+        )
+        plot = labelled(
+            new_code_cell(SOLUTION.format("plot(squares)")), "plot", solution=True, points=6
+        )
+        quiz.write([*cells(set_up="squares = []"), fill, new_markdown_cell("## Draw"), plot])
+        problem_set = quiz.course.problem_set("quiz")
+        return model_digests(problem_set, problem_set.files())["quiz"]["plot"]
+
+    assert digest(2) != digest(3)
+
+
+def test_no_page_shows_the_run_of_a_grading_that_a_restore_undid(marked):
+    backup = {
+        p: p.read_bytes()
+        for p in (marked.root / "gradebook.db", marked.course.notebook("source", "quiz"))
+    }
+    marked.write(cells(set_up="UNIT = 100")), marked.run("grade quiz")
+    for path, content in backup.items():
+        path.write_bytes(content)
+    assert marked.total() == 9
+    marked.run("mark quiz --all", status=2)
+    marked.run("grade quiz"), marked.run("mark quiz --all")

@@ -99,7 +99,7 @@ class Content:
     def _answer(self, question: Question, by_key: Mapping[str, Answer]) -> Data:
         answers = [by_key[rubric.key] for rubric in question.rubrics]
         names = replace(answers[0].names, classmates=self._classmates)
-        work = Work(answers[0].standing.copies[question.stem], question, names)
+        work = Work(answers[0].standing.copies, question, names)
         return dict(
             work=self._numbered(work.answer()),
             other=self._numbered(work.other()),

@@ -1,12 +1,13 @@
 """Choosing the cells of a student's notebook that a marker needs for one question."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from markupsafe import Markup
 from nbformat import NotebookNode
 
 from course_lib.teaching import nbgrader_internals, notebooks, rendering
+from course_lib.teaching.gradebook import own_cells
 from course_lib.teaching.gradebook.graded_copies import has_failed
 from course_lib.teaching.grading.questions import is_prose
 from course_lib.teaching.grading.spans import problem_span
@@ -21,24 +22,41 @@ _FAILED_ABOVE = (
     "A cell above this problem ended in an error or was stopped by a limit, which may have "
     "changed the output here."
 )
+_WROTE_ELSEWHERE = (
+    "The student also put text or a picture outside this problem, which may be part of the "
+    "answer. It is under “The student's other work”."
+)
 
 
 class Work:
     """One student's, on one question, as pieces of HTML with their name hidden."""
 
-    def __init__(self, graded: NotebookNode, question: Question, names: Names) -> None:
+    def __init__(
+        self, copies: Mapping[str, NotebookNode], question: Question, names: Names
+    ) -> None:
+        """`copies` are their graded notebooks, by stem."""
+        graded = copies[question.stem]
         self._graded, self._cells, self._names = graded, graded.cells, names
         self._ids = [rubric.cell for rubric in question.rubrics]
         self._marked = [i for i, c in enumerate(self._cells) if notebooks.grade_id(c) in self._ids]
         self._is_task = any(notebooks.is_task(self._cells[i]) for i in self._marked)
         self._span = problem_span(self._cells, self._marked[0])
+        self._beside = [
+            copy.cells[place]
+            for copy in copies.values()
+            for place in own_cells.places(copy)
+            if copy is not graded or place not in self._span
+        ]
 
     def answer(self) -> list[str]:
         """Their whole problem, with whatever the student added to it."""
         return self._hidden([self._shown(self._cells[i]) for i in self._span])
 
     def other(self) -> list[str]:
-        """What the answer may rest on: their code above it, or for a task all the rest."""
+        """What the answer may rest on: their code above it and what they added elsewhere.
+
+        For a task it is all the rest.
+        """
         return self._hidden(list(self._other()))
 
     def notes(self) -> list[str]:
@@ -48,16 +66,19 @@ class Work:
         has_code = any(self._cells[i].cell_type == "code" for i in self._span)
         if has_code and any(map(has_failed, self._cells[: self._span.start])):
             about.append(_FAILED_ABOVE)
+        if any(cell.cell_type != "code" for cell in self._beside):
+            about.append(_WROTE_ELSEWHERE)
         return [self._names.hide(note) for note in about]
 
     def _other(self) -> Iterator[Markup]:
-        start, stop = self._span.start, self._span.stop
-        if self._is_task:
-            yield from map(self._shown, self._cells[:start] + self._cells[stop:])
-            return
-        has_heading = is_prose(first := self._cells[start]) and bool(headings(first.source))
-        for cell in self._cells[:start]:
-            if not has_heading:  # nothing shows where a topic begins
+        above, below = self._cells[: self._span.start], self._cells[self._span.stop :]
+        first = self._cells[self._span.start]
+        has_heading = is_prose(first) and bool(headings(first.source))
+        beside = {id(cell): cell for cell in self._beside}
+        for cell in above + below if self._is_task else above:
+            is_beside = bool(beside.pop(id(cell), None))
+            # With no heading, nothing shows where a topic begins.
+            if is_beside or self._is_task or not has_heading:
                 yield self._shown(cell)
             elif (
                 cell.cell_type == "code"
@@ -65,6 +86,7 @@ class Work:
                 and not is_for_a_marker(cell)
             ):
                 yield _CELL.format(self._caption(cell), rendering.code(cell.source))
+        yield from map(self._shown, beside.values())
 
     def _shown(self, cell: NotebookNode) -> Markup:
         if not notebooks.is_by_student(cell):

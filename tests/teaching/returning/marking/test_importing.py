@@ -6,6 +6,8 @@ from contextlib import closing
 from marking_pages import RUBRIC, STUDENTS, set_cells
 from nbformat.v4 import new_markdown_cell
 
+from course_lib.teaching.demo.markers import page_data
+
 CHERRIES, DATES = "51003", "51004"
 
 
@@ -414,3 +416,17 @@ def test_a_correction_of_full_marks_that_outlasted_a_resubmission_is_not_dropped
     assert team.total(DATES) == 10
     team.take(correction, status=1)
     assert "Ann gives 2" in team.total(DATES)
+
+
+def test_a_marker_sees_what_the_student_added_under_another_problem(team):
+    work = json.loads(team.work("Dates", plot="pass  # later"))
+    work["cells"].append(new_markdown_cell("Why, continued: it is even."))
+    work["cells"].insert(0, new_markdown_cell("Name: Dee Delta"))
+    team.collect({f"deltadee_{DATES}_2_quiz.ipynb": json.dumps(work).encode()})
+    team.run("grade quiz"), team.run("mark quiz")
+    data = page_data(team.page())
+    (question,) = [each for each in data["questions"] if each["title"] == "Why"]
+    (answer,) = [
+        each for each in question["answers"] if "outside this problem" in str(each["notes"])
+    ]
+    assert "it is even" in "".join(data["cells"][number] for number in answer["other"])
