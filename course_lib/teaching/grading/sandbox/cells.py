@@ -98,6 +98,7 @@ class Kernel:
         finally:
             self._figures.room = 0
             self._figures.close_all()
+        self._shell.autoreload.after_cell()
         if errors:
             absent = tuple(name for error in errors for name in error.absent)
             reply["raised"] = asdict(replace(errors[0], absent=absent))

@@ -17,19 +17,24 @@ from typing import Any, NoReturn
 import numpy as np
 
 from course_lib.teaching.grading.sandbox import commands, scripts
+from course_lib.teaching.grading.sandbox.autoreload import Autoreload
 from course_lib.teaching.grading.sandbox.magics import TIMEIT_OPTIONS
 from course_lib.teaching.grading.sandbox.wire import Role
 
 _PYLAB = "import numpy, matplotlib, pylab; from pylab import *; from numpy import *"
-#: Magics that only install, configure, time or show something.
+#: Magics that only install, time or show something, or set how it is shown.
 _HARMLESS = {
-    *("conda", "mamba", "pip", "uv", "env", "set_env"),
-    *("aimport", "autoreload", "config", "load_ext", "matplotlib", "reload_ext"),
+    *("conda", "mamba", "pip", "uv", "matplotlib"),
     *("autosave", "colors", "pdb", "pprint", "unload_ext", "xmode"),
     *("html", "HTML", "javascript", "js", "latex", "markdown", "svg", "SVG"),
     *("pdef", "pdoc", "pinfo", "pinfo2", "psource", "pycat", "timeit", "who", "whos"),
     *("clear", "dirs", "hist", "history", "less", "ll", "lsmagic", "more", "tb"),
 }
+#: A `%config` that sets nothing, or only what Python's code cannot see.
+_HARMLESS_CONFIG = re.compile(
+    r"[^=]*$|\s*(\w*Completer\.|InlineBackend\.(figure_format|print_figure_kwargs)"
+    r"|\w*Shell\.(ast_node_interactivity|colors|xmode)|\w*App\w*\.log_level)"
+)
 _ALIASES = ("cat", "cp", "ls", "mkdir", "mv", "rm", "rmdir")
 #: Those that IPython also takes without their `%`.
 _AUTOMAGICS = {
@@ -37,6 +42,7 @@ _AUTOMAGICS = {
     *_ALIASES,
     *("cd", "popd", "pushd", "pwd", "precision", "prun", "pylab", "run", "sx", "system", "time"),
     *("reset", "reset_selective", "xdel"),
+    *("aimport", "autoreload", "config", "env", "load_ext", "reload_ext", "set_env"),
 }
 _BARE_COMMAND = re.compile(r"(\w+)(?:[ \t]+[^\s=,].*)?")
 _KERNELS_OWN = re.compile(r"In|Out|_ih|_oh|_{1,3}|__\w+__")  # variables that outlast `%reset`
@@ -52,6 +58,15 @@ class Unknown:
     __bool__ = __eq__ = __ne__ = __repr__ = __getattr__ = _fail
 
 
+def _environment(line: str) -> str | dict[str, str] | None:
+    """`%env` sets a variable, or gives one or all."""
+    name, sign, value = line.partition("=" if "=" in line else " ")
+    if not sign:
+        return os.environ.get(name) if name else dict(os.environ)
+    os.environ[name.strip()] = value.strip()
+    return None
+
+
 class Shell:
     """Stands in for IPython. Magics that make or run the notebook's own files work.
 
@@ -63,6 +78,7 @@ class Shell:
         self._folder = Path.cwd()
         #: As `%precision` has set it.
         self.float_format = ""
+        self.autoreload = Autoreload(self, self._folder)
         self.begin_cell()
 
     def begin_cell(
@@ -141,8 +157,18 @@ class Shell:
             return self.getoutput(line)
         if name == "pwd":
             return str(Path.cwd())
+        if name in ("env", "set_env"):
+            return _environment(self._filled_in(line).strip())
         if name in _ALIASES:
             self.system(f"{name} {line}")
+        elif name == "autoreload":
+            self.autoreload.autoreload(line.partition("#")[0])
+        elif name == "aimport":
+            self.autoreload.aimport(line)
+        elif name in ("load_ext", "reload_ext"):
+            self._load_extension(name, line.strip())
+        elif name == "config":
+            return None if _HARMLESS_CONFIG.match(line) else self._skip("%config", line)
         elif name == "precision":
             self._set_precision(line.strip())
         elif name == "cd":
@@ -160,6 +186,14 @@ class Shell:
         elif name not in _HARMLESS:
             return self._skip(f"%{name}", line)
         return None
+
+    def _load_extension(self, magic: str, name: str) -> None:
+        """An installed one adds magics, which count where they are used. Their own may do more."""
+        top = name.partition(".")[0]
+        if name == "autoreload":
+            self.autoreload.load()
+        elif top.isidentifier() and any(map(os.path.exists, (f"{top}.py", f"{top}/__init__.py"))):
+            self._skip(f"%{magic}", name)
 
     def _forget(self, magic: str, text: str) -> None:
         """`%xdel` deletes every name of one value, and `%reset_selective` those that match."""
