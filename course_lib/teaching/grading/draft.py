@@ -19,6 +19,8 @@ class Draft:
         #: What our cells hold, if not the form's text.
         self.texts: dict[str, str] = {}
         self.pictures: dict[str, list[str]] = {}
+        #: For tests that run below their own place, what `providers.note_doubts` needs.
+        self.moved_tests: dict[str, dict[str, object]] = {}
         #: The student's cells that do not appear as cells of their own.
         self.absorbed = {i for i in retired if not matching.theirs[i].source}
         #: Those that appear elsewhere, or with less text.
@@ -40,6 +42,8 @@ class Draft:
         cell.source = self.texts.get(name, cell.source)
         if cell.cell_type == "code" and not notebooks.is_labelled(cell):
             cell.metadata.released = as_released.stamp(cell.source)
+        if name in self.moved_tests:
+            cell.metadata.moved = from_dict(self.moved_tests[name])
         if self.pictures.get(name):
             cell.metadata.pictures = self.pictures[name]
         return cell

@@ -7,6 +7,7 @@ from nbformat import NotebookNode
 
 from course_lib.teaching.grading import (
     other_forms,
+    providers,
     shared_state,
     skipped_checks,
     solved,
@@ -29,5 +30,6 @@ def run_for_marks(
     other_forms.compare(notebook, run, solutions)
     solved.note_doubts(notebook)
     skipped_checks.note_doubts(notebook)
+    providers.note_doubts(notebook)
     worked_for_them.note_doubts(notebook, run)
     unrepaired.compare(notebook, run)

@@ -1,11 +1,13 @@
 """Telling which of the set's cells each of a student's cells is a version of."""
 
+import ast
 import re
 from itertools import pairwise
 
 from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
+from course_lib.teaching.grading.statements import lines_of, statements
 
 
 class Matching:
@@ -52,10 +54,29 @@ class Matching:
         given = self._given[role] if role else ""
         return "" if same_text(source, given) else source.replace(given, "").strip()
 
+    def own_code(self, i: int) -> str:
+        """Their `addition`, less any statement of ours, whatever comments they have put in it."""
+        role, added = self.roles[i], self.addition(i)
+        if not role or not added or self.theirs[i].cell_type != "code":
+            return added
+        known, theirs = set(_dumps(self._given[role])), statements(added)
+        ours = {n for node in theirs if ast.dump(node) in known for n in lines_of(node)}
+        ours -= {n for node in theirs if ast.dump(node) not in known for n in lines_of(node)}
+        return "\n".join(line for n, line in enumerate(added.split("\n")) if n not in ours)
+
     def answering(self, name: str) -> list[int]:
-        """The cells in which the student, and not the set, defines what `name` asks for."""
-        added = (NotebookNode(cell, source=self.addition(i)) for i, cell in enumerate(self.theirs))
-        return [i for i, cell in enumerate(added) if answers(cell, self.ours[name])]
+        """The cells in which the student, and not the set, defines what `name` asks for.
+
+        An answer that the set itself gives further down is not theirs, however they edit it.
+        """
+        names, blank = list(self.ours), self.ours[name]
+        later = (n for n in names[names.index(name) :] if not notebooks.is_answer(self.ours[n]))
+        given = {n for n in later if answers(self.ours[n], blank)}
+        return [
+            i
+            for i, (cell, role) in enumerate(zip(self.theirs, self.roles))
+            if role not in given and answers(NotebookNode(cell, source=self.own_code(i)), blank)
+        ]
 
     def answers_a_namesake(self, i: int, name: str) -> bool:
         """Whether `i` is the cell of another answer, whose blank has all that `name` asks for."""
@@ -84,11 +105,21 @@ class Matching:
             else:
                 matches = same_text(cell.source, self._given[name])
             if matches and notebooks.is_answer(ours):
-                return fitting[0] if fitting else name
+                return fitting[0] if fitting else self._given_again(cell, name) or name
             if matches:
                 fitting.append(name)
         # Cells of the same text, such as rules between problems, are taken in turn.
         return min(fitting, key=lambda name: name in self.roles, default=None)
+
+    def _given_again(self, cell: NotebookNode, answer: str) -> str | None:
+        """The set's later cell that has just this code, once their own answer is behind."""
+        names = list(self.ours)
+        below = names[names.index(answer) + 1 :]
+        if next(filter(None, reversed(self.roles)), None) not in below:
+            return None
+        code = _dumps(cell.source)
+        given = (name for name in below if not notebooks.is_answer(self.ours[name]))
+        return next((name for name in given if code and _dumps(self._given[name]) == code), None)
 
     def _match_answers_by_place(self) -> None:
         """With no labels left, code that need define no function is known by the cell above it."""
@@ -108,6 +139,15 @@ class Matching:
 
 def _is_code_problem(cell: NotebookNode) -> bool:
     return notebooks.is_test(cell) or (notebooks.is_answer(cell) and cell.cell_type == "code")
+
+
+def _dumps(source: str) -> list[str]:
+    return list(map(ast.dump, statements(source)))
+
+
+def writes_a_file(cell: NotebookNode) -> bool:
+    """Whether its code goes to a file, and is not run."""
+    return bool(re.match(r"\s*%%(write)?file\b", cell.source))
 
 
 def asked_for(blank: NotebookNode) -> list[str]:

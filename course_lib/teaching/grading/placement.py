@@ -11,8 +11,10 @@ from course_lib.teaching.grading.matching import (
     is_marked_by_hand,
     only_assigns,
     same_text,
+    writes_a_file,
 )
 from course_lib.teaching.grading.nearby import Nearby
+from course_lib.teaching.grading.providers import Providers
 
 
 class Placement:
@@ -101,15 +103,31 @@ class Placement:
             self._note(f"The test cell {name!r} was deleted.")
         self._draft.absorbed.update(found)
         answer = max((self._draft.places[each] for each in problem), default=previous)
-        if (position := self._position_of_test(name)) is not None and position > answer:
-            return position
-        return max(previous + 1e-3, self._below_helpers(answer, problem))
+        place: float | None = self._position_of_test(name)
+        if place is None or place <= answer:
+            place = max(previous + 1e-3, self._below_helpers(answer, problem))
+        providers = Providers(self._matching, name)
+        if (given := providers.replaced_at(place)) is not None:
+            place = min([given - 0.5, *found])
+            self._move_above(place)
+        borrowed, names = providers.borrowed_at(place), providers.given_above(place)
+        if borrowed or names:
+            self._draft.moved_tests[name] = dict(borrowed=borrowed, given=sorted(names))
+        return place
+
+    def _move_above(self, test: float) -> None:
+        """Bring up those of our cells that belong above a test, and have been placed below it."""
+        places = self._draft.places
+        for n, name in enumerate(name for name in reversed(places) if places[name] >= test):
+            places[name] = test - (n + 1) * 1e-5
 
     def _position_of_test(self, name: str | None) -> int | None:
-        """That of its last copy, passing over any that the student has typed over."""
+        """That of its last copy, passing over any that is typed over or meets our later code."""
         found = self._matching.versions(name)
-        if len(found) > 1:
+        if name and len(found) > 1:
             found = [i for i in found if as_released.original(self._theirs[i])] or found
+            providers = Providers(self._matching, name)
+            found = [i for i in found if providers.replaced_at(i) is None] or found
         return max(found, default=None)
 
     def _below_helpers(self, answer: float, problem: list[str]) -> float:
@@ -170,7 +188,10 @@ class Placement:
             if found and not is_marked_by_hand(cell):
                 shared = [i for i in shared if not self._matching.answers_a_namesake(i, name)]
             if shared:
-                self._note(f"The answer {name!r} is in the cell of another answer.")
+                role = self._matching.roles[shared[-1]]
+                is_given = role and not notebooks.is_answer(self._ours[role])
+                where = "a cell that the set gives" if is_given else "the cell of another answer"
+                self._note(f"The answer {name!r} is in {where}.")
                 self._draft.texts[name] = "# Defined in an earlier cell."
                 self._absorb_blanks(cell, found, shared[-1])
                 return shared[-1] + 1e-4
@@ -187,6 +208,7 @@ class Placement:
         # The version that the test would meet; or if there is none, the student's last word.
         written = [i for i in written if self._theirs[i].cell_type == "code"] or written
         written = [i for i in written if answers(self._theirs[i], cell)] or written
+        written = [i for i in written if not writes_a_file(self._theirs[i])] or written
         if (limit := self._position_of_test(test)) is None:
             limit = len(self._theirs)
             written = [i for i in written if not only_assigns(self._theirs[i], cell)] or written

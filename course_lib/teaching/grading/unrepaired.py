@@ -20,6 +20,7 @@ from course_lib.teaching.grading.edition import Edition
 from course_lib.teaching.grading.handed_in import HandedIn, cells_within_limits
 from course_lib.teaching.grading.judge import role_of
 from course_lib.teaching.grading.matching import Matching, same_text
+from course_lib.teaching.grading.providers import Providers
 from course_lib.teaching.grading.sandbox.watch import Interrupted
 from course_lib.teaching.grading.sandbox.wire import Role
 
@@ -97,7 +98,8 @@ def _code(
     """The student's code cells in their order, with our whole test for each copy of a test.
 
     A test that they lack is tried twice: just below its answer, and at the end. Unless
-    `whole`, what may be their version of our statements is left out.
+    `whole`, what may be their version of our statements is left out. So is a test that would
+    meet the set's later code in the answer's stead, unless it is their first and gives no mark.
     """
     lacking = _tests_lacking(matching)
     merged = [] if whole else [t for tests in lacking.values() for t in tests if _is_plain(t)]
@@ -109,7 +111,9 @@ def _code(
             above, below = handed_in.typed_in_tests.get(i, ("", ""))
             if not whole and _is_plain(ours):
                 above, below = map(check_cells.declarations, (above, below))
-            yield from (new_code_cell(above), ours, new_code_cell(below))
+            is_kept = not our_values and i == matching.versions(role)[0]
+            tests = [ours] if is_kept else _meeting_the_answer([ours], matching, i)
+            yield from (new_code_cell(above), *tests, new_code_cell(below))
         elif ours and notebooks.is_given(ours) and _is_unchanged(cell, ours):
             yield ours
         elif ours and notebooks.is_given(ours) and i == matching.versions(role)[0]:
@@ -126,9 +130,16 @@ def _code(
             for test in merged:
                 source = check_cells.without_the_test(source, notebooks.visible(test.source))
             yield new_code_cell(source)
-        yield from lacking.get(role, [])
+        yield from _meeting_the_answer(lacking.get(role, []), matching, i + 1)
     for tests in lacking.values():
-        yield from tests
+        yield from _meeting_the_answer(tests, matching, len(matching.theirs))
+
+
+def _meeting_the_answer(
+    tests: list[NotebookNode], matching: Matching, place: int
+) -> list[NotebookNode]:
+    providers = (Providers(matching, test.metadata.nbgrader.grade_id) for test in tests)
+    return [test for test, each in zip(tests, providers) if each.replaced_at(place) is None]
 
 
 def _with_set_up(cells: list[NotebookNode], matching: Matching) -> Iterator[NotebookNode]:

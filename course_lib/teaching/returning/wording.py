@@ -40,6 +40,9 @@ _RETOLD = {
     "The answer ID is in the cell of another answer.": (
         "Your answer to {problem} was in another problem's cell. We used it from there."
     ),
+    "The answer ID is in a cell that the set gives.": (
+        "Your answer to {problem} was in a cell that we had provided. We used it from there."
+    ),
     "The answer ID is blank, but may be elsewhere.*": (
         "The cell for {problem} was blank, so your marker was shown what you wrote elsewhere."
     ),

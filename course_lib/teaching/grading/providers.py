@@ -1,0 +1,105 @@
+"""Whose code a test would meet, at a place among the student's cells.
+
+Code that the set gives below a test may define what it tests, so that one slip costs no marks
+twice. And a student who is stuck may borrow a function, to get on with the next problem.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from nbformat import NotebookNode
+
+from course_lib.teaching import nbgrader_internals, notebooks
+from course_lib.teaching.grading import needs
+from course_lib.teaching.grading.matching import Matching, asked_for, writes_a_file
+from course_lib.teaching.grading.statements import names_provided, names_set, statements
+
+
+class Providers:
+    """Those of the names that one test reads. Places are on the scale of the student's cells."""
+
+    def __init__(self, matching: Matching, test: str) -> None:
+        self._matching, ours = matching, matching.ours
+        names, read = list(ours), needs.read_by(ours[test])
+        above, self._below = names[: names.index(test)], names[names.index(test) + 1 :]
+        answers = [ours[name] for name in above if notebooks.is_answer(ours[name])]
+        self._asked = read & {name for blank in answers for name in asked_for(blank)}
+        given = [ours[name] for name in above if not notebooks.is_answer(ours[name])]
+        self._given = {name for cell in given for name in _provided(cell)}
+        imported = self._given - {name for cell in given for name in _set(cell)}
+        self._read = self._asked | (read - imported - _provided(ours[test]))
+
+    def replaced_at(self, place: float) -> int | None:
+        """The position of the set's later code, if the test would meet that and no answer."""
+        replaced: dict[str, int] = {}
+        for i, cell in self._cells_above(place):
+            if self._is_given_below(i):
+                replaced = dict.fromkeys(self._provided_by_ours(i), i) | replaced
+            elif replaced and (made := _provided(cell) & self._read):
+                # What they have worked out since goes with the data as it now is.
+                replaced = {n: at for n, at in replaced.items() if n not in made | self._given}
+        return min(replaced.values(), default=None)
+
+    def given_above(self, place: float) -> set[str]:
+        """The names that the set's later code has by then defined, and its earlier has not."""
+        later = (i for i, _ in self._cells_above(place) if self._is_given_below(i))
+        return {name for i in later for name in self._provided_by_ours(i)} - self._given
+
+    def borrowed_at(self, place: float) -> str:
+        """A function that the test would meet as a later problem has it, and with no `def`."""
+        borrowed: set[str] = set()
+        is_later_problem = False
+        for i, cell in self._cells_above(place):
+            role = self._matching.roles[i]
+            is_later_problem |= role in self._below
+            made = _provided(cell) & self._asked
+            borrowed -= made
+            is_its_answer = role not in self._below and notebooks.is_answer(cell)
+            if is_later_problem and not is_its_answer:
+                borrowed |= made - set(asked_for(cell))
+        return min(borrowed, default="")
+
+    def _cells_above(self, place: float) -> Iterator[tuple[int, NotebookNode]]:
+        for i, (cell, role) in enumerate(zip(self._matching.theirs, self._matching.roles)):
+            if i < place and not (role and notebooks.is_test(self._matching.ours[role])):
+                yield i, cell
+
+    def _is_given_below(self, i: int) -> bool:
+        role = self._matching.roles[i]
+        return role in self._below and not notebooks.is_answer(self._matching.ours[role])
+
+    def _provided_by_ours(self, i: int) -> set[str]:
+        return _provided(self._matching.ours[self._matching.roles[i] or ""]) & self._read
+
+
+def note_doubts(graded: NotebookNode) -> None:
+    """A test that may owe its marks to where it was put gets the reason as `metadata.doubt`."""
+    failed: set[str] = set()  # the names of the student's cells that raised
+    for cell in graded.cells:
+        if notebooks.is_by_student(cell):
+            made = _provided(cell)
+            failed = failed | made if notebooks.first_error(cell) else failed - made
+        if not (moved := cell.metadata.pop("moved", None)) or not nbgrader_internals.score(cell):
+            continue
+        if name := moved["borrowed"]:
+            cell.metadata.doubt = f"it was graded on a later problem's {name}, which has no def"
+        elif name := min(failed.intersection(moved["given"]), default=""):
+            cell.metadata.doubt = (
+                f"it was graded below the set's own {name}, and the student's cell raised an error"
+            )
+
+
+def _provided(cell: NotebookNode) -> set[str]:
+    if cell.cell_type != "code" or writes_a_file(cell):
+        return set()
+    return set(_names_provided(cell.source))
+
+
+@lru_cache(maxsize=1024)
+def _names_provided(source: str) -> frozenset[str]:
+    return frozenset(name for node in statements(source) for name in names_provided(node))
+
+
+def _set(cell: NotebookNode) -> set[str]:
+    code = statements(cell.source) if cell.cell_type == "code" else []
+    return {name for node in code for name in names_set(node)}
