@@ -32,14 +32,15 @@ _WHAT_HAPPENED = {
 
 @dataclass(frozen=True)
 class Fault:
-    """An error that a test met, and that need not arise in another kernel."""
+    """An error of a cell, or of a test's call, that need not arise in another kernel."""
 
     kind: str
     sentence: str
-    source: str = ""  # of the cell that raised it, unless a call did
     absent: Sequence[str] = ()  # the modules that the grader lacks
     removed: str = ""  # what the grader's packages no longer have
     is_newer_syntax: bool = False
+    missing: str = ""  # the name that a cell lacked
+    line: int = 0  # of the statement that lacked it
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ class Causes:
             fault = self._fault(f"{whose} cell that starts {_start(source)}", raised, source)
             origin = self._first_cause(_missing_name(raised))
             self._stops.append(_Stop(source, raised, origin, is_students, fault))
+            line = raised.frames[0][1] if raised.frames else 0
+            self._met(replace(fault, missing=_missing_name(raised), line=line), raised)
 
     def behind_name(self, name: str) -> Raised | None:
         """Why there is no `name`, if a cell that should have made it went wrong."""
@@ -84,7 +87,6 @@ class Causes:
         if stop is None:
             return None
         self._traced.append(stop.fault.sentence)
-        self._met(stop.fault, stop.raised)
         return replace(stop.raised, cause=stop.fault.sentence)
 
     def behind_call(self, function: str, raised: Raised) -> str:
@@ -105,16 +107,13 @@ class Causes:
             )
             self._faults.append(Fault("Warning", self._traced[-1]))
 
-    def take_faults(self, test: str) -> list[Fault]:
-        """Those that the test of this text has just met.
+    def plain_test_caught(self, name: str | None, message: str) -> None:
+        """Record an error that it did not let through, if that comes of the grader's packages."""
+        if removals.named(message):
+            self._behind(f"In the test {name!r}, the code", Raised("Exception", message))
 
-        If a cell could not be parsed, the test may have met an earlier version of its function.
-        """
-        words = set(re.findall(r"\w+", test))
-        for stop in self._stops:
-            defined = re.findall(r"(?m)^(?:def|class) +(\w+)", stop.source)
-            if stop.raised.kind == "SyntaxError" and words.intersection(defined):
-                self._met(stop.fault, stop.raised)
+    def take_faults(self) -> list[Fault]:
+        """Those of the cell that has just run."""
         faults, self._faults = self._faults, []
         return faults
 
@@ -151,8 +150,8 @@ class Causes:
         return fault.sentence
 
     def _met(self, fault: Fault, raised: Raised) -> None:
-        """A blank, a limit, a rule and a failed assertion are the same for everyone."""
-        if not (raised.mistake[0] or raised.kind == "AssertionError" or fault in self._faults):
+        """A blank, a limit and a rule are the same for everyone."""
+        if not (raised.mistake[0] or fault in self._faults):
             self._faults.append(fault)
 
     def _fault(self, subject: str, raised: Raised, source: str = "") -> Fault:
@@ -174,7 +173,7 @@ class Causes:
             what = f"needs {_missing_name(raised)}, from the later cell that starts {_start(below)}"
         else:
             what = _WHAT_HAPPENED.get(raised.kind, f"raised {raised.kind}")
-        return Fault(raised.kind, f"{subject} {what}.", source, absent, removed, is_newer)
+        return Fault(raised.kind, f"{subject} {what}.", absent, removed, is_newer)
 
     def _made_below(self, raised: Raised) -> str:
         """The first cell yet to run that imports or defines the name which was missing."""

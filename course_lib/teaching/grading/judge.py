@@ -232,7 +232,7 @@ class _Run:
                 self._causes.ran(cell.source, ran.raised, is_students=_is_students(cell))
             elif _failed(cell, ran):
                 self._causes.test_failed()
-            if faults := self._causes.take_faults(cell.source if notebooks.is_test(cell) else ""):
+            if faults := self._causes.take_faults():
                 found[-1] = found[-1] | {"faults": list(map(asdict, faults))}
             if is_here and not restores and self._is_in_doubt(cell, ran):
                 in_doubt.append(place)
@@ -289,6 +289,8 @@ class _Run:
         if role is Role.TEST and self._trust_tests:
             if ran.is_marks:
                 return replace(ran, raised=_UNSEEN_PROBLEM)
+            if ran.caught and (ran.raised or ran.value):  # or else it has passed
+                self._causes.plain_test_caught(notebooks.grade_id(cell), ran.caught)
             self._causes.plain_test_ran(notebooks.grade_id(cell), ran.raised, bool(ran.warned))
         return ran
 

@@ -4,38 +4,84 @@ They can write anything there, so it may hold a mark, and never gives one.
 """
 
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
-from course_lib.teaching.grading.matching import Matching
+from course_lib.teaching.grading import check_cells
+from course_lib.teaching.grading.matching import Matching, same_text
+from course_lib.teaching.grading.providers import Providers
+from course_lib.teaching.packed_checks import is_packed, packed
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the outputs of a test's visible part show, in either run."""
+
+    error: str
+    warned: bool
+    number: float | None  # that it ended in
+
+    @classmethod
+    def of(cls, check: NotebookNode) -> Self:
+        number = None
+        for result in _outputs(check, "execute_result"):
+            with suppress(ValueError):
+                number = float(_text(_field(result.get("data"), "text/plain")))
+        warned = any(stream.get("name") == "stderr" for stream in _outputs(check, "stream"))
+        return cls(_error(check), warned, number)
+
+    def is_worse_than(self, passed: "Verdict") -> bool:
+        if self.number is not None and passed.number is not None and self.number < passed.number:
+            return True
+        return bool(self.error) or (self.warned and not passed.warned)
+
+    def fails_like(self, saved: "Verdict") -> bool:
+        """A name that was missing may have been made after the check last ran."""
+        is_alike = bool(saved.error) and self.error.startswith(saved.error)
+        return is_alike and not saved.error.startswith("NameError")
 
 
 @dataclass(frozen=True)
 class SavedRun:
     python: list[int]  # the first two numbers of its version, if the notebook says
-    passed: list[str]  # the tests whose visible checks passed
+    checks: dict[str, dict[str, Any]]  # the `Verdict` of each test that ran, as the set now has it
     ran: list[str]  # the text of each cell that ran with no error
     errors: dict[str, str]  # by the name of the test, or the text of any other cell
 
     @classmethod
     def of(cls, submitted: NotebookNode, matching: Matching) -> Self:
-        passed, ran, errors = [], [], {}
-        for cell, role in zip(matching.theirs, matching.roles):
+        checks: dict[str, dict[str, Any]] = {}
+        ran, errors = [], {}
+        for i, (cell, role) in enumerate(zip(matching.theirs, matching.roles)):
+            if cell.cell_type != "code" or not _was_run(cell):
+                continue
             test = role if role and notebooks.is_test(matching.ours[role]) else None
-            if raised := _outputs(cell, "error"):
-                errors[test or cell.source] = "\n".join(
-                    f"{each.get('ename')}: {each.get('evalue')!s:.5000}" for each in raised
-                )
-            elif test and _has_passed(cell, matching.ours[test]):
-                passed.append(test)
-            elif _was_run(cell):
+            if error := _error(cell):
+                errors[test or cell.source] = error
+            else:
                 ran.append(cell.source)
+            if not test or not _is_evidence(cell, matching.ours[test]):
+                continue
+            has_passed = test in checks and not checks[test]["error"]  # in another copy
+            if not has_passed and Providers(matching, test).replaced_at(i) is None:
+                checks[test] = asdict(Verdict.of(cell))
         version = _field(_field(submitted.get("metadata"), "language_info"), "version")
         numbers = re.match(r"(\d{1,2})\.(\d{1,3})", str(version))
-        return cls(list(map(int, numbers.groups())) if numbers else [], passed, ran, errors)
+        return cls(list(map(int, numbers.groups())) if numbers else [], checks, ran, errors)
+
+    def verdict(self, test: str) -> Verdict | None:
+        return Verdict(**self.checks[test]) if test in self.checks else None
+
+    def has_run(self, source: str) -> bool:
+        """Whether this code ran with no error. It may be only a part of their cell."""
+        if source in self.ran or source in self.errors:
+            return source in self.ran
+        lines = _lines(notebooks.visible(source))
+        return any(lines <= _lines(cell) for cell in self.ran)
 
     def imported(self, module: str) -> bool:
         """Whether a cell that imports it ran, and none says that it is missing."""
@@ -47,11 +93,16 @@ class SavedRun:
         )
 
 
-def _has_passed(theirs: NotebookNode, test: NotebookNode) -> bool:
-    streams = _outputs(theirs, "stream")
-    if function := notebooks.tested_function(test):
-        return any(f"✓ {function} passes" in str(stream.get("text")) for stream in streams)
-    return _was_run(theirs) and not any(stream.get("name") == "stderr" for stream in streams)
+def _is_evidence(theirs: NotebookNode, test: NotebookNode) -> bool:
+    """Whether it is the present check, whatever was typed around it, and shows how that went."""
+    text = packed(test.source) if is_packed(theirs.source) else notebooks.visible(test.source)
+    is_whole = same_text(theirs.source, test.source)  # as in the solution
+    if not (is_whole or same_text(check_cells.split(theirs.source, text)[1], text)):
+        return False
+    if (function := notebooks.tested_function(test)) and not _error(theirs):
+        printed = (_text(stream.get("text")) for stream in _outputs(theirs, "stream"))
+        return any(f"✓ {function} passes" in each for each in printed)
+    return True
 
 
 def _was_run(cell: NotebookNode) -> bool:
@@ -60,10 +111,23 @@ def _was_run(cell: NotebookNode) -> bool:
     return is_ok or bool(cell.get("execution_count") or cell.get("outputs"))
 
 
+def _error(cell: NotebookNode) -> str:
+    errors = _outputs(cell, "error")
+    return "\n".join(f"{each.get('ename')}: {each.get('evalue')!s:.5000}" for each in errors)
+
+
+def _lines(source: str) -> set[str]:
+    return set(map(str.strip, source.split("\n"))) - {""}
+
+
 def _outputs(cell: NotebookNode, kind: str) -> list[dict[str, Any]]:
     outputs = cell.get("outputs")
     listed = outputs if isinstance(outputs, list) else []
     return [output for output in listed if _field(output, "output_type") == kind]
+
+
+def _text(value: object) -> str:
+    return "".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def _field(fields: object, name: str) -> object:

@@ -17,10 +17,12 @@ from course_lib.teaching import notebooks
 from course_lib.teaching.grading import newer_syntax, solved, worked_for_them
 from course_lib.teaching.grading.marking_run import run_for_marks
 from course_lib.teaching.grading.rebuild import blank_form, rebuild
+from course_lib.teaching.packed_checks import packed
 
 FORM = blank_form(new_notebook(cells=quiz.cells(set_up="import math, numpy as np")))
 ANSWER, CHECK = 2, 3
 PASSED = new_output("stream", text="✓ size passes its visible check. The marks come from")
+RAN = new_output("stream", text="")
 NESTED = quiz.RIGHT + '\nprint(f"{ {"a": 1}["a"] }")'
 STUB = "def size(x):\n    # see my own cell\n    raise NotImplementedError()"
 needs_new_numpy = pytest.mark.skipif(hasattr(np, "trapz"), reason="this NumPy removes nothing")
@@ -34,16 +36,25 @@ def failed(message):
     return new_output("error", ename="CheckFailed", evalue=message, traceback=[])
 
 
-def graded(source, check=None, *, above="", below="", python=None, form=FORM):
-    """The mark, and why it is held. If the `check` has an output, the answer has run too."""
+def plain_form(test, set_up="import numpy as np", solution=None):
+    cells = quiz.cells(set_up=set_up)
+    cells[CHECK] = plain_test("size_test", test, 4)
+    if solution:
+        cells[ANSWER].source = quiz.SOLUTION.format(solution)
+    return blank_form(new_notebook(cells=cells))
+
+
+def graded(source, check=None, *, above="", below="", python=None, form=FORM, as_theirs=None):
+    """The mark, and why it is held. If the `check` has an output, the cells above have run too."""
     work = from_dict(form)
-    work.cells[ANSWER].source = source
+    work.cells[ANSWER].source = source or form.cells[ANSWER].source
+    work.cells[CHECK].source = as_theirs or packed(form.cells[CHECK].source)
     work.metadata.language_info = from_dict({"version": python})
     if check:
         work.cells[CHECK].outputs = [check]
         work.cells[ANSWER].execution_count = work.cells[CHECK].execution_count = 1
     work.cells.insert(CHECK + 1, code(below))
-    work.cells.insert(ANSWER, code(above))
+    work.cells.insert(ANSWER, code(above, execution_count=1 if check else None))
     worked_for_them.attach(notebook := rebuild(work, form), work, form)
     run_for_marks(notebook, runner(), None)
     return marks(notebook)[0], solved.doubt(next(filter(notebooks.is_test, notebook.cells)))
@@ -79,6 +90,7 @@ def test_what_an_older_numpy_allows_is_held(source, cause):
         (size("abs(x"), None),
         ("import absent\n" + size("absent.size(x)"), None),
         (STUB, PASSED),
+        ("import course_lib as cl\n" + size("cl.Beta(1, 1).a"), PASSED),
     ],
 )
 def test_a_slip_is_final(source, check):
@@ -93,7 +105,7 @@ def test_newer_syntax_is_held_even_if_an_earlier_version_is_tested():
 
 def test_an_unknown_syntax_error_is_held_only_if_their_python_may_be_newer():
     assert "SyntaxError" in graded(size("abs?(x)"), failed("wrong"), python="3.99.0")[1]
-    assert graded(size("abs?(x)"), PASSED, python="3.11.2") == (0, "")
+    assert graded(quiz.HALF_RIGHT, PASSED, above="x = (", python="3.11.2") == (1, "")
 
 
 def test_a_package_that_they_had_is_held():
@@ -105,12 +117,59 @@ def test_an_import_in_a_later_cell_is_named_and_held():
     assert mark == 0 and "needs fabs, from the later cell that starts 'from math" in doubt
 
 
-def test_a_plain_test_is_held_likewise():
-    cells = quiz.cells()
-    cells[CHECK] = plain_test("size_test", "assert size(-1) == 1", 4)
-    form, ran = blank_form(new_notebook(cells=cells)), new_output("stream", text="")
-    assert "raised NameError" in graded(size("fabs(x)"), ran, form=form)[1]
-    assert graded(size("x"), ran, form=form) == (0, "")
+@pytest.mark.parametrize("form", [FORM, plain_form("assert size(2) == 2")])
+def test_a_wrong_value_is_held_only_if_the_present_check_passed(form):
+    assert "passed in the saved notebook" in graded(size("-x"), PASSED, form=form)[1]
+    other = packed(form.cells[CHECK].source.replace("2", "0"))
+    assert graded(size("-x"), PASSED, form=form, as_theirs=other)[1] == ""
+
+
+def test_less_partial_credit_than_they_saw_is_held():
+    form = plain_form("2 * (size(1) == 1) + 2 * (size(-1) == 1)")
+    for seen, is_held in [("4", True), ("2", False)]:
+        shown = new_output("execute_result", data={"text/plain": seen})
+        mark, doubt = graded(size("x"), shown, form=form)
+        assert (mark, bool(doubt)) == (2, is_held)
+
+
+HIDDEN = "### BEGIN HIDDEN TESTS\nassert ys == [2]\n### END HIDDEN TESTS"
+
+
+@pytest.mark.parametrize(
+    ("source", "above", "is_held"),
+    [
+        ("import absent\nys = [2]", "", True),
+        ("ys = [3]", "[].gone()", True),
+        ("ys[0] *= deleted", "", True),
+        ("ys = [k]", "k = 1\nk += deleted", True),
+        ("ys.pop()", "ys.append(deleted)", True),
+        ("ys = [3]", "z = deleted\nnp.sum(z)", False),
+        ("ys = [3]\nprint(ys, deleted)", "", False),
+        ("ys = [3]", "import course_lib as cl\ncl.Beta(1, 1)", False),
+        (None, "import absent", False),
+        (None, "import absent\nys[0] = 2", True),
+    ],
+)
+def test_a_cell_that_ran_only_for_them_holds_what_is_lost_below(source, above, is_held):
+    form = plain_form(HIDDEN, "import numpy as np\nys = [1]", "ys = [2]")
+    mark, doubt = graded(source, RAN, above=above, form=form)
+    assert (mark, "it ran in the saved notebook" in doubt, bool(doubt)) == (0, is_held, is_held)
+
+
+def test_a_check_that_failed_alike_for_them_is_final():
+    form = plain_form("assert size(2) == 2, 'wrong'")
+    error = new_output("error", ename="AssertionError", evalue="wrong", traceback=[])
+    assert graded(size("-x"), error, above="import absent", form=form) == (0, "")
+
+
+@needs_new_numpy
+def test_a_removed_name_is_held_though_a_test_catches_it():
+    form = plain_form("try:\n    mark = size(4)\nexcept Exception:\n    mark = 0\nmark")
+    assert "numpy.trapz" in graded(size("np.trapz([x, x])"), form=form)[1]
+    assert "numpy.trapz" in graded(size("0"), above="np.trapz", form=form)[1]
+    assert graded(size("np.absolut(x)"), form=form) == (0, "")
+    either = "try:\n    np.trapz\nexcept AttributeError:\n    assert size(1) == 1"
+    assert graded(size("0"), form=plain_form(either)) == (0, "")
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ import numpy as np
 from course_lib.checks import answers
 from course_lib.checks.results import Marks
 from course_lib.teaching.grading.sandbox import commands, magics, packages, surroundings
+from course_lib.teaching.grading.sandbox.caught import Caught
 from course_lib.teaching.grading.sandbox.figures import Figures, is_figure
 from course_lib.teaching.grading.sandbox.shell import Shell, Unknown
 from course_lib.teaching.grading.sandbox.wire import Cell, Role
@@ -45,6 +46,7 @@ class Kernel:
         self._last_values: dict[str, Any] = dict.fromkeys(["_", "__", "___"], "")
         namespace.update(self._last_values, __builtins__=builtins, __builtin__=builtins)
         namespace.update(In=self._inputs, _ih=self._inputs, Out=self._values, _oh=self._values)
+        self._caught = Caught(namespace)
         self._shell = shell = Shell(namespace)
         vars(os).update(system=shell.watching(os.system))
         vars(builtins).update(
@@ -64,6 +66,8 @@ class Kernel:
         removes = cell.role is not Role.STUDENT and not _has_other_commands(tree)
         calls = list(filter(None, map(magics.system_call, ast.walk(tree)))) if is_test else []
         self._shell.begin_cell(cell.role, removes=removes, calls=calls, is_strict=cell.is_strict)
+        if cell.role is not Role.STUDENT:
+            self._caught.watch(tree)
         filename = f"<cell {number}>"
         linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
         self._figures.room = 0 if magics.is_captured(cell.source) else cell.most_plots
@@ -99,6 +103,8 @@ class Kernel:
             self._figures.room = 0
             self._figures.close_all()
         self._shell.autoreload.after_cell()
+        if caught := self._caught.take():
+            reply["caught"] = caught
         if errors:
             absent = tuple(name for error in errors for name in error.absent)
             reply["raised"] = asdict(replace(errors[0], absent=absent))

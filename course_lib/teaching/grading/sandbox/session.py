@@ -44,6 +44,7 @@ class Ran:
     plots: Sequence[NDArray[np.uint8]] = ()
     plots_left_out: bool = False
     found: dict[str, Any] = field(default_factory=dict)  # for the cell's `metadata.found`
+    caught: str = ""  # the message of an error that a test caught, if it is due to a version
 
 
 class Session:
@@ -100,6 +101,7 @@ class Session:
             tuple(self._plots),
             reply.get("plots_left_out") is True,
             _skipped(reply.get("skipped")),
+            _text(reply.get("caught")),
         )
 
     def assign(self, variables: wire.Variables) -> None:
