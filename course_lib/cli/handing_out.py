@@ -50,6 +50,8 @@ def _release(arguments: Arguments) -> int:
         path = release(course, name)
         with open_gradebook(course) as gradebook:
             print(f"Released {path}: {set_terms(gradebook, name, due, arguments.late_penalty)}")
+            if due and due.utcoffset():
+                print(f"That is {due:%Y-%m-%d %H:%M} {due.tzinfo}.")
             if arguments.keep_due_date:
                 print(keep_due_date(gradebook, name))
         print(what_goes_out(course, name) + what_to_check(course, name), end="")

@@ -42,7 +42,7 @@ def _grade(arguments: Arguments) -> int:
     if graded.awaits_a_marker:
         print(f"\nNext, mark the written answers: course mark {arguments.set}")
         if graded.in_doubt:
-            print("Some of those had a mark that is now held: see the notes above.")
+            print("Some marks are held too: see the notes above.")
     elif graded.in_doubt:
         print("\nNext, settle the marks that are held, as the notes above say.")
     else:

@@ -46,7 +46,7 @@ def _feedback(arguments: Arguments) -> int:
     sandbox = not arguments.no_sandbox
     print(write_feedback(this_course(), arguments.set, arguments.pack, sandbox=sandbox))
     if arguments.pack:
-        print(f"\nPacked them into {arguments.pack}, for upload to the LMS.")
+        print(f"\nPacked all the pages into {arguments.pack}, for upload to the LMS.")
     return 0
 
 

@@ -31,6 +31,7 @@ class Standing:
     receipt: Receipt | None = None
     last_download: datetime | None = None  # of the set, if this work was put in place by hand
     files: list[str] = field(default_factory=list)  # those graded, as the student named them
+    other_files: list[str] = field(default_factory=list)  # scans and the like, for a marker
     missing: list[str] = field(default_factory=list)  # notebooks not handed in, nor yet accepted
     lateness: Lateness = field(default_factory=Lateness)
     extended: bool = False  # for this set alone

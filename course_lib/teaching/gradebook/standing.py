@@ -200,6 +200,7 @@ class Standings:
             receipt=receipt,
             last_download=None if receipt else self._last_download,
             files=graded_files,
+            other_files=grading.files_to_read if grading else [],
             missing=self._still_missing(grading, about_file, marks) if grading else [],
             lateness=lateness,
             extended=until != due,

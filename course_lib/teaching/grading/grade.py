@@ -4,12 +4,10 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
-from nbgrader.api import Gradebook
 from tqdm import tqdm
 
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook.basis import read_grading
 from course_lib.teaching.gradebook.caching import cells_kept
 from course_lib.teaching.gradebook.listed_holds import note_listed
 from course_lib.teaching.gradebook.marks import Mark, total
@@ -33,14 +31,15 @@ class Graded:
     labels: dict[str, str] = field(default_factory=dict)
     in_doubt: set[str] = field(default_factory=set)  # those with a mark that does not count
 
-    def add(self, standing: Standing, outcome: Outcome, other_files: list[str]) -> None:
+    def add(self, standing: Standing, outcome: Outcome) -> None:
         if standing.ungraded:  # the notebook was replaced while it ran
             self.add_problem(standing, standing.ungraded)
             return
         notes, lateness = [*outcome.notes, *standing.doubts.values()], standing.lateness
         notes += filter(None, [standing.disputed, standing.incomplete])
-        if other_files and _awaits_a_marker(list(standing.marks.values())):
-            notes.append(f"Their marker should also see {', '.join(map(repr, other_files))}.")
+        if standing.other_files and _awaits_a_marker(list(standing.marks.values())):
+            listed = ", ".join(map(repr, standing.other_files))
+            notes.append(f"Their marker should also see {listed}.")
         if lateness.penalty:
             notes.append(f"{lateness.remark} The marks above are before the penalty.")
         elif lateness.remark:
@@ -135,12 +134,7 @@ def grade(
                     graded.add_problem(standings.on_own_work(student), str(error))
                 else:
                     standing = standings.on_own_work(student)
-                    graded.add(standing, outcome, _other_files(gradebook, name, student))
+                    graded.add(standing, outcome)
                     listed.append(standing)
             note_listed(course, gradebook, name, listed)
     return graded
-
-
-def _other_files(gradebook: Gradebook, name: str, student: str) -> list[str]:
-    grading = read_grading(gradebook, name, student)
-    return grading.files_to_read if grading else []

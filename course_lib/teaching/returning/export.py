@@ -53,7 +53,7 @@ class Exported:
             self.notes.append((student.label, student.choice))
         if remark := student.lateness.remark:
             if student.lateness.penalty:
-                remark += f" The penalty is {student.lateness.penalty:g}."
+                remark += f" That takes {student.lateness.penalty:g} off the mark."
             self.notes.append((student.label, remark))
 
 

@@ -37,7 +37,8 @@ class FilledIn(Exported):
     how_to_upload: str = ""
 
     def __str__(self) -> str:
-        return f"{super().__str__()}\n\n{self.how_to_upload}"
+        told = super().__str__()
+        return f"{told}\n\n{self.how_to_upload}" if self.written else told
 
 
 def fill_in(

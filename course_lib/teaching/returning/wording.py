@@ -135,6 +135,8 @@ def _about_the_files(student: Standing) -> Iterator[str]:
         yield f"The file that was graded is {student.files[0]}."
     elif student.files:
         yield f"The files that were graded are {', '.join(student.files)}."
+    if student.other_files:
+        yield f"We also have {', '.join(student.other_files)}."
     for stem, notebook in student.copies.items():
         if stem in student.missing:
             yield f"This mark is not final: {stem}.ipynb was not handed in."

@@ -121,3 +121,10 @@ def test_partners_have_the_same_answers_only_with_the_same_scans(marked):
     (marked.root / "submitted/1/quiz/scan.pdf").write_bytes(b"scan")
     marked.run("accept quiz 1"), marked.mark(5)
     assert outcome(marked, "2") == "9"
+
+
+def test_feedback_names_the_scan_that_a_mark_is_for(quiz):
+    quiz.collect({"ann_1_1_proof.pdf": b"%PDF", "ann_1_2_quiz.ipynb": quiz.attempt(written="")})
+    quiz.run("grade quiz"), quiz.mark(5), quiz.run("feedback quiz")
+    page = (quiz.root / "feedback/1/quiz/quiz.html").read_text("utf-8")
+    assert "We also have proof.pdf" in page and "Not answered" not in page

@@ -103,6 +103,7 @@ class Content:
         return dict(
             work=self._numbered(work.answer()),
             other=self._numbered(work.other()),
+            wroteElsewhere=work.wrote_elsewhere,
             notes=work.notes() + _about_other_files(answers[0].basis),
             parts=[self._state(answer) for answer in answers],
         )

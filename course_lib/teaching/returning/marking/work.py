@@ -48,12 +48,16 @@ class Work:
             if copy is not graded or place not in self._span
         ]
 
+    @property
+    def wrote_elsewhere(self) -> bool:
+        return any(cell.cell_type != "code" for cell in self._beside)
+
     def answer(self) -> list[str]:
         """Their whole problem, with whatever the student added to it."""
         return self._hidden([self._shown(self._cells[i]) for i in self._span])
 
     def other(self) -> list[str]:
-        """What the answer may rest on: their code above it and what they added elsewhere.
+        """What the answer may rest on: what they added elsewhere, and their code above it.
 
         For a task it is all the rest.
         """
@@ -66,19 +70,20 @@ class Work:
         has_code = any(self._cells[i].cell_type == "code" for i in self._span)
         if has_code and any(map(has_failed, self._cells[: self._span.start])):
             about.append(_FAILED_ABOVE)
-        if any(cell.cell_type != "code" for cell in self._beside):
+        if self.wrote_elsewhere:
             about.append(_WROTE_ELSEWHERE)
         return [self._names.hide(note) for note in about]
 
     def _other(self) -> Iterator[Markup]:
+        """What they added comes first, since it is the likeliest to be part of the answer."""
+        yield from map(self._shown, self._beside)
         above, below = self._cells[: self._span.start], self._cells[self._span.stop :]
         first = self._cells[self._span.start]
         has_heading = is_prose(first) and bool(headings(first.source))
-        beside = {id(cell): cell for cell in self._beside}
         for cell in above + below if self._is_task else above:
-            is_beside = bool(beside.pop(id(cell), None))
-            # With no heading, nothing shows where a topic begins.
-            if is_beside or self._is_task or not has_heading:
+            if any(cell is each for each in self._beside):
+                continue
+            if self._is_task or not has_heading:  # nothing shows where a topic begins
                 yield self._shown(cell)
             elif (
                 cell.cell_type == "code"
@@ -86,7 +91,6 @@ class Work:
                 and not is_for_a_marker(cell)
             ):
                 yield _CELL.format(self._caption(cell), rendering.code(cell.source))
-        yield from map(self._shown, beside.values())
 
     def _shown(self, cell: NotebookNode) -> Markup:
         if not notebooks.is_by_student(cell):

@@ -429,4 +429,4 @@ def test_a_marker_sees_what_the_student_added_under_another_problem(team):
     (answer,) = [
         each for each in question["answers"] if "outside this problem" in str(each["notes"])
     ]
-    assert "it is even" in "".join(data["cells"][number] for number in answer["other"])
+    assert "it is even" in data["cells"][answer["other"][0]] and answer["wroteElsewhere"]

@@ -14,7 +14,7 @@ function show(answer) {
   const nothingHere = '<p class="blank">The student added nothing here.</p>';
   byId("work").innerHTML = cellsHtml(answer.work) || nothingHere;
   byId("other-box").hidden = answer.other.length === 0;
-  if (answer.work.length === 0) byId("other-box").open = true;
+  if (answer.work.length === 0 || answer.wroteElsewhere) byId("other-box").open = true;
   showOtherWork();
   showForms(answer);
   say("");
@@ -77,7 +77,7 @@ function update() {
     byId("questions").options[position].textContent = label;
   });
   if (document.activeElement !== byId("marker")) byId("marker").value = settings.get("name") ?? "";
-  byId("save").textContent = unsavedChanges() ? "Save new marks" : "Save marks";
+  byId("save").textContent = unsavedChanges() ? "Save marks (changed)" : "Save marks";
   byId("storage-warning").hidden = !storedMarks.isFailing && !settings.isFailing;
 }
 
