@@ -39,7 +39,7 @@ class Fault:
     absent: Sequence[str] = ()  # the modules that the grader lacks
     removed: str = ""  # what the grader's packages no longer have
     is_newer_syntax: bool = False
-    missing: str = ""  # the name that a cell lacked
+    missing: str = ""  # the name or the module that a cell lacked
     line: int = 0  # of the statement that lacked it
 
 
@@ -79,7 +79,8 @@ class Causes:
             origin = self._first_cause(_missing_name(raised))
             self._stops.append(_Stop(source, raised, origin, is_students, fault))
             line = raised.frames[0][1] if raised.frames else 0
-            self._met(replace(fault, missing=_missing_name(raised), line=line), raised)
+            missing = _missing_name(raised) or next(iter(fault.absent), "")
+            self._met(replace(fault, missing=missing, line=line), raised)
 
     def behind_name(self, name: str) -> Raised | None:
         """Why there is no `name`, if a cell that should have made it went wrong."""

@@ -96,7 +96,8 @@ def test_marks_lost_after_a_skip_that_is_not_harmless_are_in_doubt():
         "def open(*_):\n    !find . -delete\n    return __import__('io').StringIO()"
     )
     assert "skipped !mkdir" in doubt("!cd . && mkdir new", "new/log")
-    assert "skipped !unzip" in doubt("!unzip e", "e/log")
+    assert "skipped !unzip" in doubt("!unzip log", "e/log")
+    assert not doubt("!unzip -qo bundle.zip\n%pip install -q --no-deps ./bayesian-learning")
     everyday = (
         "!pip install a\n%load_ext b\n!wget c -O log\n!rm -r sample_data\n%history\n"
         "get_ipython().run_cell_magic('bash', '', 'pip install a\\nls')"

@@ -230,3 +230,10 @@ def test_a_check_tells_of_a_deprecation(category, capsys):
     with pytest.warns(category):
         problem.result()
     assert (removals.ADVICE in capsys.readouterr().out) == (category is DeprecationWarning)
+
+
+def test_a_package_that_the_answer_does_not_use_holds_nothing():
+    hosted = "from google.colab import drive\ndrive.mount('/content/drive')"
+    assert graded(size("x"), PASSED, above=hosted) == (1, "")
+    mark, doubt = graded(size("drive.size(x)"), RAN, above=hosted)
+    assert mark == 0 and "google" in doubt

@@ -71,6 +71,14 @@ def finds_nothing(words: list[str]) -> bool:
     return is_simple(words) and not any(map(_matches, words[1:]))
 
 
+def unzips_nothing(words: list[str]) -> bool:
+    """Whether it names an archive that is not here, as the bundle on a hosted notebook is not."""
+    if words[0] != "unzip" or _is_compound(words) or _is_unexpanded(words):
+        return False
+    archive = next((word for word in words[1:] if not word.startswith("-")), "")
+    return not (_matches(archive) or _matches(f"{archive}.zip"))
+
+
 def sizes_of_files(folder: Path) -> list[tuple[str, int]]:
     """What a command would find there. A folder or a link has the size 0."""
     sizes = []

@@ -117,7 +117,8 @@ class Shell:
         return Unknown() if self._is_strict else value
 
     def _skip_step(self, name: str, words: list[str]) -> None:
-        self._skip(name, None if commands.is_harmless(words) else words)
+        does_nothing = self._role is Role.STUDENT and commands.unzips_nothing(words)
+        self._skip(name, None if does_nothing or commands.is_harmless(words) else words)
 
     def watching(self, system: Callable[[Any], int]) -> Callable[[Any], Any]:
         """Stands for `os.system`, which can start nothing if the process is contained."""
