@@ -116,9 +116,11 @@ def _part(part: dict[str, Any], result: Inspected, most: int | None) -> Iterator
         yield f"    {_PASSES_NOW}"
     # Those that the heading speaks of come first, and of those the smallest.
     failures.sort(key=lambda failure: not failure.bears_out(part["mistake"], part["hint"]))
+    inputs = result.cases[part["kind"]]
     for number, failure in enumerate(failures[:most], start=1):
-        among = f"among {counted(result.cases[part['kind']], 'input')}"
-        yield f"\n    Failure {number} of {len(failures)}, {among}"
+        yield f"\n    Failure {number} of {len(failures)}, among {counted(inputs, 'input')}"
+        if failure.hint and inputs > 1:  # only a judge gives a marked input a hint of its own
+            yield "      The judge takes the inputs in turn; its verdict may rest on earlier ones."
         yield indent("\n".join(_failure(failure)), "      ")
     yield from _the_rest(len(failures), most)
     yield ""
