@@ -1,7 +1,7 @@
 """Cutting the line into cells of known probability, however a distribution is given."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ class Cells:
     possible: Callable[[Array], Any] = np.isfinite
     #: The number of draws from which `below` was estimated.
     size: float = np.inf
+    is_continuous: bool = False
 
 
 def cells_of(distribution: Any) -> Cells:
@@ -78,7 +79,8 @@ def _from_scipy(distribution: Any) -> Cells:
     if np.ndim(low):
         raise ValueError("a SciPy target must be one distribution, not an array of them")
     cuts = distribution.ppf(_LEVELS)
-    return _cells(cuts, distribution.cdf(cuts), possible)
+    cells = _cells(cuts, distribution.cdf(cuts), possible)
+    return replace(cells, is_continuous=not hasattr(distribution, "pmf"))
 
 
 def _from_cdf(cdf: Callable[[Any], Array]) -> Cells:
@@ -92,7 +94,8 @@ def _from_cdf(cdf: Callable[[Any], Array]) -> Cells:
         middle = (low + high) / 2
         is_above = cdf(middle) >= _LEVELS
         low, high = np.where(is_above, low, middle), np.where(is_above, middle, high)
-    return _cells(high, cdf(high))
+    below = cdf(high)
+    return replace(_cells(high, below), is_continuous=np.allclose(cdf(low), below))
 
 
 def _from_draws(draws: Array) -> Cells:
@@ -105,7 +108,8 @@ def _from_draws(draws: Array) -> Cells:
     if cuts[0] == cuts[-1]:  # nearly all are one value, so set it apart from those on either side
         lower, higher = ordered[ordered < ordered[len(draws) // 2]], ordered[ordered > cuts[0]]
         cuts = (ordered[len(draws) // 2] + np.r_[lower[-1:], higher[:1]]) / 2
-    return _cells(cuts, np.searchsorted(ordered, cuts, "right") / len(draws), size=len(draws))
+    cells = _cells(cuts, np.searchsorted(ordered, cuts, "right") / len(draws), size=len(draws))
+    return replace(cells, is_continuous=bool(np.diff(ordered).all()))
 
 
 def _cells(

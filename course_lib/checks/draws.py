@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
+from course_lib.checks.dependence import often_stays, repeats_a_run
 from course_lib.checks.quantities import Array, Fault, Feature
 from course_lib.checks.targets import Target
 
@@ -20,7 +20,6 @@ from course_lib.checks.targets import Target
 LEVEL = 1e-8
 _FEWEST_EFFECTIVE = 100
 _BATCHES = 50
-_RUN = 30  # so many different draws never recur in order by chance, even in antithetic pairs
 
 
 class RandomResult(ABC):
@@ -56,8 +55,9 @@ class _Summary:
 class Draws(RandomResult):
     """At least `n` independent draws from `target`, of shape (n,) or (n, dimensions).
 
-    They may be in any order, stratified, or in antithetic pairs. Values may repeat, as on a grid,
-    but a long run of them may not, unless `effective` is given.
+    They may be sorted, grouped, stratified, or in antithetic pairs. Values may repeat, as on a
+    grid. Unless `effective` is given, a long run of them may not, and draws from a continuous
+    target may not often stay where they are, as a chain's do when it rejects a proposal.
 
     Parameters
     ----------
@@ -110,10 +110,18 @@ class Draws(RandomResult):
     def _summaries(self, got: Any) -> Iterator[_Summary]:
         draws = self._draws(got)
         yield from self._independent(draws, None)
-        if self._effective is None and _repeats_a_run(draws):
+        if self._effective is not None:
+            return
+        if repeats_a_run(draws):
             raise _Wrong(
                 "A whole run of your draws comes again, so they are not independent. Do you set "
                 "a seed inside a loop, or use the same random numbers twice?"
+            )
+        # Whole numbers that are grouped by value stay where they are too.
+        if any(feature.is_continuous for feature in self._target.features) and often_stays(draws):
+            raise _Wrong(
+                "Many of your draws repeat the one before, so they are not independent. Do you "
+                "record the last value again when a proposal is rejected, as a Markov chain does?"
             )
 
     def _independent(self, draws: Array, weights: Array | None) -> Iterator[_Summary]:
@@ -298,16 +306,6 @@ def _values(feature: Feature, draws: Array) -> Array:
     if not feature.allows(values):
         raise _Wrong("Some of your draws have values that the target rules out.")
     return values
-
-
-def _repeats_a_run(draws: Array) -> bool:
-    """Whether `_RUN` successive draws, all different, come twice."""
-    values, labels = np.unique(draws, axis=0 if draws.ndim == 2 else None, return_inverse=True)
-    if not _RUN <= len(values) <= len(draws) - _RUN:
-        return False
-    runs = sliding_window_view(labels.ravel(), _RUN)
-    runs = runs[np.diff(np.sort(runs)).all(axis=1)]
-    return len(set(map(bytes, runs))) < len(runs)
 
 
 def _after_warm_up(chain: Array) -> Array:

@@ -32,6 +32,8 @@ class Feature(ABC):
     function: Callable[[Array], Any]
     #: The true value of each average.
     truth: Array
+    #: Whether it is known that no single value has any probability.
+    is_continuous = False
 
     def values(self, draws: Array) -> Array:
         """One finite number for each draw, or else a `ValueError`."""
@@ -89,6 +91,7 @@ class Quantity(Feature):
     ) -> None:
         self.name, self.function, self._hint = name, function, hint
         self._cells = cells_of(distribution)
+        self.is_continuous = self._cells.is_continuous
         self._cuts, below = self._cells.cuts, self._cells.below
         # Each run goes from one edge to a later one. The edges are −∞ and the cuts, since a run
         # up to +∞ has the right share just when the rest of the line does.

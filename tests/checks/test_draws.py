@@ -72,6 +72,47 @@ def test_values_may_repeat_but_a_run_of_them_may_not(rng):
     assert hint(Draws(GAUSSIAN, N, effective=N / 2), np.resize(x[: N // 2], N)) == "passes"
 
 
+def staying(draws, rng, moves=0.7):
+    """Each is replaced by the one before, unless the chain moves. The distribution is the same."""
+    return draws[np.maximum.accumulate(np.arange(len(draws)) * (rng.random(len(draws)) < moves))]
+
+
+@pytest.mark.parametrize("given_as", ["scipy", "cdf", "reference"])
+def test_a_chain_that_stays_where_it_is_does_not_pass_for_independent_draws(given_as, rng):
+    target = dict(scipy=GAUSSIAN, cdf=GAUSSIAN.cdf, reference=rng.normal(size=N))[given_as]
+    chain = staying(rng.normal(size=3000), rng)
+    assert "repeat the one before" in hint(Draws(target, 3000), chain)
+    assert hint(Draws(target, 3000, effective=1000), chain) == "passes"
+
+
+def test_a_chain_of_pairs_does_not_pass_for_independent_draws(rng):
+    expected = Draws(rng.normal(size=(N, 2)), 3000)
+    pairs = rng.normal(size=(3000, 2))
+    assert "repeat the one before" in hint(expected, staying(pairs, rng))
+    on_a_grid = pairs.round(1)
+    assert hint(expected, on_a_grid[np.lexsort(on_a_grid.T)]) == "passes"
+
+
+@pytest.mark.parametrize("decimals", [1, 2, 3])
+def test_draws_on_a_grid_pass_in_every_orderly_arrangement(decimals, rng):
+    x, means = rng.normal(size=3000), GAUSSIAN.ppf((rng.permutation(300) + 0.5) / 300)
+    grouped = np.repeat(means, 10) * 0.99**0.5 + 0.1 * x
+    in_strata = GAUSSIAN.ppf((np.arange(3000) // 3 + rng.random(3000)) / 1000)
+    in_batches = np.sort(x.reshape(30, 100)).ravel()
+    antithetic = np.c_[in_strata[::2], -in_strata[::2]].ravel()
+    by_density = x[np.argsort(abs(x))]
+    for right in (x, -np.sort(x), grouped, in_strata, in_batches, antithetic, by_density):
+        assert hint(Draws(GAUSSIAN, 3000), right.round(decimals)) == "passes"
+
+
+def test_whole_numbers_may_be_grouped_by_value_in_any_order(rng):
+    x = np.repeat(rng.permutation(200), rng.multinomial(3000, [1 / 200] * 200))
+    uniform = stats.randint(0, 200)
+    table, reference = dict.fromkeys(range(200), 1 / 200), rng.integers(200, size=N)
+    for target in (uniform, uniform.cdf, table, reference):
+        assert hint(Draws(target, 3000), x) == "passes"
+
+
 def test_the_p_value_is_a_bound_even_for_antithetic_pairs(rng):
     expected = Draws(GAUSSIAN, 200)
     p = np.array([expected.p_value(np.r_[x, -x]) for x in rng.normal(size=(1000, 100))])
