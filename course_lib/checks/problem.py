@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from course_lib.checks import answers, definitions, judges, packing, removals
+from course_lib.checks import answers, definitions, judges, packing, removals, timing
 from course_lib.checks.compare import Tolerance, is_tuple_of
 from course_lib.checks.examples import Example, VisibleCheck
 from course_lib.checks.marker import Arguments, Function, MakeCase, Marker, Part
@@ -112,12 +112,15 @@ class Problem:
             check = VisibleCheck(
                 self._name, self._tolerance, self._hints, self._returns, self._reread
             )
+            stopwatch = timing.Stopwatch()
             with removals.noticing() as deprecations:
                 failure = check.failure(self._answer, self._examples)
             if deprecations:
                 print(removals.ADVICE)
             if failure:
                 raise CheckFailed(failure)
+            if warning := stopwatch.warning():
+                print(warning)
             n = len(self._examples)
             print(
                 f"✓ {self._name} passes its {f'{n} visible checks' if n > 1 else 'visible check'}. "

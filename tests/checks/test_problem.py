@@ -4,12 +4,14 @@ import warnings
 
 import numpy as np
 import pytest
+from nbformat.v4 import new_code_cell, new_output
 
 import course_lib as cl
-from course_lib.checks import CheckFailed, Problem
+from course_lib.checks import CheckFailed, Problem, timing
 from course_lib.checks.compare import Tolerance
 from course_lib.checks.results import MIME_TYPE
 from course_lib.datasets import load_engel
+from course_lib.teaching.handing_out.check import verdict
 
 
 def spread(answer, hidden=False):
@@ -182,3 +184,22 @@ def test_a_real_result_may_have_a_complex_type():
 def test_an_empty_list_is_an_array_of_no_rows():
     assert marks_on_five_numbers(lambda x: [], lambda x: np.empty((0, 2))) == 1
     assert marks_on_five_numbers(lambda x: [], abs) == 0
+
+
+@pytest.mark.parametrize(
+    ("clock", "processor", "warns"), [(4, 4, True), (1, 1, False), (9, 1, False), (1, 9, False)]
+)
+def test_a_check_warns_of_a_slow_answer(clock, processor, warns, monkeypatch, capsys):
+    calls = []
+    monkeypatch.setattr(timing.time, "perf_counter", lambda: clock * len(calls))
+    monkeypatch.setattr(timing.time, "process_time", lambda: processor * len(calls))
+    problem = Problem("size", {"size": lambda x: calls.append(x) or x}, reread={})
+    problem.example("two", dict(x=2.0), 2.0)
+    problem.result()
+    printed = capsys.readouterr().out
+    cell = new_code_cell("_check()", metadata={"nbgrader": {}})
+    cell.outputs = [new_output("stream", text=printed)]
+    passed, in_the_terminal = verdict(cell)
+    assert passed
+    for said in (printed, in_the_terminal):
+        assert ("slow: these checks took 4 s." in said) == warns

@@ -8,6 +8,7 @@ from textwrap import indent
 from nbformat import NotebookNode
 
 from course_lib._workspace import workspace
+from course_lib.checks import timing
 from course_lib.checks.answers import STOPPED
 from course_lib.checks.messages import in_one_line
 from course_lib.errors import CourseError
@@ -179,7 +180,8 @@ def verdict(cell: NotebookNode) -> tuple[bool, str]:
         return False, f"✗ {name}: it earns {score:g} of {points:g}."
     if has_only_hidden_tests(cell):
         return True, f"– {name} has only hidden tests."
-    return True, next(iter(re.findall(r"✓ .* visible checks?\.", printed)), f"✓ {name}")
+    passed = next(iter(re.findall(r"✓ .* visible checks?\.", printed)), f"✓ {name}")
+    return True, "\n  ".join([passed, *re.findall(f"{timing.SLOW}.*", printed)])
 
 
 def has_only_hidden_tests(cell: NotebookNode) -> bool:
