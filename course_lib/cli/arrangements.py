@@ -108,13 +108,12 @@ def _read_roster(
 ) -> "Roster | None":
     """Learn the class from the LMS's file, if one is given, and refuse anyone who is not in it."""
     from course_lib.teaching.gradebook.class_list import ClassList
-    from course_lib.teaching.gradebook.rosters import remember_class
     from course_lib.teaching.lms.vendors import read_roster
+    from course_lib.teaching.returning.checking_rows import keep_roster
 
     if not path:
         return None
-    remember_class(gradebook, roster := read_roster(path))
-    gradebook.db.commit()
+    keep_roster(course, gradebook, roster := read_roster(path))
     everyone = ClassList(course, gradebook)
     for who in students:
         if doubt := everyone.doubt(who, everyone.find(who)):
@@ -124,9 +123,9 @@ def _read_roster(
 
 def _check_marks(course: "Course", gradebook: "Gradebook", roster: "Roster | None") -> None:
     from course_lib.teaching.listing import listing
-    from course_lib.teaching.returning.checking_rows import check_every_set
+    from course_lib.teaching.returning.checking_rows import held_by_roster
 
-    if roster and (held := check_every_set(course, gradebook, roster)):
+    if roster and (held := held_by_roster(course, gradebook, roster)):
         print(listing("Marks that the LMS's file holds", held).removeprefix("\n"))
 
 

@@ -1,7 +1,7 @@
-"""What the LMS's file may say against a final mark, even if `course collect` never saw the file.
+"""What any row may say against a mark: that there is later work, more time, or only a draft.
 
-Its times are on the clocks of the zone that `course collect` was given. If it was given none, each
-comparison allows for any zone.
+A row's times are on the clocks of the zone that `course collect` was given. If it was given none,
+each comparison allows for any zone.
 """
 
 from collections.abc import Iterator
@@ -9,9 +9,9 @@ from dataclasses import replace
 from datetime import datetime, timedelta, tzinfo
 
 from course_lib.teaching import times
-from course_lib.teaching.gradebook.kept_rows import Listed
+from course_lib.teaching.gradebook.listed import Listed
 from course_lib.teaching.gradebook.one_standing import Standing
-from course_lib.teaching.gradebook.shared_work import not_collected
+from course_lib.teaching.gradebook.shared_work import not_collected, of_partner
 from course_lib.teaching.intake.rows import change_subject, state_subject
 from course_lib.teaching.intake.uploads import Doubt
 
@@ -33,7 +33,8 @@ def contradictions(row: Listed, student: Standing, zone: tzinfo | None = None) -
 
 def _of_a_rival(rival: Listed, doubt: Doubt) -> Doubt:
     """It may since have been withdrawn, so it can always be accepted."""
-    reason = f"Another worksheet, which may be newer, showed this. {doubt.reason}"
+    source = "assignment's worksheet" if rival.elsewhere else "worksheet, which may be newer,"
+    reason = f"Another {source} showed this. {doubt.reason}"
     if doubt.subject:
         return replace(doubt, reason=reason)
     advice = "If that no longer holds, run `course accept`."
@@ -50,10 +51,10 @@ def _about_work(row: Listed, student: Standing, zone: tzinfo | None) -> Iterator
         yield from _about_a_partners_upload(row, student, zone)
         return
     # Work that was put in place by hand need never have been in the LMS.
-    if (state := row.not_submitted) and (student.upload or modified):
+    if (state := row.not_submitted) and (student.upload or row.is_unfinished):
         reason = f"{row.lms} has it as {state}."
         yield Doubt(state_subject(reason, clock), f"{reason} {accept}")
-    if modified and _is_changed(modified, zone, student):
+    if _is_changed(row, zone, student):
         yield Doubt(
             change_subject(clock),
             f"It was changed in {row.lms} after it was collected: download it again, and "
@@ -65,11 +66,20 @@ def _about_a_partners_upload(
     row: Listed, student: Standing, zone: tzinfo | None
 ) -> Iterator[Doubt]:
     """Their work is not what counts, but something newer of theirs might be."""
-    if not (modified := row.modified) or row.not_submitted:
+    assert student.member  # they have a partner
+    has_uploaded = student.upload and student.upload.file
+    if row.not_submitted and (has_uploaded or row.is_unfinished):
+        reason = f"{row.lms} has it as {row.not_submitted}."
+        doubt = Doubt(state_subject(reason, row.clock), reason)
+    elif not _is_changed(row, zone, student):
         return
-    is_absent = student.member and not student.member.is_present
-    if is_absent or (student.receipt and student.receipt.is_out_of_date(modified, zone)):
+    elif student.receipt or not student.member.has_handed_in:
         yield Doubt("", not_collected(student.label))
+        return
+    else:
+        doubt = Doubt(change_subject(row.clock), not_collected(student.label))
+    if doubt.subject not in student.accepted:
+        yield of_partner(doubt, student.member, student.shared_from)
 
 
 def _about_extension(row: Listed, student: Standing, zone: tzinfo | None) -> Iterator[Doubt]:
@@ -81,8 +91,8 @@ def _about_extension(row: Listed, student: Standing, zone: tzinfo | None) -> Ite
         "with `course collect --worksheet` or `course extend`."
     )
     is_longer = until and deadline and times.earliest(until, zone) > deadline
-    if zone and until and not is_longer and student.shared_from:
-        return  # the team's deadline covers this partner's
+    if zone and until and not is_longer and (student.shared_from or row.elsewhere):
+        return  # the deadline covers this one
     if zone and until and times.earliest(until, zone).isoformat() in (student.overruled or ()):
         return
     may_be_due_date = row.may_be_due_date
@@ -119,14 +129,16 @@ def _about_a_shortened_extension(
         )
 
 
-def _is_changed(modified: datetime, zone: tzinfo | None, student: Standing) -> bool:
-    handed_in, changed = student.lateness.handed_in, times.earliest(modified, zone)
-    if not student.receipt:  # it was put in place by hand
-        since = handed_in or student.last_download
-        return bool(since and since < changed <= times.now())
-    if not student.receipt.is_out_of_date(modified, zone):
+def _is_changed(row: Listed, zone: tzinfo | None, student: Standing) -> bool:
+    """Whether the row shows work that is later than what is in hand."""
+    if not (modified := row.modified):
         return False
-    return not handed_in or changed > handed_in  # the instructor may have entered this very change
+    in_hand = student.in_hand or student.lateness.handed_in or datetime.min
+    if row.elsewhere:
+        in_hand = max(in_hand, row.elsewhere)
+    elif student.receipt and not student.receipt.is_out_of_date(modified, zone):
+        return False
+    return in_hand < times.earliest(modified, zone) <= times.now()
 
 
 def _is_unknown_extension(

@@ -16,13 +16,10 @@ from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.unflagged_uploads import UnflaggedUploads
 from course_lib.teaching.intake.handing_in import worksheet_rows
+from course_lib.teaching.intake.history import History, WorksheetRow
 from course_lib.teaching.intake.receipts import sender
 from course_lib.teaching.intake.submitted import submitted_digest
-from course_lib.teaching.intake.worksheet import (
-    extension_under_another_number,
-    unclaimed_extension,
-    unread_extensions,
-)
+from course_lib.teaching.intake.worksheet import early_extensions, unread_extensions
 
 _HOW_TO_SETTLE = (
     "enter the deadline with `course extend`, or let the present one stand with --keep."
@@ -57,8 +54,6 @@ class DoubtfulDeadlines:
         for doubt in chain(
             self._extensions_despite_one_by_hand(student),
             self._extensions_in_some_worksheets(student, due),
-            self._extensions_of_partners_filed_by_hand(student),
-            self._extensions_in_other_assignments(student),
             self._extensions_of_nobody(student, due),
             self._extensions_of_unlisted_partners(student, due),
         ):
@@ -91,7 +86,8 @@ class DoubtfulDeadlines:
                 continue
             ends = worksheet_rows(self._course, gradebook, name, each).extensions
             if not ends and not sender(self._course, gradebook, name, each):
-                ends = list(filter(None, [unclaimed_extension(gradebook, name, each)]))
+                _, longest = early_extensions(self._own.rows.collected(each, None))
+                ends = [longest] if longest else []
             for end in ends:
                 reason = f"Since the deadline of {each} was entered, a worksheet gives until"
                 yield end, f"{reason} {times.show(end)}: {_HOW_TO_SETTLE}"
@@ -125,14 +121,6 @@ class DoubtfulDeadlines:
                 reason = f"Only some worksheets give {member.label} until {times.show(longest)}"
                 yield longest, f"{reason}: {_HOW_TO_SETTLE}"
 
-    def _extensions_of_partners_filed_by_hand(self, student: str) -> Iterator[Doubt]:
-        """`Doubts` covers the student's own."""
-        for member in self._own.with_partners(student):
-            is_by_hand = (each := member.student) != student and not member.upload
-            if is_by_hand and (end := unclaimed_extension(self._gradebook, self._name, each)):
-                reason = f"A worksheet gives their partner {each} until {times.show(end)}"
-                yield end, f"{reason}: {_HOW_TO_SETTLE}"
-
     def _signs_in_the_lms(self, student: str, due: datetime) -> Iterator[tuple[str, Doubt]]:
         """That it gave them or a partner more time, with no clear end. Each has its subject."""
         where = self._course, self._gradebook, self._name
@@ -143,21 +131,10 @@ class DoubtfulDeadlines:
             for alias in self._own.aliases.of(each):
                 for subject, sign in self.unflagged.signs_of_more_time(alias, deadline):
                     yield subject, (datetime.max, f"{sign}, so gives more time: {_HOW_TO_SETTLE}")
-            for text, until in unread_extensions(*where, each, upload):
+            rows = History(*where, each).of(WorksheetRow) or self._own.rows.collected(each, upload)
+            for text, until in unread_extensions(rows):
                 reason = f"A worksheet gives {each} until {text!r}, which is not one clear time"
                 yield f"unread {text}", (until, f"{reason}: {_HOW_TO_SETTLE}")
-
-    def _extensions_in_other_assignments(self, student: str) -> Iterator[Doubt]:
-        """The LMS may have a second assignment for the set, as for late work."""
-        if not records.students_with(self._gradebook, Kind.EARLY_ROWS, self._name):
-            return  # so the class need not be read
-        own = [
-            each for each in self._own.in_set.members if each.is_present and each.student == student
-        ]
-        for member in self._own.with_partners(student) or own:
-            if end := extension_under_another_number(self._gradebook, self._name, member):
-                reason = f"Another assignment's worksheet gives {member.label} until"
-                yield end, f"{reason} {times.show(end)}: {_HOW_TO_SETTLE}"
 
     def _extensions_of_namesakes(self, student: str, due: datetime) -> Iterator[Doubt]:
         for holder, namesakes, reason in self._under_shared_names:

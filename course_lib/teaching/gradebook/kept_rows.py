@@ -1,215 +1,203 @@
-"""The rows of worksheets that were given to an export, or as a roster.
-
-Each is kept under its number, even if it fits nobody yet. Whose it is is worked out with the mark.
-"""
+"""All the rows of a set's worksheets that may be one person's, whichever command read them."""
 
 from collections import defaultdict
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Self
 
 from nbgrader.api import Gradebook
 
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook import records
-from course_lib.teaching.gradebook.members import FolderOwner, Member
+from course_lib.teaching.gradebook.aliases import Aliases
+from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.listed import Listed
+from course_lib.teaching.gradebook.members import FolderOwner, Member, name_spellings
 from course_lib.teaching.gradebook.people import students_of
-from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.gradebook.worksheets import KeptRow, KeptWorksheet, worksheets_of
+from course_lib.teaching.intake.history import History, WorksheetRow
 from course_lib.teaching.intake.receipts import sender
-from course_lib.teaching.lms.roster import Roster
-from course_lib.teaching.lms.sheet import Row
 from course_lib.teaching.lms.upload import Upload
-from course_lib.teaching.names import id_key, same_person
+from course_lib.teaching.names import folder_name, id_key, printable
 
-
-@dataclass(frozen=True)
-class Listed:
-    """What a row says of a student's work. It is kept, so that it holds the mark in any export."""
-
-    lms: str
-    clock: str
-    not_submitted: str
-    extension: str
-    may_be_due_date: bool
-    #: Rows of other worksheets that show more than this one, and may be newer.
-    rivals: tuple["Listed", ...] = ()
-    is_blank: bool = False  # if so, there is no row of their own, but only the rivals
-
-    @classmethod
-    def of(cls, roster: Roster, row: Row) -> Self:
-        clock = modified.isoformat() if (modified := roster.modified(row)) else ""
-        state, extension = roster.not_submitted(row), roster.extension(row)
-        return cls(roster.lms, clock, state, extension, roster.may_be_due_date(row))
-
-    @classmethod
-    def from_fields(cls, fields: dict[str, Any]) -> Self:
-        rivals = tuple(map(cls.from_fields, fields.get("rivals", ())))
-        return replace(cls(**fields), rivals=rivals)
-
-    def beside(self, other: "Listed") -> Self:
-        """This row, with whatever the `other` shows that this one is not plainly newer than."""
-        rows = [*self.rivals, replace(other, rivals=()), *other.rivals]
-        return replace(self, rivals=tuple(filter(self._may_lack, dict.fromkeys(rows))))
-
-    def _may_lack(self, other: "Listed") -> bool:
-        """Granting an extension, or returning work to draft, leaves the row's time as it was."""
-        if other.clock != self.clock:
-            return other.clock > self.clock
-        has_extension = other.extension not in ("", self.extension) and not other.may_be_due_date
-        return has_extension or bool(other.clock and other.not_submitted and not self.not_submitted)
-
-    def is_older_than(self, other: "Listed") -> bool:
-        return "" < self.clock < other.clock
-
-    @property
-    def modified(self) -> datetime | None:
-        return datetime.fromisoformat(self.clock) if self.clock else None
-
-
-@dataclass(frozen=True)
-class KeptRow:
-    number: str
-    name: str
-    ids: list[str]  # all for which a folder may be named
-    lasting_ids: list[str]
-    is_of_groups: bool  # if so, the numbers in a download are not those of the rows
-    listed: Listed
-
-    @classmethod
-    def of(cls, roster: Roster, row: Row) -> Self:
-        number = id_key(roster.id(row))
-        ids = sorted({number, *map(id_key, roster.other_ids_of(row))})
-        lasting = sorted(map(id_key, roster.lasting_ids(row).values()))
-        listed = Listed.of(roster, row)
-        return cls(number, roster.name(row), ids, lasting, bool(roster.objection), listed)
-
-    @classmethod
-    def read(cls, gradebook: Gradebook, name: str, number: str) -> Self | None:
-        fields = records.read(gradebook, Kind.EXPORTED_ROW, name, id_key(number))
-        return cls(**fields | {"listed": Listed.from_fields(fields["listed"])}) if fields else None
-
-    def write(self, gradebook: Gradebook, name: str) -> None:
-        """The caller commits."""
-        records.write(gradebook, Kind.EXPORTED_ROW, name, self.number, content=asdict(self))
-
-    def forget(self, gradebook: Gradebook, name: str) -> None:
-        """The caller commits."""
-        records.write(gradebook, Kind.EXPORTED_ROW, name, self.number, content=None)
-
-    def before_any_work(self) -> Self:
-        """That nothing had been handed in says nothing against work that is collected later."""
-        listed = self.listed
-        return self if listed.clock else replace(self, listed=replace(listed, not_submitted=""))
-
-
-def keep_rows(course: Course, gradebook: Gradebook, name: str, roster: Roster) -> None:
-    """Keep what the file says of each student's work, so that it holds the mark in any export."""
-    if not roster.time_column:
-        return
-    rows = [KeptRow.of(roster, row) for row in roster.students]
-    kept = {
-        row.number: r.listed for row in rows if (r := KeptRow.read(gradebook, name, row.number))
-    }
-    is_old = any(row.listed.is_older_than(kept[row.number]) for row in rows if row.number in kept)
-    with_work = _numbers(course, gradebook, name, students_of(course, gradebook, name))
-    for row in rows:
-        listed = (row if row.number in with_work else row.before_any_work()).listed
-        if earlier := kept.get(row.number):
-            is_the_older = is_old and not "" < earlier.clock < listed.clock
-            listed = earlier.beside(listed) if is_the_older else listed.beside(earlier)
-        replace(row, listed=listed).write(gradebook, name)
-    gradebook.db.commit()
-
-
-def keep_rows_of_unknown_set(gradebook: Gradebook, roster: Roster) -> None:
-    """Keep the extensions. A row's number will show its set, once work with it is collected."""
-    for row in (KeptRow.of(roster, row) for row in roster.students if roster.time_column):
-        if row.listed.extension and not row.listed.may_be_due_date:
-            row.before_any_work().write(gradebook, "")
-    gradebook.db.commit()
+#: A row, and the place of its worksheet in the order of reading.
+_Reading = tuple[int, KeptRow]
 
 
 class KeptRows:
     """Those of the set `name`. Reading them changes nothing."""
 
-    def __init__(self, course: Course, gradebook: Gradebook, name: str) -> None:
+    def __init__(
+        self, course: Course, gradebook: Gradebook, name: str, in_set: ClassList, aliases: Aliases
+    ) -> None:
         self._course, self._gradebook, self._name = course, gradebook, name
+        self._in_set, self._aliases = in_set, aliases
 
     def of(self, student: str, upload: Upload | None, member: Member | None) -> Listed | None:
-        """Their own row, with any that they have in another assignment for the set as rivals."""
-        own = self._with_number(upload) if upload else None
-        if not self._rows:
-            return own.listed if own else None
-        owner = FolderOwner(self._gradebook, student)
-        ids = owner.ids | (member.person.known_ids if member else set())
-        theirs = {row.number: row for each in sorted(ids) for row in self._by_id.get(each, [])}
-        if upload:
-            found = [own.listed if own else Listed(upload.lms, "", "", "", False, is_blank=True)]
-            for row in theirs.values():
-                if row != own and _fits(row, upload) and ids.intersection(row.lasting_ids):
-                    found += _as_of_another_assignment(row.listed)
-        else:
-            found = [row.listed for row in theirs.values()] or self._by_name(owner)
-        if all(each.is_blank for each in found):
+        """Their own row, with all others that may be theirs as rivals.
+
+        That leaves out what their history has weighed, along with the download that it came with.
+        """
+        if not (numbers := self._numbers_of(student, upload, member)):
             return None
-        first, *others = found
-        rivals = (each for row in others for each in [replace(row, rivals=()), *row.rivals])
-        return replace(first, rivals=(*first.rivals, *rivals))
+        own = id_key(upload.id) if upload else numbers[0]
+        history = History(self._course, self._gradebook, self._name, student)
+        first = self._newest(own, history.of(WorksheetRow)) if own in numbers else None
+        read = self._of_another_assignment if upload else self._all
+        others = [each for number in numbers if number != own for each in read(number)]
+        if not first and others:
+            first = Listed(others[0].lms, "", "", "", may_be_due_date=False, is_blank=True)
+        return first and replace(first, rivals=(*first.rivals, *others))
 
-    def _with_number(self, upload: Upload) -> KeptRow | None:
-        """A name may have changed, so only a row whose set is unknown must agree in that."""
-        number = id_key(upload.id)
-        row = self._rows.get(number)
-        if not row and number not in self._listed:
-            row = KeptRow.read(self._gradebook, "", number)
-            row = row if row and same_person(row.name, upload.name) else None
-        return row if row and _fits(row, upload) else None
+    def all_of(self, member: Member) -> list[Listed]:
+        """Each that may be theirs, and that no newer one has settled."""
+        numbers = self._numbers_of(member.student, member.upload, member)
+        return [each for number in numbers for each in self._all(number)]
 
-    def _by_name(self, owner: FolderOwner) -> list[Listed]:
-        """Of namesakes, the one whose row may bear on the mark."""
-        alike = (row for row in self._rows.values() if owner.has_name(row.name))
-        free = [row.listed for row in alike if self._taken.isdisjoint(row.ids)]
-        return sorted(free, key=lambda listed: not listed.extension)[:1]
+    def collected(self, student: str, upload: Upload | None) -> list[WorksheetRow]:
+        """Their own that came with a download, whether or not any work of theirs did."""
+        numbers = [id_key(upload.id)] if upload else self._numbers_of(student, None, None)
+        return [row.fact for n in numbers for _, row in self._readings.get(n, []) if row.fact]
+
+    def _numbers_of(self, student: str, upload: Upload | None, member: Member | None) -> list[str]:
+        """Those that their number leads to, then their ids, then their names."""
+        if not self._sheets:
+            return []
+        found = [id_key(upload.id)] if upload and id_key(upload.id) in self._readings else []
+        member = member or (None if self._lasting_ids(found) else self._members.get(student))
+        owner = FolderOwner(self._gradebook, student)
+        ids = owner.ids | self._lasting_ids(found) | (member.person.known_ids if member else set())
+        for number in (number for each in sorted(ids) for number in self._by_id.get(each, [])):
+            if not upload or ids & self._lasting_ids([number]):
+                found.append(number)
+        names = [row.name for number in found for _, row in self._readings[number]]
+        names += [upload.name if upload else "", *(member.person.names if member else [])]
+        spelt = {key for name in names for key in name_spellings(name)}
+        spelt |= set() if upload else owner.spellings
+        alike = {number for key in spelt for number in self._by_name.get(key, [])}
+        found += [
+            n for n in sorted(alike.difference(found)) if not self._is_anothers(n, student, found)
+        ]
+        return [n for n in dict.fromkeys(found) if not upload or self._fits(n, upload)]
+
+    def _is_anothers(self, number: str, student: str, theirs: list[str]) -> bool:
+        """Whether a namesake's row is surely not that of the student who has the rows `theirs`."""
+        if any(number in sheet.rows and sheet.rows.keys() & theirs for sheet in self._sheets):
+            return True
+        one, other = self._lasting_ids([number]), self._lasting_ids(theirs)
+        if one and other:
+            return one.isdisjoint(other)
+        ids = {each for _, row in self._readings[number] for each in row.ids}
+        holders = {self._with_work[each] for each in ids & self._with_work.keys()}
+        return bool(holders) and holders.isdisjoint(self._aliases.of(student))
+
+    def _fits(self, number: str, upload: Upload) -> bool:
+        place, row = self._readings[number][-1]
+        return row.listed.lms == upload.lms and not self._sheets[place].is_of_groups
+
+    def _lasting_ids(self, numbers: Iterable[str]) -> set[str]:
+        return {each for n in numbers for _, row in self._readings[n] for each in row.lasting_ids}
+
+    def _all(self, number: str) -> list[Listed]:
+        newest = self._newest(number)
+        return newest.with_rivals if newest else []
+
+    def _of_another_assignment(self, number: str) -> list[Listed]:
+        """Only work or an extension there matters, since its status is not that of this work."""
+        rows = [
+            replace(each, not_submitted="") if each.clock or not each.shows_work else each
+            for each in self._all(number)
+            if each.clock or each.shows_work or (each.extension and not each.may_be_due_date)
+        ]
+        names = {printable(row.name) for _, row in self._readings[number]} if rows else ()
+        where = self._course, self._gradebook, self._name
+        seen = (History(*where, folder_name(name, number)).downloaded_by for name in names)
+        when = max(filter(None, seen), default=datetime.min)
+        return [replace(row, elsewhere=when) for row in rows]
+
+    def _newest(self, number: str, weighed: Collection[WorksheetRow] = ()) -> Listed | None:
+        """With those that may be newer still as rivals. Those that were `weighed` only settle."""
+        kept: Listed | None = None
+        dated = ""
+        for place, row in self._readings[number]:
+            listed, sheet = row.listed, self._sheets[place]
+            if not (row.had_work or listed.is_unfinished):  # it says nothing against later work
+                listed = replace(listed, not_submitted="")
+            if row.fact:
+                is_old, dated = "" < row.fact.dated < dated, max(dated, row.fact.dated)
+                if kept and not is_old and _settles(listed, kept, sheet.is_newest):
+                    kept = None
+                if not any(map(row.fact.is_read_as, weighed)):
+                    kept = kept.beside(listed) if kept else listed
+            elif kept and place in self._old and not "" < kept.clock < listed.clock:
+                kept = kept.beside(listed)
+            else:
+                kept = listed.beside(kept) if kept else listed
+        return kept
 
     @cached_property
-    def _rows(self) -> dict[str, KeptRow]:
-        where = self._gradebook, self._name
-        numbers = records.students_with(self._gradebook, Kind.EXPORTED_ROW, self._name)
-        return {number: row for number in numbers if (row := KeptRow.read(*where, number))}
-
-    @cached_property
-    def _by_id(self) -> dict[str, list[KeptRow]]:
-        found = defaultdict(list)
-        for row in self._rows.values():
-            for each in row.ids:
-                found[each].append(row)
+    def _old(self) -> set[int]:
+        """The worksheets in which anyone's time is earlier than in one that was read before."""
+        found = set()
+        for readings in self._readings.values():
+            latest = ""
+            for place, row in readings:
+                if "" < row.listed.clock < latest:
+                    found.add(place)
+                latest = max(latest, row.listed.clock)
         return found
 
     @cached_property
-    def _listed(self) -> set[str]:
-        """The numbers in any worksheet that is known to be the set's."""
-        stored = records.read(self._gradebook, Kind.CLASS_LIST, self._name) or {"rows": {}}
-        return set(map(id_key, stored["rows"]))
+    def _sheets(self) -> list[KeptWorksheet]:
+        return worksheets_of(self._course, self._gradebook, self._name)
 
     @cached_property
-    def _taken(self) -> set[str]:
-        """The ids of those who have a folder."""
-        students = self._course.students("submitted", self._name)
-        numbers = _numbers(self._course, self._gradebook, self._name, students)
-        return numbers.union(map(id_key, students))
+    def _readings(self) -> dict[str, list[_Reading]]:
+        found = defaultdict(list)
+        for place, sheet in enumerate(self._sheets):
+            for number, row in sheet.rows.items():
+                found[number].append((place, row))
+        return dict(found)
+
+    @cached_property
+    def _by_id(self) -> dict[str, list[str]]:
+        return self._index((n, row.ids) for s in self._sheets for n, row in s.rows.items())
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        names = {(n, row.name) for sheet in self._sheets for n, row in sheet.rows.items()}
+        return self._index((number, name_spellings(name)) for number, name in names)
+
+    @staticmethod
+    def _index(keyed: Iterable[tuple[str, Iterable[str]]]) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for number, keys in keyed:
+            for key in keys:
+                found[key].append(number)
+        return found
+
+    @cached_property
+    def _members(self) -> dict[str, Member]:
+        return {member.student: member for member in self._in_set.members if member.is_present}
+
+    @cached_property
+    def _with_work(self) -> dict[str, str]:
+        """Who has handed anything in, under their id and their number."""
+        where = self._course, self._gradebook, self._name
+        found = {id_key(each): each for each in self._course.students("submitted", self._name)}
+        uploads = ((sender(*where, student), student) for student in students_of(*where))
+        return found | {id_key(upload.id): student for upload, student in uploads if upload}
 
 
-def _fits(row: KeptRow, upload: Upload) -> bool:
-    return row.listed.lms == upload.lms and not row.is_of_groups
-
-
-def _as_of_another_assignment(listed: Listed) -> list[Listed]:
-    """Only work or an extension there matters, since its status is not that of this work."""
-    rows = [replace(each, not_submitted="", rivals=()) for each in (listed, *listed.rivals)]
-    return [row for row in rows if row.clock or (row.extension and not row.may_be_due_date)]
-
-
-def _numbers(course: Course, gradebook: Gradebook, name: str, students: list[str]) -> set[str]:
-    uploads = (sender(course, gradebook, name, student) for student in students)
-    return {id_key(upload.id) for upload in uploads if upload}
+def _settles(collected: Listed, kept: Listed, is_newest: bool) -> bool:
+    """Whether a row that came with a download replaces those that were read before it."""
+    if collected.is_older_than(kept):
+        return False
+    shows_more = any(
+        (each.extension and not collected.extension)
+        or (each.is_unfinished and not collected.not_submitted)
+        or each.clock > collected.clock
+        for each in kept.with_rivals
+        if each.clock >= collected.clock
+    )
+    return is_newest or not shows_more

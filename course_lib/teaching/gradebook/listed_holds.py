@@ -1,11 +1,14 @@
 """Noting which holds a command has listed, since `course accept` covers only those."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from nbgrader.api import Gradebook
 
+from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.one_standing import Standing
+from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.strays import Strays
 
@@ -19,3 +22,26 @@ def note_listed(
             for student in {standing.author, standing.student}:
                 doubts = Doubts(course, gradebook, name, student, strays)
                 doubts.note_listed(standing.disputed, standing.missing)
+        _note_contradictions(course, gradebook, name, standing, strays)
+
+
+def list_contradictions(
+    course: Course, gradebook: Gradebook, name: str, students: Iterable[str] | None = None
+) -> list[tuple[str, str]]:
+    """What rows and partners show against their marks, or everyone's. The caller shows it."""
+    found, strays = [], Strays(course, gradebook, name)
+    with suppress(CourseError):  # an export will say why the set cannot be read
+        standings = Standings(course, gradebook, name)
+        for standing in standings if students is None else map(standings.of, students):
+            _note_contradictions(course, gradebook, name, standing, strays)
+            found += [(standing.label, doubt.reason) for doubt in standing.against]
+    return found
+
+
+def _note_contradictions(
+    course: Course, gradebook: Gradebook, name: str, standing: Standing, strays: Strays
+) -> None:
+    if doubts := [doubt for doubt in standing.against if doubt.subject]:
+        Doubts(course, gradebook, name, standing.author, strays).note_shown(doubts)
+        if standing.gives_the_time:
+            Doubts(course, gradebook, name, standing.student, strays).note_shown(doubts)

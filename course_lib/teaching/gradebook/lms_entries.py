@@ -28,7 +28,6 @@ class Entry:
     name: str
     ids: dict[str, str]  # the lasting ones, by column
     objection: str  # to a 0
-    extension: str
     clock: str = ""  # when the work was last changed, if the file says
     excuse: str = ""  # why they are to have no mark at all
     section: str = ""
@@ -77,9 +76,7 @@ def remember_entries(
             "" < read[key]["clock"] < kept[key].get("clock", "") for key in read if key in kept
         )
         for key, entry in read.items():
-            for part in (
-                ("objection", "extension", "clock", "excuse") if is_old and key in kept else ()
-            ):
+            for part in ("objection", "clock", "excuse") if is_old and key in kept else ():
                 entry[part] = kept[key].get(part) or entry[part]
         records.write(gradebook, Kind.LMS_ENTRIES, name, content=kept | read)
         gradebook.db.commit()
@@ -128,7 +125,7 @@ def _entry(roster: Roster, row: Row, columns: list[int]) -> Entry:
         if why := _objection(roster, row, column):
             objection = why + where
     section = printable(roster.section(row))
-    return Entry(*who, objection, roster.extension(row), clock, excuse, section)
+    return Entry(*who, objection, clock, excuse, section)
 
 
 def _objection(roster: Roster, row: Row, column: int) -> str:
@@ -136,6 +133,4 @@ def _objection(roster: Roster, row: Row, column: int) -> str:
         return f"the student {why}, by {roster.lms}'s file"
     if row[column].strip("- ") and number(row[column]) != 0:
         return f"{roster.lms}'s file has the mark {row[column]!r}"
-    if roster.shows_work(row):
-        return f"{roster.lms}'s file shows work that was not collected"
     return ""

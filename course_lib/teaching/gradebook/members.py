@@ -90,22 +90,21 @@ class FolderOwner:
 
     def __init__(self, gradebook: Gradebook, student: str) -> None:
         self.ids = {id_key(student)}
-        self._spellings = folder_spellings(student)
+        self.spellings = folder_spellings(student)
         for each in gradebook.assignments:
             known = records.read(gradebook, Kind.IDENTITY, each.name, student) or {}
             self.ids.update(map(id_key, known.get("ids", {}).values()))
-
-    def has_id(self, ids: Iterable[str]) -> bool:
-        return not self.ids.isdisjoint(map(id_key, ids))
-
-    def has_name(self, name: str) -> bool:
-        return bool(self._spellings & spellings(name.replace("-", " ")))
 
 
 def spellings(name: str) -> set[str]:
     """A name with any of its words first, since "Ann Lee" may be "Lee, Ann" or "leeann"."""
     words = [key for word in re.split(r"[\s,]+", name) if (key := search_key(word))]
     return {"".join(words[first:] + words[:first]) for first in range(len(words))}
+
+
+def name_spellings(name: str) -> set[str]:
+    """The same, whether or not a hyphen joins two of its words."""
+    return spellings(name.replace("-", " "))
 
 
 def folder_spellings(student: str) -> set[str]:

@@ -21,7 +21,6 @@ from course_lib.teaching.intake.history import History, WorksheetRow
 from course_lib.teaching.intake.misfiled import Stray
 from course_lib.teaching.intake.receipts import Receipt, last_receipt, last_receipts
 from course_lib.teaching.intake.strays import Strays
-from course_lib.teaching.intake.worksheet import early_extensions
 from course_lib.teaching.intake.zones import known_zone
 
 _SMALLEST_SECTION = 3  # students; fewer may well all have handed nothing in
@@ -66,8 +65,7 @@ class MissingWork:
     def _objections(self, member: Member) -> Iterator[str]:
         if member in self._with_work:
             yield f"they may be {member.label}"
-        for entry in self._entries_of(member):
-            yield from self._objections_in(entry)
+        yield from self._objections_in(member, self._entries_of(member))
         if self._may_have_groups:
             yield "they may share the mark of a group"
         team = [member]
@@ -82,9 +80,9 @@ class MissingWork:
                 "is no submission, enter the 0 yourself)"
             )
         for partner in team[1:]:
-            for entry in (each for each in self._entries_of(partner) if not each.excuse):
-                for objection in self._objections_in(entry):
-                    yield f"they may share the mark of {partner.label}, and {objection}"
+            entries = [each for each in self._entries_of(partner) if not each.excuse]
+            for objection in self._objections_in(partner, entries):
+                yield f"they may share the mark of {partner.label}, and {objection}"
         if not self._due:
             yield f"the set has no due date (give one with `course release {self._name} --due`)"
             return
@@ -105,11 +103,17 @@ class MissingWork:
             early = (what for when, what in self._collections(team) if when < until)
             yield from (f"they had until {times.show(until)}, and {what}" for what in early)
 
-    def _objections_in(self, entry: Entry) -> Iterator[str]:
-        if entry.objection:
-            yield entry.objection
-        if (section := entry.section) in self._uncollected_sections:
-            yield f"nothing was collected from anyone in {section!r} (collect that section's zip)"
+    def _objections_in(self, member: Member, entries: list[Entry]) -> Iterator[str]:
+        """Those in the LMS's files."""
+        for entry in entries:
+            if entry.objection:
+                yield entry.objection
+            if (section := entry.section) in self._uncollected_sections:
+                advice = "collect that section's zip"
+                yield f"nothing was collected from anyone in {section!r} ({advice})"
+        for row in (each for each in self._own.rows.all_of(member) if each.shows_work):
+            advice = "collect a new zip with its worksheet"
+            yield f"{row.lms}'s file shows work that was not collected ({advice})"
 
     def _deadlines(self, member: Member, due: datetime) -> Iterator[datetime]:
         """Every one that is theirs, or may be."""
@@ -121,15 +125,14 @@ class MissingWork:
             holders = [match.member] if match.member else match.may_be
             if any(self._may_be(member, holder) for holder in holders):
                 yield self._own.under(match.accommodation, due)
-        if member.upload:
-            yield from filter(None, early_extensions(self._gradebook, self._name, member.upload))
+        yield from filter(None, self._own.listed_extensions(member))
         zone = known_zone(self._gradebook, self._name)
-        for entry in self._entries_of(member):
-            if clock := times.read_clock(entry.extension):
+        for row in self._own.rows.all_of(member):
+            if clock := times.read_clock(row.extension):
                 yield times.latest(clock, zone or UTC) + (
                     timedelta() if zone else times.MOST_BEHIND_UTC
                 )
-            elif entry.extension:
+            elif row.extension:
                 yield datetime.max
 
     def _entries_of(self, member: Member) -> list[Entry]:
@@ -178,9 +181,14 @@ class MissingWork:
             (member, student, receipt)
             for member in self._own.in_set.members
             for student in (member.student, *member.aliases)
-            if member.is_present and (receipt := last_receipt(self._gradebook, self._name, student))
+            if member.is_present and (receipt := self._last_upload(student))
         ]
         return sorted(found, key=lambda each: each[-1].downloaded_by)
+
+    def _last_upload(self, student: str) -> Receipt | None:
+        """It need not be a notebook."""
+        whose = self._gradebook, self._name, student
+        return last_receipt(*whose) or History(self._course, *whose).last_upload()
 
     def _is_removed(self, student: str, receipt: Receipt) -> bool:
         """Whether a worksheet that came with a later download shows no work of theirs."""

@@ -13,6 +13,7 @@ from course_lib.teaching.intake.receipts import (
     Receipt,
     label,
 )
+from course_lib.teaching.intake.uploads import Doubt
 from course_lib.teaching.lms.upload import Upload
 
 
@@ -26,10 +27,11 @@ class Standing:
     marks: dict[str, Mark] = field(default_factory=dict)
     doubts: dict[str, str] = field(default_factory=dict)  # why a mark does not count
     disputed: str = ""  # why the graded notebook may not be the work to mark
+    against: list[Doubt] = field(default_factory=list)  # those of them from rows and partners
     accepted: frozenset[str] = frozenset()  # the doubts despite which the instructor said it is
     may_be_a_group: bool = False  # if so, the LMS could give their feedback to someone else
     receipt: Receipt | None = None
-    last_download: datetime | None = None  # of the set, if this work was put in place by hand
+    in_hand: datetime | None = None  # see `InHand.until`; only for checking rows against
     files: list[str] = field(default_factory=list)  # those graded, as the student named them
     other_files: list[str] = field(default_factory=list)  # scans and the like, for a marker
     missing: list[str] = field(default_factory=list)  # notebooks not handed in, nor yet accepted

@@ -9,6 +9,7 @@ from course_lib.teaching.gradebook import terms
 from course_lib.teaching.gradebook.accommodations import Accommodation, Accommodations
 from course_lib.teaching.gradebook.aliases import Aliases
 from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.kept_rows import KeptRows
 from course_lib.teaching.gradebook.members import Member
 from course_lib.teaching.gradebook.partners import Teams
 from course_lib.teaching.gradebook.unmatched_partners import UnmatchedPartners
@@ -22,6 +23,7 @@ class OwnDeadlines:
         self._course, self._gradebook, self._name = course, gradebook, name
         self.in_set = ClassList(course, gradebook, name)
         self.aliases = Aliases(course, gradebook, self.in_set, name)
+        self.rows = KeptRows(course, gradebook, name, self.in_set, self.aliases)
         self.teams = Teams(gradebook, self.in_set, name)
         self.accommodations = Accommodations(gradebook, self.in_set, self.teams, name)
         self.unmatched = UnmatchedPartners(gradebook, self.in_set, self.teams, name)
@@ -67,9 +69,9 @@ class OwnDeadlines:
         return terms.deadline(self._gradebook, submission) == deadline
 
     def listed_extensions(self, member: Member) -> tuple[datetime | None, datetime | None]:
-        """The sure one and the longest, if they handed nothing in: their rows are kept aside."""
+        """The sure one and the longest, if they handed nothing in, and so have no history."""
         if member.upload and not member.upload.file:
-            return early_extensions(self._gradebook, self._name, member.upload)
+            return early_extensions(self.rows.collected(member.student, member.upload))
         return None, None
 
     def extended(self, student: str, due: datetime) -> datetime:

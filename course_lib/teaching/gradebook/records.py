@@ -43,10 +43,8 @@ class Kind(StrEnum):
     MISDIRECTED = "misdirected"  # work on it that came in another set's download
     UNNAMED = "unnamed"  # files in its downloads that do not say whose they are
     NAMESAKES = "namesakes"  # whether two numbers with one name came in one download
-    # Of a set, and the LMS's id of someone who had handed nothing in
-    EARLY_ROWS = "early rows"
-    # Of a set if that is known, and the LMS's id of anyone
-    EXPORTED_ROW = "exported row"  # in the last worksheet, if `course collect` has not read that
+    # Of the course, under a serial number
+    WORKSHEET = "worksheet"
     # Of a student and a set
     RECEIPT = "receipt"
     IDENTITY = "identity"

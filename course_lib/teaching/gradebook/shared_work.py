@@ -13,7 +13,7 @@ from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import is_marked_by_hand, read_grading
 from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import grades_of, is_exception
-from course_lib.teaching.gradebook.members import Member
+from course_lib.teaching.gradebook.members import Member, filed_under
 from course_lib.teaching.gradebook.other_work import OtherWork
 from course_lib.teaching.gradebook.partners import Team
 from course_lib.teaching.gradebook.records import Kind
@@ -22,7 +22,7 @@ from course_lib.teaching.intake.history import Download, History
 from course_lib.teaching.intake.receipts import is_superseded, last_receipt
 from course_lib.teaching.intake.strays import Strays
 from course_lib.teaching.intake.submitted import submitted_digest
-from course_lib.teaching.intake.worksheet import is_listed_as_handed_in
+from course_lib.teaching.intake.uploads import Doubt
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,14 @@ def not_collected(label: str) -> str:
     return (
         f"{label} has handed in work that was not collected: download it again, "
         "and collect it with --worksheet."
+    )
+
+
+def of_partner(doubt: Doubt, partner: Member, author: str) -> Doubt:
+    return Doubt(
+        f"partner {partner.student} {doubt.subject}",
+        f"Of the partner {partner.label}: {doubt.reason} To let the shared mark stand, run "
+        f"`course accept` for {author}.",
     )
 
 
@@ -101,17 +109,13 @@ class SharedWork:
             f"--set {self._name} --undo`."
         )
 
-    def doubts_from_rows(self, team: Team, author: str, is_after_due: bool) -> Iterator[str]:
-        """What the collected worksheets show of those whose work does not count."""
+    def doubts_of_partners(self, team: Team, author: str, is_after_due: bool) -> Iterator[Doubt]:
+        """Those of the members whose work does not count. They can be accepted for the author."""
+        where = self._course, self._gradebook, self._name
         for member in (each for each in team.members if each.student != author):
-            if member.is_present:
-                doubts = Doubts(self._course, self._gradebook, self._name, member.student)
-                for reason in doubts.reasons_for_partners(is_after_due):
-                    yield f"Of the partner {member.label}: {reason}"
-            elif member.upload and is_listed_as_handed_in(
-                self._gradebook, self._name, member.upload
-            ):
-                yield not_collected(member.label)
+            for student in filed_under([member]):
+                for doubt in Doubts(*where, student, self._strays).for_partners(is_after_due):
+                    yield of_partner(doubt, member, author)
 
     def absent_members(self, team: Team) -> list[Member]:
         """Those who have handed nothing in, if a partner has."""

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
 
 from nbgrader.api import Gradebook
 
@@ -17,7 +16,7 @@ from course_lib.teaching.gradebook.contradictions import contradictions
 from course_lib.teaching.gradebook.doubtful_marks import DoubtfulMarks
 from course_lib.teaching.gradebook.freshness import Freshness
 from course_lib.teaching.gradebook.graded_copies import set_bases
-from course_lib.teaching.gradebook.kept_rows import KeptRows
+from course_lib.teaching.gradebook.in_hand import InHand
 from course_lib.teaching.gradebook.lateness import Deadline, Lateness
 from course_lib.teaching.gradebook.marks import Mark, read_marks
 from course_lib.teaching.gradebook.members import filed_under
@@ -31,12 +30,12 @@ from course_lib.teaching.gradebook.waivers import read_waivers
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.receipts import (
     Receipt,
-    last_download,
     read_receipt,
     sender,
 )
 from course_lib.teaching.intake.strays import Strays
 from course_lib.teaching.intake.submitted import passed_over
+from course_lib.teaching.intake.uploads import Doubt
 from course_lib.teaching.intake.zones import known_zone
 from course_lib.teaching.sets.problem_set import split_key
 
@@ -44,11 +43,7 @@ from course_lib.teaching.sets.problem_set import split_key
 class Standings:
     """Of the students of one set. Reading them changes nothing."""
 
-    def __init__(
-        self, course: Course, gradebook: Gradebook, name: str, *, heed_kept_rows: bool = True
-    ) -> None:
-        """The kept rows are those that `export --into` last read. A newer file replaces them."""
-        self._kept_rows = KeptRows(course, gradebook, name) if heed_kept_rows else None
+    def __init__(self, course: Course, gradebook: Gradebook, name: str) -> None:
         self._course, self._gradebook, self._name = course, gradebook, name
         self._assignment = course.assignment(gradebook, name)
         self._deadline = Deadline(course, gradebook, name)
@@ -59,6 +54,7 @@ class Standings:
         self._doubtful = DoubtfulMarks(course, gradebook, name, self._set, outline)
         self._teams = self._deadline.own.teams
         self._strays = Strays(course, gradebook, name, self._deadline.own.in_set)
+        self._in_hand = InHand(course, gradebook, name)
         self._shared = SharedWork(course, gradebook, name, self._strays)
 
     def __iter__(self) -> Iterator[Standing]:
@@ -86,21 +82,23 @@ class Standings:
         team = [student, *(partner.student for partner in standing.partners)]
         if doubt := " ".join(filter(None, map(aliases.doubt, team))):
             return replace(standing, disputed=f"{standing.disputed} {doubt}".strip())
-        if standing.held or not self._kept_rows:
+        if standing.ungraded:
             return standing
-        reasons = []
-        partners = ((each.student, each.upload, each) for each in standing.partners)
-        for each, upload, member in [(student, standing.upload, standing.member), *partners]:
-            if row := self._kept_rows.of(each, upload, member):
-                theirs = standing if each == student else self._on_counting_work(each)
-                zone = known_zone(self._gradebook, self._name)
-                reasons += [doubt.reason for doubt in contradictions(row, theirs, zone)]
-        if reasons:
-            reasons.append(
-                "That is from a worksheet that was given to `course export` or as a --roster; "
-                "`course export --into` checks it afresh."
-            )
-        return replace(standing, disputed=" ".join(reasons))
+        against = list(dict.fromkeys([*standing.against, *self._shown_by_rows(standing)]))
+        reasons = dict.fromkeys([standing.disputed, *(doubt.reason for doubt in against)])
+        return replace(standing, disputed=" ".join(reasons).strip(), against=against)
+
+    def _shown_by_rows(self, standing: Standing) -> Iterator[Doubt]:
+        """Whatever any row of theirs, or of a partner's, has against the mark."""
+        team = [(standing.student, standing.upload, standing.member)]
+        team += [(each.student, each.upload, each) for each in standing.partners]
+        for student, upload, member in team:
+            if row := self._deadline.own.rows.of(student, upload, member):
+                is_own = student == standing.student
+                theirs = standing if is_own else self._on_counting_work(student)
+                receipt = read_receipt(self._course, self._gradebook, self._name, student)
+                theirs = replace(theirs, receipt=receipt, in_hand=self._in_hand.until(student))
+                yield from contradictions(row, theirs, known_zone(self._gradebook, self._name))
 
     def _on_counting_work(self, student: str) -> Standing:
         if not (team := self._teams.of(student)):
@@ -132,14 +130,14 @@ class Standings:
         of_copy = dict(zip(counting.same, timings[1:], strict=True)).get(own.student)
         gives_the_time = bool(of_copy and _least_late(of_copy) < _least_late(work.lateness))
         is_after_due = self._may_be_after_due(lateness, work.receipt)
-        doubts = self._shared.doubts_from_rows(team, counting.author, is_after_due)
+        doubts = self._shared.doubts_of_partners(team, counting.author, is_after_due)
         return replace(
             work,
             student=own.student,
             upload=own.upload,
             receipt=own.receipt,
             may_be_a_group=own.may_be_a_group,
-            disputed=" ".join(filter(None, [work.disputed, *doubts])),
+            against=[doubt for doubt in doubts if doubt.subject not in work.accepted],
             accepted=work.accepted | own.accepted,
             lateness=lateness,
             gives_the_time=gives_the_time,
@@ -198,7 +196,6 @@ class Standings:
             accepted=about_file.accepted_of_work,
             may_be_a_group=about_file.may_be_a_group,
             receipt=receipt,
-            last_download=None if receipt else self._last_download,
             files=graded_files,
             other_files=grading.files_to_read if grading else [],
             missing=self._still_missing(grading, about_file, marks) if grading else [],
@@ -222,10 +219,6 @@ class Standings:
             if is_same and all(map(grading.made, copies.values())):
                 return replace(standing, copies=copies)
         return standing
-
-    @cached_property
-    def _last_download(self) -> datetime | None:
-        return last_download(self._gradebook, self._name)
 
     def _still_missing(self, grading: Grading, doubts: Doubts, marks: dict[str, Mark]) -> list[str]:
         counting = {split_key(self._name, key)[0] for key in marks if not marks[key].waiver}

@@ -33,10 +33,10 @@ class UnflaggedUploads:
 
     def signs_of_more_time(self, student: str, deadline: datetime) -> Iterator[tuple[str, str]]:
         """The subject of each, and a clause. They outlast the attempt that showed them."""
-        for file in self._history(student).lost_late_flags():
+        history = self._history(student)
+        for file in history.lost_late_flags():
             yield f"flag {identity(file)}", f"{file.upload.lms} no longer flags {student} as late"
-        receipt = last_receipt(self._gradebook, self._name, student)
-        if receipt and receipt.seen:  # format 1 has no `seen`, and its marks stay final
+        if receipt := history.last_upload():  # format 1 has no history, and its marks stay final
             for number in self.flags.on_time_of(receipt.upload):
                 if self._came_after(number, deadline):
                     clause = f"{receipt.upload.lms} did not flag a late upload of {student}"

@@ -7,6 +7,7 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook.listed_holds import list_contradictions
 from course_lib.teaching.gradebook.other_work import OtherWork
 from course_lib.teaching.gradebook.outlines import keep_outline
 from course_lib.teaching.gradebook.waivers import read_waivers
@@ -65,6 +66,7 @@ def list_doubts(course: Course, gradebook: Gradebook, name: str, student: str) -
     reasons = doubts.reasons(waived=read_waivers(gradebook, name))
     missing = doubts.missing()
     doubts.note_listed(" ".join(reasons), missing)
+    reasons += [reason for _, reason in list_contradictions(course, gradebook, name, [student])]
     return reasons + [doubt.reason for doubt in missing.values()]
 
 

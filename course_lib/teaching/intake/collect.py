@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import tzinfo
+from functools import cached_property
 from pathlib import Path
 from shlex import quote
 from tempfile import TemporaryDirectory
@@ -13,6 +14,7 @@ from course_lib.teaching import notebooks
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.lateness import how_to_trust_flags
+from course_lib.teaching.gradebook.listed_holds import list_contradictions
 from course_lib.teaching.gradebook.lms_due_dates import (
     doubt_about_due_date,
     note_late_rows,
@@ -20,8 +22,10 @@ from course_lib.teaching.gradebook.lms_due_dates import (
 )
 from course_lib.teaching.gradebook.lms_entries import remember_entries
 from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.gradebook.people import students_of
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.rosters import remember_class_if_it_fits
+from course_lib.teaching.gradebook.worksheets import KeptWorksheet, keep_worksheet, worksheets_of
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.collected import Collected
 from course_lib.teaching.intake.doubts import Doubts, not_handed_in
@@ -37,7 +41,7 @@ from course_lib.teaching.intake.namesakes import note_namesakes
 from course_lib.teaching.intake.other_times import remark_on_unflagged_copy
 from course_lib.teaching.intake.placing import Placing
 from course_lib.teaching.intake.reading import Reader, students_with_work
-from course_lib.teaching.intake.receipts import Receipt, label, last_receipt
+from course_lib.teaching.intake.receipts import Receipt, label, last_receipt, sender
 from course_lib.teaching.intake.strays import Strays
 from course_lib.teaching.intake.timing import Timing
 from course_lib.teaching.intake.unnamed import note_unnamed
@@ -50,7 +54,7 @@ from course_lib.teaching.intake.zones import remark_on_assuming, remember_zone, 
 from course_lib.teaching.lms.download import open_download
 from course_lib.teaching.lms.interface import Vendor
 from course_lib.teaching.lms.upload import Upload
-from course_lib.teaching.lms.vendors import read_worksheet
+from course_lib.teaching.lms.vendors import read_roster, read_worksheet
 
 
 def collect(
@@ -73,25 +77,17 @@ def collect(
         TemporaryDirectory() as scratch,
         open_gradebook(course) as gradebook,
     ):
-        reader = Reader(name, download, entries, result)
-        vendor, dated, sheet = reader.vendor, reader.dated, None
-        if zone and not worksheet and not vendor.gives_times:
-            raise CourseError(
-                f"{vendor.name}'s download has no times, so --worksheet and --time-zone go together"
-            )
-        if worksheet:
-            gradebook.update_or_create_assignment(name)  # which is to hold the extensions
-            roster = read_worksheet(worksheet, vendor)
-            if roster.objection:
-                _hold_as_groups(course, gradebook, name, roster.objection)
-                raise CourseError(
-                    f"{worksheet} is refused, and nothing was collected: {roster.objection}"
-                )
-            sheet = Worksheet(
-                course, gradebook, name, roster, zone or zone_to_assume(gradebook, name)
-            )
-        collector = _Collector(course, gradebook, name, vendor, result)
-        students = reader.unpack(course, gradebook, Path(scratch))
+        try:
+            reader = Reader(name, download, entries, result)
+            sheet = _read_sheet(course, gradebook, name, reader.vendor, worksheet, zone)
+            collector = _Collector(course, gradebook, name, reader.vendor, result)
+            students = reader.unpack(course, gradebook, Path(scratch))
+        except CourseError:
+            if worksheet:
+                with suppress(CourseError):  # the mistake may be the set's name, so none is given
+                    keep_worksheet(course, gradebook, read_roster(worksheet))
+            raise
+        vendor, dated = reader.vendor, reader.dated
         note_unnamed(gradebook, name, reader.unnamed)
         OtherSets(course, gradebook, name).note_unnamed(reader.unnamed)
         note_namesakes(course, gradebook, name, students)
@@ -116,9 +112,32 @@ def collect(
     return result
 
 
+def _read_sheet(
+    course: Course,
+    gradebook: Gradebook,
+    name: str,
+    vendor: Vendor,
+    path: Path | None,
+    zone: tzinfo | None,
+) -> Worksheet | None:
+    if not path:
+        if zone and not vendor.gives_times:
+            raise CourseError(
+                f"{vendor.name}'s download has no times, so --worksheet and --time-zone go together"
+            )
+        return None
+    gradebook.update_or_create_assignment(name)  # which is to hold the extensions
+    roster = read_worksheet(path, vendor)
+    if roster.objection:
+        _hold_as_groups(course, gradebook, name, roster.objection)
+        raise CourseError(f"{path} is refused, and nothing was collected: {roster.objection}")
+    return Worksheet(course, gradebook, name, roster, zone or zone_to_assume(gradebook, name))
+
+
 def _hold_as_groups(course: Course, gradebook: Gradebook, name: str, objection: str) -> None:
     """What was collected before the worksheet showed it to be the work of groups."""
-    for student in records.students_with(gradebook, Kind.RECEIPT, name):
+    where = course, gradebook, name
+    for student in (each for each in students_of(*where) if sender(*where, each)):
         history = History(course, gradebook, name, student)
         history.add(MayBeAGroup(f"It may be a group's: {objection}."))
         history.commit()
@@ -164,7 +183,7 @@ class _Collector:
     def receive(self, student: str, arrivals: list[Arrival], dated: str) -> None:
         where = self._course, self._gradebook, self._name, student
         self._concerned[student] = arrivals[0].upload
-        claim_early_rows(*where, arrivals[0].upload)
+        claim_early_rows(*where, arrivals[0].upload, self._worksheets)
         placing = Placing(*where, dated)
         placing.take_in(arrivals)
         if self._vendor.gives_times:
@@ -184,6 +203,7 @@ class _Collector:
 
     def enter_rows(self, sheet: Worksheet, students: dict[str, list[Arrival]], dated: str) -> None:
         """Everyone's, whether their work is in this download, in another, or yet to come."""
+        sheet.keep((theirs[0].upload for theirs in students.values()), dated)
         have_work = students_with_work(self._course, self._gradebook, self._name)
         for student in sorted({*have_work, *students}):
             arrivals = students.get(student, [])
@@ -194,7 +214,10 @@ class _Collector:
                 if fault and any(not file.fault for file in arrivals):
                     remark = f"The worksheet gives no time: {fault}."
                     self._result.notes.append((label(student, upload), remark))
-        sheet.keep_early_rows(self._concerned, dated)
+
+    @cached_property
+    def _worksheets(self) -> list[KeptWorksheet]:
+        return worksheets_of(self._course, self._gradebook, self._name)
 
     def compare_due_dates(self, sheet: Worksheet, dated: str) -> None:
         gradebook, name = self._gradebook, self._name
@@ -222,6 +245,9 @@ class _Collector:
             else:  # each of their files has been listed as not placed
                 doubts.note_listed(" ".join(doubt.reason for doubt in doubts.open() if doubt.later))
             self._result.notes += [(label(student, upload), note) for note in notes]
+        if by_hand:
+            reasons = list_contradictions(self._course, self._gradebook, self._name, by_hand)
+            self._result.notes += reasons
 
     def ask_for_times(self) -> None:
         for student, receipt in self._placed.items():

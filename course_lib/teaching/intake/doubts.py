@@ -29,17 +29,15 @@ from course_lib.teaching.intake.history import (
 from course_lib.teaching.intake.other_files import doubts_about_folder
 from course_lib.teaching.intake.receipts import (
     Receipt,
-    last_download,
     latest_receipt,
 )
 from course_lib.teaching.intake.released import Released
 from course_lib.teaching.intake.restored import doubts_about_restored_work
-from course_lib.teaching.intake.rows import change_subject, state_subject
+from course_lib.teaching.intake.rows import state_subject
 from course_lib.teaching.intake.strays import Strays
 from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.intake.unweighed import doubts_about_unweighed
 from course_lib.teaching.intake.uploads import Doubt, doubts_about_uploads
-from course_lib.teaching.intake.worksheet import early_rows, unclaimed_changes, unclaimed_extension
 from course_lib.teaching.intake.zones import doubt_about_zone
 from course_lib.teaching.sets.problem_set import joint_digest
 
@@ -88,12 +86,15 @@ class Doubts:
         }
         return sorted(reasons)
 
-    def reasons_for_partners(self, is_after_due: bool) -> list[str]:
-        """Those that hold a shared mark even if it is for a partner's work, which may be late."""
-        doubts = list(map(self._of_this_work, self._rows.doubts_about_changes()))
+    def for_partners(self, is_after_due: bool) -> list[Doubt]:
+        """The open ones that hold a shared mark, though it is for a partner's work.
+
+        `is_after_due` says whether that work may be, since only then can a deadline matter.
+        """
+        doubts = self._about_the_lms()
         if is_after_due:
-            doubts += self._about_the_extension()
-        return sorted({doubt.reason for doubt in doubts if doubt.subject not in self._accepted()})
+            doubts += self._about_the_extension(is_needed=True)
+        return self._unsettled(doubts)
 
     @property
     def advice(self) -> str:
@@ -134,7 +135,7 @@ class Doubts:
         self._gradebook.db.commit()
 
     def note_shown(self, doubts: Collection[Doubt]) -> None:
-        """The same, for doubts from a worksheet that only `export` has read."""
+        """The same, for doubts that come from a partner, or from rows outside their history."""
         for doubt in doubts:
             self._history.add(Shown(self.work, doubt.subject, True, doubt.reason))
         self._gradebook.db.commit()
@@ -176,29 +177,52 @@ class Doubts:
         return self._history.accepted()
 
     def open(self) -> list[Doubt]:
-        about_work = [*self._rows.doubts_about_state(), *self._about_a_time_of_unknown_origin()]
-        about_work += [*self._about_uncollected_work(), *self._about_a_time_after_the_download()]
-        about_work += self._about_rows_of_another_name()
-        downloads = self._history.of(Download)
+        return self._unsettled(
+            [
+                *self._about_the_lms(),
+                *self._about_the_extension(),
+                *self._about_the_notebooks(),
+                *self._about_misfiled_work(),
+            ]
+        )
+
+    def _unsettled(self, doubts: list[Doubt]) -> list[Doubt]:
+        accepted = self._accepted()
+        return [doubt for doubt in doubts if doubt.subject not in accepted]
+
+    def _about_the_lms(self) -> list[Doubt]:
+        """These hold a whole team. Any doubt belongs here, unless it is only about notebooks."""
+        about_work = [*self._rows.doubts_about_state(), *self._about_a_time_after_the_download()]
+        if not self._receipt and (downloaded_by := self._history.downloaded_by):
+            about_work += self._rows.doubts_without_a_receipt(downloaded_by)
+        if self._set:
+            read, downloads = self._readings
+            about_work += clocks.doubts_about_zones(read, downloads, self.pieces.values())
+        return [
+            *map(self._of_this_work, about_work),
+            *self._about_groups(),
+            *self._about_the_zone(),
+        ]
+
+    def _about_the_notebooks(self) -> list[Doubt]:
+        """Which of this student's files are their work. Choosing a partner's work settles that."""
+        about_work = list(self._about_a_time_of_unknown_origin())
+        read, downloads = self._readings
         if self._receipt:
             about_work += doubts_about_unweighed(*self._where[1:], self._receipt, downloads)
         if self._set:
             about_work += doubts_about_uploads(downloads, self.pieces, self._set)
-            read = clocks.readings(self._gradebook, *self._whose)
             about_work += clocks.doubts_about_order(read, downloads, self.pieces.values())
-            about_work += clocks.doubts_about_zones(read, downloads, self.pieces.values())
-        doubts = [
+        return [
             *map(self._of_this_work, about_work),
-            *self._about_groups(),
             *self._about_work_by_hand(),
             *self._about_restored_work(),
             *self._about_the_folder(),
-            *self._about_misfiled_work(),
-            *self._about_the_extension(),
-            *self._about_the_zone(),
         ]
-        accepted = self._accepted()
-        return [doubt for doubt in doubts if doubt.subject not in accepted]
+
+    @property
+    def _readings(self) -> tuple[dict[str, clocks.Reading], list[Download]]:
+        return clocks.readings(self._gradebook, *self._whose), self._history.of(Download)
 
     def _of_this_work(self, doubt: Doubt) -> Doubt:
         """Accepting it for one attempt does not accept it for the next."""
@@ -232,35 +256,6 @@ class Doubts:
             yield from doubts_about_restored_work(
                 self._history, by_hand, self._accepted(), is_stamped
             )
-
-    def _about_uncollected_work(self) -> Iterator[Doubt]:
-        """The LMS may have something later than the notebook that was put in by hand."""
-        if self._receipt:
-            return
-        if downloads := self._history.of(Download):
-            yield from self._rows.doubts_without_a_receipt(max(d.made_by for d in downloads))
-            return
-        for clock, when in unclaimed_changes(self._gradebook, *self._whose):
-            since = handing_in.time_handed_in(*self._where)
-            since = since or last_download(self._gradebook, self._whose[0])
-            if since and since < when <= times.now():
-                yield Doubt(
-                    change_subject(clock),
-                    f"A worksheet shows later work, of {times.show(when)}; download it again.",
-                )
-
-    def _about_rows_of_another_name(self) -> Iterator[Doubt]:
-        """A name may have changed, or a spreadsheet may have respelled it."""
-        if not self._receipt:
-            return
-        own = {(row.until, row.state) for row in self._history.of(WorksheetRow)}
-        for row in early_rows(self._gradebook, self._whose[0], self._receipt.upload):
-            if (row.until, row.state) not in {("", ""), *own}:
-                yield Doubt(
-                    f"another name {row.until} {row.state}",
-                    "A worksheet has their number under another name, with a deadline or a status "
-                    "that was not used. Enter any extension with `course extend`.",
-                )
 
     def _about_a_time_after_the_download(self) -> Iterator[Doubt]:
         """The LMS shows the time of the latest attempt, which may not have been collected."""
@@ -298,9 +293,9 @@ class Doubts:
                     f"submitted/{student}/{name}/.",
                 )
 
-    def _about_the_extension(self) -> Iterator[Doubt]:
-        has_rows = bool(self._history.of(WorksheetRow))
-        if self._receipt and not has_rows:
+    def _about_the_extension(self, *, is_needed: bool = False) -> Iterator[Doubt]:
+        """It `is_needed` for a partner's work, whenever their own came."""
+        if not self._history.of(WorksheetRow):
             return
         name, _ = self._whose
         due = Course.due_date(self._gradebook, name)
@@ -308,12 +303,8 @@ class Doubts:
         if not due or (submission and terms.is_extended_by_hand(self._gradebook, submission)):
             return
         handed_in = handing_in.time_handed_in(*self._where)
-        if not has_rows:
-            if handed_in and handed_in > due:
-                yield from self._about_an_unclaimed_extension(due)
-            return
         yield from self._rows.doubts_about_extension(due)
-        if not handed_in or handed_in > due:
+        if is_needed or not handed_in or handed_in > due:
             yield from self._rows.doubts_about_due_date(due)
         listed = max(self._rows.extension or due, due)
         if submission and terms.deadline(self._gradebook, submission) != listed:
@@ -327,15 +318,6 @@ class Doubts:
         name, _ = self._whose
         if self._history.of(WorksheetRow) and (reason := doubt_about_zone(self._gradebook, name)):
             yield Doubt(reason, reason)
-
-    def _about_an_unclaimed_extension(self, due: datetime) -> Iterator[Doubt]:
-        until = unclaimed_extension(self._gradebook, *self._whose)
-        if until and until > due:
-            yield Doubt(
-                f"unclaimed {until}",
-                f"A worksheet has an extension until {times.show(until)}, which counts for work "
-                "that was put in by hand only if you enter it with `course extend`.",
-            )
 
     def _about_a_time_of_unknown_origin(self) -> Iterator[Doubt]:
         listed = self._rows.time

@@ -6,7 +6,7 @@ order in which downloads were collected, or on how often.
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -102,6 +102,10 @@ class WorksheetRow:
     collected: str = field(compare=False)
     may_be_due_date: bool = False  # `until` may be the LMS's ordinary due date, and no extension
     unread: str = ""  # the extension as the row has it, if `until` is None
+
+    def is_read_as(self, other: "WorksheetRow") -> bool:
+        """Whether they are one row, whichever of the student's files came with it."""
+        return replace(self, download=other.download) == other
 
 
 @dataclass(frozen=True)
@@ -214,6 +218,16 @@ class History:
     def made_by(self, key: str) -> datetime:
         """When a download was made at the latest. Collecting it again does not make it newer."""
         return min(each.made_by for each in self.of(Download) if each.key == key)
+
+    @property
+    def downloaded_by(self) -> datetime | None:
+        """The same for the last download with any file of theirs, notebook or not."""
+        return max((self.made_by(each.key) for each in self.of(Download)), default=None)
+
+    def last_upload(self) -> Receipt | None:
+        """For a file in that download."""
+        last = max(self.of(Download), key=lambda each: each.made_by, default=None)
+        return last.receipt(last.files[-1]) if last and last.files else None
 
     def lost_late_flags(self) -> list[Arrival]:
         """The files that the LMS flagged as late, and then it did not flag them or a later file."""

@@ -138,7 +138,8 @@ class Rows:
         if not self._rows:
             return
         row = max(self._rows, key=_age)
-        if row.state:
+        has_come_since = (each.dated > row.dated for each in self._history.of(Download))
+        if row.state and (row.modified or not row.dated or not any(has_come_since)):
             yield Doubt(state_subject(row.state, row.modified or row.dated), row.state)
         if self._is_after(row, downloaded_by):
             reason = "A worksheet has it as changed after the download; download it again."

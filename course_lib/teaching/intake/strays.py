@@ -1,15 +1,18 @@
 """Whose the misfiled work on a set may be: it is found by person and by team, and not by id."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from nbgrader.api import Gradebook
 
 from course_lib.teaching.course import Course
+from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.class_list import ClassList
 from course_lib.teaching.gradebook.members import Member, filed_under
 from course_lib.teaching.gradebook.outlines import Outline, outline_of
 from course_lib.teaching.gradebook.partners import Teams
 from course_lib.teaching.gradebook.people import Person
+from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.folders import kept_tags, tag
 from course_lib.teaching.intake.history import Download, History
@@ -33,15 +36,26 @@ class Strays:
         self._misfiled = Misfiled(course, gradebook, name)
 
     def of(self, team: list[Member]) -> list[Stray]:
-        """What lies under any id or name of theirs, and is not among what they handed in."""
+        """What lies under any id or name of theirs, unless it is work that counts, or earlier."""
         found = [
-            stray
+            (member, stray)
             for member in team
             for stray in self._misfiled.of(_ids(member), member.person.names)
-            if not stray.upload or not stray.upload.is_replaced_by(self._piece(member, stray))
         ]
-        known = self._in_hand(filed_under(team)) if found else set()
-        return [each for each in dict.fromkeys(found) if not known & {each.work, tag(each.digest)}]
+        if not found:
+            return []
+        counting, replaced = self._in_hand(filed_under(team))
+
+        def is_harmless(member: Member, stray: Stray) -> bool:
+            if counting & (keys := {stray.work, tag(stray.digest)}):
+                return True
+            if not (upload := stray.upload):
+                return False
+            # If it came to this set too, what it answers is weighed with the other attempts.
+            upload = replace(upload, answered=[]) if replaced & keys else upload
+            return upload.is_replaced_by(self._piece(member, stray))
+
+        return list(dict.fromkeys(each for member, each in found if not is_harmless(member, each)))
 
     def of_nobody(self) -> list[Stray]:
         members = self._in_set.members
@@ -68,23 +82,47 @@ class Strays:
         file = Versions(History(*where).of(Download), piece).file
         return file or Arrival(piece.upload, piece.dated, piece.digest)
 
-    def _in_hand(self, students: list[str]) -> set[str]:
-        """The `work` of all their uploads, and the tags of all the files in their folders."""
-        course, gradebook, name, known = self._course, self._gradebook, self._name, set()
+    def _in_hand(self, students: list[str]) -> tuple[set[str], set[str]]:
+        """The `work` and the tags of their files: those that count, and those that do not."""
+        course, gradebook, name = self._course, self._gradebook, self._name
+        chosen = [s for s in students if records.read(gradebook, Kind.CHOSEN, name, s)]
+        counting, replaced = set[str](), set[str]()
         for student in students:
             downloads = History(course, gradebook, name, student).of(Download)
-            known |= {file.work for each in downloads for file in each.files}
-            known |= kept_tags(course.downloaded(name) / student)
-            known.update(map(tag, submitted_digests(course, name, student, self._outline).values()))
+            sent = [file for each in downloads for file in each.files]
+            present = set(submitted_digests(course, name, student, self._outline).values())
+            if not present and (receipt := latest_receipt(course, gradebook, name, student)):
+                present = set(receipt.digests)  # submitted/ may have been cleared away
             folder = course.set_folder("submitted", name, student)
+            beside = []
             if self._outline and folder.is_dir():
                 beside = files_beside(folder, 0, self._outline, Released(course, gradebook, name))
-                known.update(tag(file.digest) for file in beside)
-        return known
+            is_passed_over = bool(chosen) and student not in chosen
+            current = _other_work(downloads) | {f.digest for f in beside if f.digest not in present}
+            current |= set() if is_passed_over else present
+            for file in [*sent, *beside]:
+                (counting if file.digest in current else replaced).update(
+                    [file.work, tag(file.digest)]
+                )
+            counting.update(map(tag, current))
+            if not sent:  # format 1 kept files, but no history
+                counting |= kept_tags(course.downloaded(name) / student)
+        return counting, replaced
 
     @cached_property
     def _outline(self) -> Outline | None:
         return outline_of(self._gradebook, self._name, self._course.set_if_present(self._name))
+
+
+def _other_work(downloads: list[Download]) -> set[str]:
+    """The digests of the files that are no attempts, less scans that a later one has replaced."""
+    scans = [each for each in downloads if any(file.may_be_other_work for file in each.files)]
+    return {
+        file.digest
+        for download in downloads
+        for file in download.files
+        if file.fault and not (file.may_be_other_work and any(map(download.is_before, scans)))
+    }
 
 
 def _ids(member: Member) -> set[str]:

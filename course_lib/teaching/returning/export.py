@@ -91,13 +91,11 @@ def _is_from_an_lms(path: Path) -> bool:
         return False
 
 
-def read_standings(
-    course: Course, name: str, output: Path, *, heed_kept_rows: bool = True
-) -> tuple[list[Standing], float]:
+def read_standings(course: Course, name: str, output: Path) -> tuple[list[Standing], float]:
     course.require_set(name)
     files.require_replaceable(output, ".csv")
     with open_gradebook(course) as gradebook:
-        standings = Standings(course, gradebook, name, heed_kept_rows=heed_kept_rows)
+        standings = Standings(course, gradebook, name)
         if not (students := list(standings)):
             raise CourseError(f"nothing has been handed in: run `course collect {name} ZIP` first")
         return students, maximum(gradebook, name)

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from shlex import quote
 
+from nbgrader.api import Gradebook
+
 from course_lib.errors import CourseError
 from course_lib.teaching import files
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook.kept_rows import keep_rows
+from course_lib.teaching.gradebook.aliases import Aliases
+from course_lib.teaching.gradebook.class_list import ClassList
 from course_lib.teaching.gradebook.listed_holds import note_listed
 from course_lib.teaching.gradebook.lms_due_dates import note_late_rows
 from course_lib.teaching.gradebook.lms_entries import remember_entries, remember_other_sets
@@ -21,14 +24,15 @@ from course_lib.teaching.gradebook.people import (
     Person,
     remember_row,
     remember_shared_names,
+    students_of,
 )
 from course_lib.teaching.gradebook.rosters import other_set_of, remember_class_if_it_fits
-from course_lib.teaching.intake.uploads import Doubt
+from course_lib.teaching.gradebook.worksheets import keep_worksheet
+from course_lib.teaching.intake.receipts import sender
 from course_lib.teaching.lms.roster import Roster
 from course_lib.teaching.lms.sheet import Row, figure, number, plain_csv
 from course_lib.teaching.lms.vendors import read_roster
 from course_lib.teaching.names import search_key
-from course_lib.teaching.returning.checking_rows import doubts_by_author, note_shown
 from course_lib.teaching.returning.export import Exported, read_standings
 
 
@@ -52,45 +56,46 @@ def fill_in(
 ) -> FilledIn:
     """From the LMS's own CSV, make one for it to import, with a row for each final mark."""
     roster = read_roster(template)
-    if output.exists() and output.samefile(template):
-        raise CourseError(
-            f"the output holds only this set's final marks, so the rest of {template} would be "
-            "lost; give --output another name"
-        )
     course.require_set(name)
     with open_gradebook(course) as gradebook:
         remember_shared_names(gradebook, roster)
+        other = other_set_of(course, gradebook, roster, name)
+        keep_worksheet(course, gradebook, roster, "" if other else name)
         gradebook.db.commit()
-        if other := other_set_of(course, gradebook, roster, name):
+        if other:
             raise CourseError(
                 f"{template} is another assignment's {roster.kind}: it is that of {other}; "
                 f"if it was given for {other} by mistake, first export {other} into its own"
             )
-        people = People(course, gradebook)
         remember_class_if_it_fits(course, gradebook, roster, name)
         with suppress(CourseError):  # which is raised below
             title = column or roster.sheet.header[roster.mark_column(name, None)]
             remember_entries(course, gradebook, roster, name, title)
         remember_other_sets(course, gradebook, roster, name)
         note_late_rows(course, gradebook, roster, name)
-        keep_rows(course, gradebook, name, roster)
-    students, out_of = read_standings(course, name, output, heed_kept_rows=False)
-    with open_gradebook(course) as gradebook:
-        against = doubts_by_author(course, gradebook, name, students)
+        with suppress(CourseError):  # likewise
+            _note_who_is_who(course, gradebook, name, roster, output)
+        people = People(course, gradebook)
+    if output.exists() and output.samefile(template):
+        raise CourseError(
+            f"the output holds only this set's final marks, so the rest of {template} would be "
+            "lost; give --output another name"
+        )
+    students, out_of = read_standings(course, name, output)
     place = roster.mark_column(name, column)
     waivers = {mark.waiver for student in students for mark in student.marks.values()}
     scale = _scale(roster, place, out_of, rescale, Waiver.DROPPED in waivers)
     result = FilledIn(output, how_to_upload=roster.how_to_upload)
     rows, marks = _match(roster, students, people, name, result), []
     with_rows = {student.student for student, _ in rows}
-    shown = [each for each in students if each.student not in with_rows and against[each.author]]
+    shown = [each for each in students if each.student not in with_rows and each.against]
     for student in shown:  # these are listed for want of a row, which is not all that they need
-        result.blank.append((student.label, _reasons(against[student.author])))
+        result.blank.append((student.label, student.disputed))
     for student, row in rows:
-        before, doubts = row[place], against[student.author]
+        before = row[place]
         if why := roster.closed(row, place):
             result.blank.append((student.label, f"The student {why}."))
-        elif why := _why_no_mark(roster, student, doubts, out_of):
+        elif why := _why_no_mark(roster, student, out_of):
             shown.append(student)
             stays = f" The file's {before!r} stays." if before else ""
             result.blank.append((student.label, why + stays))
@@ -112,30 +117,29 @@ def fill_in(
             )
     files.write(output, plain_csv(roster.for_import(place, marks)).encode())
     with open_gradebook(course) as gradebook:
-        note_shown(course, gradebook, name, ((each, against[each.author]) for each in shown))
         note_listed(course, gradebook, name, shown)
-    _note_who_is_who(course, name, roster, rows, people)
     return result
 
 
 def _note_who_is_who(
-    course: Course, name: str, roster: Roster, rows: list[tuple[Standing, Row]], people: People
+    course: Course, gradebook: Gradebook, name: str, roster: Roster, output: Path
 ) -> None:
-    with open_gradebook(course) as gradebook:
-        for student, row in rows:
-            person = people.of(name, student.student) if student.upload else None
-            by_name = bool(roster.is_matched_by_name and person and not person.given_ids)
-            remember_row(gradebook, name, student.student, roster, row, by_name=by_name)
-        gradebook.db.commit()
+    """This comes before any mark is worked out, since it shows which other rows are theirs."""
+    where, people = (course, gradebook, name), People(course, gradebook)
+    aliases = Aliases(course, gradebook, ClassList(*where), name)
+    students = [
+        Standing(s, sender(*where, s)) for s in students_of(*where) if aliases.of(s)[0] == s
+    ]
+    for student, row in _match(roster, students, people, name, Exported(output)):
+        person = people.of(name, student.student) if student.upload else None
+        by_name = bool(roster.is_matched_by_name and person and not person.given_ids)
+        remember_row(gradebook, name, student.student, roster, row, by_name=by_name)
+    gradebook.db.commit()
 
 
-def _reasons(doubts: list[Doubt]) -> str:
-    return " ".join(doubt.reason for doubt in doubts)
-
-
-def _why_no_mark(roster: Roster, student: Standing, doubts: list[Doubt], out_of: float) -> str:
-    if why := student.held or _reasons(doubts):
-        return why
+def _why_no_mark(roster: Roster, student: Standing, out_of: float) -> str:
+    if student.held:
+        return student.held
     total = round(student.total or 0, 2)
     if roster.takes_extra_credit or total <= round(out_of, 2):
         return ""
@@ -176,7 +180,7 @@ def _match(
                 rows.append((student, _find(roster, student, people.of(name, student.student))))
         except CourseError as error:
             exported.blank.append((student.label, f"The student {error}."))
-    if not rows:
+    if students and not rows:
         hint = roster.objection or roster.if_nobody_fits
         example = "{}: {}".format(*exported.blank[0]).rstrip(".")
         cause = f"; {hint}" if hint not in example else ""

@@ -19,7 +19,6 @@ from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.partnering import people_with_partners
 from course_lib.teaching.gradebook.people import Person, students_of
-from course_lib.teaching.gradebook.rosters import remember_class
 from course_lib.teaching.gradebook.shared_work import SharedWork
 from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.gradebook.waivers import maximum
@@ -28,7 +27,7 @@ from course_lib.teaching.listing import counted, listing
 from course_lib.teaching.lms.sheet import figure, new_csv
 from course_lib.teaching.lms.vendors import read_roster
 from course_lib.teaching.names import natural_order, search_key
-from course_lib.teaching.returning.checking_rows import check_every_set
+from course_lib.teaching.returning.checking_rows import held_by_roster, keep_roster
 from course_lib.teaching.returning.export import Exported, require_not_from_an_lms
 
 _HOW_TO_JOIN = (
@@ -97,9 +96,8 @@ def export_term(
     left_out: dict[tuple[str, Person], str] = {}
     with open_gradebook(course) as gradebook:
         if roster:
-            remember_class(gradebook, listed := read_roster(roster))
-            gradebook.db.commit()
-            check_every_set(course, gradebook, listed)
+            keep_roster(course, gradebook, listed := read_roster(roster))
+            held_by_roster(course, gradebook, listed)  # the table shows them
         people = join_aliases(course, gradebook, people_with_partners(course, gradebook))
         class_list = ClassList(course, gradebook)
         _name_as_listed(people, class_list)

@@ -94,3 +94,12 @@ def test_a_download_in_which_every_flag_has_vanished_shows_nothing_of_new_work(t
     download(term, 29, ANN, "bob_2_30", *(each.replace("_LATE", "") for each in [CY, *others]))
     assert penalty(term, "1") == 0 and "may not have the due date" in penalty(term)
     assert "may not have the due date" in penalty(term, "3") if others else penalty(term, "3") == 0
+
+
+def test_an_upload_that_is_no_notebook_is_a_sign_too(term):
+    files = {f"{CY}_quiz.ipynb": term.attempt(), "bob_2_30_quiz.pdf": b"%PDF"}
+    collect(term.course, "quiz", zipped(term.root / "a.zip", files, (2025, 1, 27, 9, 0, 0)))
+    (folder := term.root / "submitted/2/quiz").mkdir(parents=True)
+    (folder / "quiz.ipynb").write_bytes(term.attempt())
+    change(term, enter_time, "2", january(26))
+    assert "gives more time" in penalty(term)

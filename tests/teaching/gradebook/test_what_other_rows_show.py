@@ -135,6 +135,7 @@ def test_the_extension_of_a_partner_whose_work_was_filed_by_hand_holds_the_mark(
     shutil.copy(term.root / "work", term.root / f"submitted/{folder}/quiz/quiz.ipynb")
     collect(term, ROWS | {13: ["No submission" + EXTENDED, "-"]}, day=26)
     join(term, folder), term.run("partners --set quiz --use 11")
+    term.run(f"handed-in quiz {ANN} '2025-01-21 09:00 UTC'")
     assert "course extend" in outcome(term)
     term.run(f"extend quiz {ANN} --days 1")
     assert outcome(term) == "4"

@@ -74,7 +74,7 @@ def test_an_extension_in_the_worksheet_holds_the_penalty_on_work_sent_by_e_mail(
     others = {"Bo Wu_8_assignsubmission_file/quiz.ipynb": work}
     quiz.collect(others, "--worksheet sheet.csv --time-zone UTC")
     put(quiz, {"quiz.ipynb": work, "timestamp.txt": LATE}, ann), quiz.run("grade quiz")
-    assert "extension until 2025-01-12 12:00" in str(quiz.total(ann))
+    assert "extension in Moodle, until '2025-01-12 12:00" in str(quiz.total(ann))
     quiz.run(f"extend quiz {ann} --days 2")
     assert quiz.total(ann) == 4
 

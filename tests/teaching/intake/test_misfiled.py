@@ -39,19 +39,15 @@ def term(marked):
 
 
 def test_an_earlier_attempt_does_not_stand_until_it_is_accepted(term):
-    def reasons():
-        with open_gradebook(term.course) as gradebook:
-            return Doubts(term.course, gradebook, "quiz", "1").reasons()
-
     put(term, "1/copy.ipynb", term.attempt()), put(term, "1/blank.ipynb", term.attempt("", ""))
     put(term, "quiz/2/quiz.ipynb", term.attempt(HALF_RIGHT)), put(term, "1/notes.txt", b"Hello")
     put(term, "1/next/next.ipynb", term.course.notebook("source", "next").read_bytes())
-    assert reasons() == []
+    assert reasons(term) == []
     places = ["1/quiz.ipynb", "1/Quiz 2/a.ipynb", "quiz/1/a.ipynb", "1/next/next.ipynb"]
     for place in (places := [*places, "ann_quiz.ipynb"]):
         put(term, place, term.attempt(HALF_RIGHT))
     put(term, "1/quiz.pdf", b"%PDF")
-    found = {reason.split("'")[1].removeprefix("submitted/") for reason in reasons()}
+    found = {reason.split("'")[1].removeprefix("submitted/") for reason in reasons(term)}
     assert found == {*places, "1/quiz.pdf"}
     term.run("grade quiz"), term.run("accept quiz 1")
     assert term.total() == 9
@@ -107,6 +103,11 @@ def collect_next(term):
     return collect_next
 
 
+def reasons(quiz):
+    with open_gradebook(quiz.course) as gradebook:
+        return Doubts(quiz.course, gradebook, "quiz", "1").reasons()
+
+
 def held(quiz, student="1"):
     with open_gradebook(quiz.course) as gradebook:
         return Standings(quiz.course, gradebook, "quiz").of(student).held
@@ -122,6 +123,14 @@ def test_work_that_was_uploaded_to_another_sets_assignment(term, collect_next):
     said = term.run("export --all --missing-as-zero --output term.csv")
     marks = {row["student"]: row["quiz"] for row in table(term.root / "term.csv")}
     assert (marks["2"], marks["7"]) == ("", "0") and "'downloaded/next/2/" in said
+
+
+def test_a_copy_of_a_replaced_attempt_is_harmless_only_if_it_came_earlier(term, collect_next):
+    term.hand_in(10, HALF_RIGHT)
+    collect_next({"ann_1_5_quiz.ipynb": term.attempt()})
+    assert "may be later work" not in str(reasons(term))
+    collect_next({"ann_1_15_quiz-1.ipynb": term.attempt()})
+    assert "may be later work" in str(reasons(term))
 
 
 def test_a_partner_who_has_no_folder_may_have_sent_the_work_astray(term, collect_next):

@@ -191,17 +191,6 @@ def test_a_name_at_the_top_does_not_hide_that_the_answer_may_be_in_a_pdf(quiz):
     assert "why.pdf" in quiz.total()
 
 
-def test_an_extension_in_a_row_with_another_name_holds_the_mark(quiz):
-    (quiz.root / "sheet.csv").write_text(
-        "Identifier,Full name,Status,Grade,Last modified (submission)\n"
-        "7,Ann Fox,Submitted - Extension granted until: 2025-01-12 12:00,,2025-01-11 09:00\n"
-    )
-    printed = quiz.collect({FILE: quiz.attempt()}, "--worksheet sheet.csv --time-zone UTC")
-    assert "under another name" in printed
-    quiz.run("accept quiz 7")
-    assert "under another name" not in quiz.run("collect quiz download.zip")
-
-
 def test_a_full_stop_for_a_first_name_is_no_hidden_file(quiz):
     quiz.collect({FILE.replace("Ann", "."): quiz.attempt()})
     assert quiz.course.students("submitted", "quiz") == ["Lee-7"]

@@ -15,7 +15,7 @@ from course_lib.teaching import times
 from course_lib.teaching.gradebook import terms
 from course_lib.teaching.gradebook.contradictions import contradictions
 from course_lib.teaching.gradebook.doubtful_deadlines import DoubtfulDeadlines
-from course_lib.teaching.gradebook.kept_rows import Listed
+from course_lib.teaching.gradebook.listed import Listed
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.standing import Standings

@@ -11,8 +11,8 @@ from support import mark, table
 
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.contradictions import contradictions
-from course_lib.teaching.gradebook.kept_rows import Listed
 from course_lib.teaching.gradebook.lateness import Lateness
+from course_lib.teaching.gradebook.listed import Listed
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.intake.receipts import Receipt
 from course_lib.teaching.lms.upload import Upload

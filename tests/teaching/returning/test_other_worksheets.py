@@ -10,8 +10,10 @@ import pytest
 from quiz import Quiz
 from support import table, zipped
 
-from course_lib.teaching.gradebook.lms_entries import read_entries
+from course_lib.teaching.gradebook.members import Member
 from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
+from course_lib.teaching.gradebook.people import Person
 from course_lib.teaching.gradebook.standing import Standings
 
 ANN, CY = "Ann-Lee-11", "Cy-Fox-3"  # his folder has his id of an earlier set
@@ -113,8 +115,8 @@ def test_a_worksheet_whose_rows_show_its_age_hides_no_work_from_a_zero(term):
     uploaded(term, ROWS | {12: LATER, 13: LATER})
     uploaded(term, ROWS)
     with open_gradebook(term.course) as gradebook:
-        objections = {entry.name: entry.objection for entry in read_entries(gradebook, "quiz")}
-    assert "shows work" in objections["Cy Fox"]
+        rows = OwnDeadlines(term.course, gradebook, "quiz").rows
+        assert any(row.shows_work for row in rows.all_of(Member(Person({}, [], set()), "u3")))
 
 
 @pytest.mark.parametrize("give", [collect, uploaded])
@@ -133,7 +135,7 @@ def test_later_work_in_a_collected_worksheet_holds_a_folder_made_by_hand(term):
     collect(term, ROWS | {13: ROWS[11]})
     assert outcome(term, CY) == "3.6"
     collect(term, ROWS | {13: LATER})
-    assert "later work" in outcome(term, CY)
+    assert "changed in Moodle" in outcome(term, CY)
     term.run(f"accept quiz {CY}")
     uploaded(term, ROWS | {13: LATER})
     assert outcome(term, CY) == "3.6"
@@ -157,7 +159,7 @@ def test_a_folder_named_for_a_login_does_not_let_another_sets_worksheet_pass(ter
 @pytest.mark.parametrize("command", ["accommodate", "partners"])
 def test_a_roster_for_an_arrangement_holds_marks_too(term, command):
     assert "a draft" in term.run(f"{command} --roster {worksheet(term, ROWS | {11: DRAFT})}")
-    assert "a worksheet that was given to `course export`" in outcome(term)
+    assert "a draft" in outcome(term)
 
 
 def test_a_worksheet_that_was_filled_in_for_one_set_is_refused_for_another(term, capsys):

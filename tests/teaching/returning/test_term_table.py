@@ -191,7 +191,8 @@ def test_a_set_gets_no_zero_while_only_the_others_have_been_collected(term):
     assert bos_zero(term) == "0"
 
 
-def test_work_that_only_the_worksheet_shows_gets_no_zero(term):
+@pytest.mark.parametrize(("status", "more"), [("Reopened", ""), ("Submitted", ",Group")])
+def test_work_that_only_the_worksheet_shows_gets_no_zero(term, status, more):
     def bo(status, more=""):
         header = f"Identifier,Full name,Grade,Status,Last modified (submission){more}"
         rows = ["21,Bayes Club,,Submitted,-", f"22,Bo Li,,{status}"]
@@ -202,9 +203,9 @@ def test_work_that_only_the_worksheet_shows_gets_no_zero(term):
 
     collect(term, "quiz", MOODLE, {12: "Bo Li"})
     collect(term, "retake", MOODLE, {21: "Bayes Club"})
-    assert "shows work" in bo("Reopened,20 January 2025 9:00 AM")
     assert bo("No submission,-") == "0"
-    assert "shows work" in bo("Submitted,20 January 2025 9:00 AM", ",Group")
+    assert "shows work" in bo(f"{status},20 January 2025 9:00 AM", more)
+    assert "shows work" in bo("No submission,-")  # which may be the first file again
 
 
 def test_no_zero_comes_of_a_download_from_before_the_deadline(term):
