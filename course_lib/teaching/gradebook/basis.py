@@ -133,6 +133,10 @@ class Basis:
         )
         return not (self.change_to(now, score) or self.is_reworded(now) or may_be_our_fault)
 
+    def shows_the_same(self, other: Self) -> bool:
+        """Whether a mark that is given on either would do for the other."""
+        return self.is_still(other) and other.is_still(self) and self.model == other.model
+
 
 @dataclass(frozen=True)
 class Outdated:

@@ -26,7 +26,6 @@ from course_lib.teaching.gradebook.basis import (
     Outdated,
     hold,
     is_marked_by_hand,
-    read_grading,
     write_grading,
 )
 from course_lib.teaching.gradebook.doubtful_deadlines import DoubtfulDeadlines
@@ -36,12 +35,13 @@ from course_lib.teaching.gradebook.former_finality import was_final
 from course_lib.teaching.gradebook.former_questions import FormerQuestions
 from course_lib.teaching.gradebook.graded_copies import bases
 from course_lib.teaching.gradebook.limits import present_limits
-from course_lib.teaching.gradebook.marks import Mark, grades_of, is_exception, read_marks
+from course_lib.teaching.gradebook.marks import Mark, grades_of, read_marks
 from course_lib.teaching.gradebook.other_work import OtherWork
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.people import students_of
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.secret import secret_file
+from course_lib.teaching.grading.questions import PICTURE
 from course_lib.teaching.intake.contents import NOTEBOOK
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.handing_in import copy_time, let_stand_in
@@ -171,7 +171,9 @@ def _grading(
     grading = Grading(file, collected, tests, cells, outdated, limits=present_limits(course))
     write_grading(gradebook, name, student, grading)
     if not was_final(course, gradebook, name, student):
-        grading = replace(grading, awaits_regrade=not is_cleared_away and _may_gain(marks, cells))
+        grading = replace(
+            grading, awaits_regrade=not is_cleared_away and _may_gain(marks, cells, graded)
+        )
         write_grading(gradebook, name, student, grading)
         return
     Doubts(course, gradebook, name, student, strays).accept_the_folder()  # whatever lay beside it
@@ -181,11 +183,13 @@ def _grading(
         records.write(gradebook, Kind.PRESUMED_ON_TIME, name, student, content=receipt.digest)
 
 
-def _may_gain(marks: dict[str, Mark], cells: dict[str, Basis]) -> bool:
-    """Its grader failed some honest work, and kept no plots for a marker."""
+def _may_gain(marks: dict[str, Mark], cells: dict[str, Basis], graded: NotebookNode | None) -> bool:
+    """Its grader failed some honest work, and kept no plots or pictures for a marker."""
     tests = (mark for mark in marks.values() if not mark.by_hand)
     has_lost_marks = any((mark.automatic or 0) < mark.out_of for mark in tests)
-    return has_lost_marks or any(basis.shows_code for basis in cells.values())
+    theirs = filter(notebooks.is_by_student, graded.cells if graded else [])
+    has_pictures = any(PICTURE.search(notebooks.text_of(cell)) for cell in theirs)
+    return has_lost_marks or has_pictures or any(basis.shows_code for basis in cells.values())
 
 
 def _stale_marks(course: Course, name: str, student: str) -> dict[str, float]:
@@ -202,17 +206,14 @@ def _was_replaced(course: Course, name: str, student: str) -> bool:
 def _doubt_marks_of_unknown_attempts(
     course: Course, gradebook: Gradebook, assignment: Assignment
 ) -> None:
-    """A mark that rests on code may be for work that was replaced, unless it was final."""
+    """A mark that was given by hand may be for work that was replaced, unless it was final."""
     name = assignment.name
     for submission in assignment.submissions:
         where = course, gradebook, name, (student := submission.student_id)
         if not _was_replaced(course, name, student) or was_final(*where):
             continue
-        grading = read_grading(gradebook, name, student)
-        for cell, grade in grades_of(submission).items():
-            shows_code = grading and cell in grading.cells and grading.cells[cell].shows_code
-            if is_exception(grade) or (shows_code and is_marked_by_hand(grade)):
-                hold(gradebook, name, student, grade, None)
+        for grade in filter(is_marked_by_hand, grades_of(submission).values()):
+            hold(gradebook, name, student, grade, None)
 
 
 def _keep_final(course: Course, gradebook: Gradebook, name: str, student: str) -> None:

@@ -15,7 +15,7 @@ from course_lib.teaching.gradebook.marks import Mark, Waiver
 from course_lib.teaching.gradebook.outlines import Outline, keep_outline
 from course_lib.teaching.gradebook.problems import find_problem, find_section, marked_cells
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.grading.questions import questions
+from course_lib.teaching.grading.questions import questions_for_markers
 from course_lib.teaching.notebooks import is_marked, points
 from course_lib.teaching.sets.problem_set import cell_key, split_key
 from course_lib.teaching.sets.sections import Section, sections
@@ -89,7 +89,7 @@ def _problems(outline: Outline) -> dict[str, str]:
     return {
         cell_key(outline.name, stem, cell): digest
         for stem, form in outline.forms.items()
-        for cell, digest in questions(form).items()
+        for cell, digest in questions_for_markers(form, outline.shared).items()
     }
 
 

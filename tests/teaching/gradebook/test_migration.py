@@ -309,3 +309,15 @@ def test_what_counts_as_final_is_what_it_exported_a_total_for(old):
         for name in ("quiz", "unflagged", "moodle"):
             for row in table(old.root / f"exported-{name}.csv"):
                 assert was_final(old.course, gradebook, name, row["student"]) == bool(row["total"])
+
+
+def test_a_written_mark_in_unfinished_work_may_be_for_an_earlier_attempt(old):
+    (old.root / "downloaded/quiz/9/0123456789ab-quiz.ipynb").write_bytes(old.attempt(written="No."))
+    assert "'written' may have changed" in held(old, "9")
+
+
+def test_a_picture_that_its_grader_left_out_needs_a_regrade(old):
+    graded = nbformat.read(copy := old.course.notebook("autograded", "quiz", "5"), 4)
+    graded.cells[-1].source = graded.cells[-1].source.replace("Because", "![](attachment:p.png)")
+    nbformat.write(graded, copy)
+    assert "An earlier version graded it" in held(old, "5")

@@ -11,6 +11,7 @@ from course_lib.teaching.course import Course
 from course_lib.teaching.demo import simulate
 from course_lib.teaching.gradebook.basis import Basis
 from course_lib.teaching.gradebook.graded_copies import bases
+from course_lib.teaching.grading.questions import questions_for_markers
 from course_lib.teaching.grading.rebuild import blank_form, rebuild
 from course_lib.teaching.grading.run_with import run_with
 from course_lib.teaching.sets.model_answers import model_digests
@@ -218,3 +219,37 @@ def test_no_page_shows_the_run_of_a_grading_that_a_restore_undid(marked):
     assert marked.total() == 9
     marked.run("mark quiz --all", status=2)
     marked.run("grade quiz"), marked.run("mark quiz --all")
+
+
+def test_a_comment_in_the_given_code_may_be_the_question():
+    def question(given):
+        ask = new_markdown_cell("## Problem 2\nHere are the data, and what to do with them.")
+        form = new_notebook(cells=[*cells()[:4], ask, new_code_cell(given), cells()[-1]])
+        return questions_for_markers(blank_form(form))["written"]
+
+    first = question("n = 3  # give the mean")
+    assert first == question("n = 4  # give the mean") != question("n = 3  # give the mode")
+
+
+def test_a_page_that_shows_more_or_less_has_another_key():
+    plain = Basis("file", "words", "context", points=6, automatic=None)
+    assert plain.shows_the_same(replace(plain, asked="later"))
+    for other in (
+        replace(plain, model="new"),
+        replace(plain, failed=1),
+        replace(plain, displays=1),
+    ):
+        assert not plain.shows_the_same(other) and not other.shows_the_same(plain)
+
+
+def test_a_waiver_waits_if_a_question_above_its_heading_is_replaced(marked):
+    def write(question):
+        changed = cells()
+        changed[4].source = "## Your answer"
+        changed.insert(4, labelled(new_markdown_cell(question), "ask"))
+        marked.write(changed), marked.run("grade quiz")
+
+    write("## Questions\nFind the mean of a Cauchy."), marked.run("waive quiz written --full-marks")
+    assert marked.total() == 10
+    write("## Questions\nDerive the posterior.")
+    assert "since it was waived" in marked.total()

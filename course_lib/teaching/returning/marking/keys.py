@@ -53,7 +53,7 @@ class Keys:
 
     def of(self, answer: Answer) -> str:
         for key, fields in self._record(answer).get("versions", {}).items():
-            if Basis(**fields).is_still(answer.basis):
+            if Basis(**fields).shows_the_same(answer.basis):
                 return key
         return _signed(
             self._salt, answer.standing.student, answer.rubric.key, astuple(answer.basis)
