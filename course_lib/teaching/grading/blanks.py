@@ -42,10 +42,21 @@ def is_written_besides(name: str, sources: list[str]) -> bool:
         statements = _parsed(source) or []
         nodes = [node for node in _walk(statements) if isinstance(node, _Definition)]
         nodes = [node for node in nodes if node.name == name]
-        raises = [any(map(_is_refusal, ast.walk(node))) for node in nodes]
+        raises = list(map(has_a_blank, nodes))
         raising |= any(raises)
         filled |= not nodes or any(_code(n.body) and not r for n, r in zip(nodes, raises))
     return raising and filled
+
+
+def is_written(name: str, source: str) -> bool:
+    """Whether it has a `def` of `name` that is filled in, or that cannot be read."""
+    nodes = [node for node in _definitions(source) if node.name == name]
+    has_def = bool(re.search(rf"(?m)^def +{name}\b", source))
+    return has_def and (not nodes or any(_code(node.body) for node in nodes))
+
+
+def has_a_blank(statement: ast.stmt) -> bool:
+    return any(map(_is_refusal, ast.walk(statement)))
 
 
 def is_defined(name: str, source: str) -> bool:

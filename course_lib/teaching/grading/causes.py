@@ -39,8 +39,12 @@ class Fault:
     absent: Sequence[str] = ()  # the modules that the grader lacks
     removed: str = ""  # what the grader's packages no longer have
     is_newer_syntax: bool = False
-    missing: str = ""  # the name or the module that a cell lacked
-    line: int = 0  # of the statement that lacked it
+    missing: str = ""  # the name that was not defined
+    line: int = 0  # of the cell
+
+    @property
+    def clause(self) -> str:
+        return self.sentence[0].lower() + self.sentence[1:].removesuffix(".")
 
 
 @dataclass(frozen=True)
@@ -78,9 +82,7 @@ class Causes:
             fault = self._fault(f"{whose} cell that starts {_start(source)}", raised, source)
             origin = self._first_cause(_missing_name(raised))
             self._stops.append(_Stop(source, raised, origin, is_students, fault))
-            line = raised.frames[0][1] if raised.frames else 0
-            missing = _missing_name(raised) or next(iter(fault.absent), "")
-            self._met(replace(fault, missing=missing, line=line), raised)
+            self._met(replace(fault, line=raised.frames[0][1] if raised.frames else 0), raised)
 
     def behind_name(self, name: str) -> Raised | None:
         """Why there is no `name`, if a cell that should have made it went wrong."""
@@ -141,10 +143,10 @@ class Causes:
         return (stop.origin or stop) if stop else None
 
     def _behind(self, subject: str, raised: Raised) -> str:
-        if earlier := self.behind_name(_missing_name(raised)):
-            return earlier.cause
         fault = self._fault(subject, raised)
         self._met(fault, raised)
+        if earlier := self.behind_name(fault.missing):
+            return earlier.cause
         if not (raised.absent or fault.removed or self._made_below(raised)):
             return ""
         self._traced.append(fault.sentence)
@@ -158,7 +160,7 @@ class Causes:
     def _fault(self, subject: str, raised: Raised, source: str = "") -> Fault:
         modules = (name for name in raised.absent if set(name.split(".")) <= self._imports)
         absent = list(dict.fromkeys(modules))[:_MOST_NOTES]
-        removed = removals.named(raised.detail)
+        removed, missing = removals.named(raised.detail), _missing_name(raised)
         is_newer = raised.kind == "SyntaxError" and newer_syntax.is_newer(source)
         python = ".".join(platform.python_version_tuple()[:2])
         if raised.absent:
@@ -171,10 +173,10 @@ class Causes:
         elif raised.kind == "SyntaxError":
             what = f"has a SyntaxError in the grader's Python {python}"
         elif below := self._made_below(raised):
-            what = f"needs {_missing_name(raised)}, from the later cell that starts {_start(below)}"
+            what = f"needs {missing}, from the later cell that starts {_start(below)}"
         else:
             what = _WHAT_HAPPENED.get(raised.kind, f"raised {raised.kind}")
-        return Fault(raised.kind, f"{subject} {what}.", absent, removed, is_newer)
+        return Fault(raised.kind, f"{subject} {what}.", absent, removed, is_newer, missing)
 
     def _made_below(self, raised: Raised) -> str:
         """The first cell yet to run that imports or defines the name which was missing."""

@@ -29,7 +29,7 @@ def run_for_marks(
     shared_state.run_and_compare(notebook, runner, materials)
     other_forms.compare(notebook, run, solutions)
     solved.note_doubts(notebook)
-    skipped_checks.note_doubts(notebook)
     providers.note_doubts(notebook)
     worked_for_them.note_doubts(notebook, run)
+    skipped_checks.note_doubts(notebook)
     unrepaired.compare(notebook, run)

@@ -1,15 +1,18 @@
-"""Telling from their text that a cell which went wrong has nothing to do with a test."""
+"""Telling from their text what a test needs, and whether a cell has anything to do with that."""
 
 import ast
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
+from course_lib.teaching.grading import newer_syntax
+from course_lib.teaching.grading.sandbox import magics
 from course_lib.teaching.grading.statements import (
     globals_read,
-    lines_of,
     names_provided,
     names_set,
     root_name,
@@ -19,7 +22,8 @@ from course_lib.teaching.grading.statements import (
 
 def read_by(test: NotebookNode) -> set[str]:
     """The names that a test takes from the notebook."""
-    return {*_globals_read(test.source), *filter(None, [notebooks.tested_function(test)])}
+    function = notebooks.tested_function(test) or (notebooks.report(test) or {}).get("function")
+    return {*_globals_read(test.source), *filter(None, [function])}
 
 
 @lru_cache(maxsize=256)
@@ -27,31 +31,75 @@ def _globals_read(source: str) -> frozenset[str]:
     return frozenset(name for node in statements(source) for name in globals_read(node))
 
 
-def may_answer(cell: NotebookNode, test: NotebookNode) -> bool:
-    """Whether the student's code in it may make or change something that the test reads."""
-    if not notebooks.is_by_student(cell):
-        return False
-    code = statements(cell.source)
-    if not code or "%run" in cell.source:
-        return bool(cell.source.strip())
-    made = {name for node in code for name in names_provided(node) | _changed(node)}
-    return not made.isdisjoint({"*", *read_by(test)})
-
-
-def may_suffer(cells: Sequence[NotebookNode], cell: NotebookNode, line: int, missing: str) -> bool:
-    """Whether it may matter to the last of `cells`, a test, that `cell` lacked a name at `line`.
-
-    It does if the test needs that name, or one that the rest of the cell would have set or changed.
-    """
-    code = [node for each in cells[:-1] for node in statements(each.source)]
-    variables = set().union(*map(names_set, code))
+def read_through(test: NotebookNode, cells: Sequence[NotebookNode]) -> set[str]:
+    """The same, with those that they are made from, such as a function's helpers."""
+    code = [node for cell in cells if not notebooks.is_test(cell) for node in _code(cell.source)]
+    variables = variables_of(cells)
     uses = [(names_provided(n) | _changed(n) & variables, globals_read(n)) for n in code]
-    needed = read_by(cells[-1])
+    needed = read_by(test)
     while more := {name for made, read in uses if made & needed for name in read} - needed:
         needed |= more
-    lost = [node for node in statements(cell.source) if lines_of(node).stop >= line]
-    made = {name for node in lost for name in names_provided(node) | _changed(node) & variables}
-    return not lost or "*" in made or not needed.isdisjoint({missing, *made})
+    return needed
+
+
+def provides(cell: NotebookNode, name: str) -> bool:
+    code = () if notebooks.is_test(cell) else _code(cell.source)
+    return any(name in names_provided(node) for node in code)
+
+
+def may_answer(work: Sequence[NotebookNode], names: set[str], ours: Sequence[str]) -> bool:
+    """Whether a statement that is not among `ours` may set or change one of the names."""
+    if any(not _code(cell.source) or "%run" in cell.source for cell in work):
+        return True
+    given = {ast.dump(node) for source in ours for node in _code(source)}
+    code = (node for cell in work for node in _code(cell.source) if ast.dump(node) not in given)
+    return any((names_provided(node) | _changed(node)) & {"*", *names} for node in code)
+
+
+def has_lost(cell: NotebookNode, names: set[str], variables: set[str]) -> bool:
+    """Whether what the cell left undone may have set one of the names, or changed a variable."""
+    if not (undone := _undone(cell)):
+        return True
+    return any((names_provided(n) | _changed(n) & variables) & {"*", *names} for n in undone)
+
+
+def variables_of(cells: Sequence[NotebookNode]) -> set[str]:
+    """A module is none, so `plt.show()` changes nothing."""
+    code = (node for cell in cells if not notebooks.is_test(cell) for node in _code(cell.source))
+    return set().union(*map(names_set, code))
+
+
+def is_idle(cell: NotebookNode, cells: Sequence[NotebookNode]) -> bool:
+    """Whether all that it left undone is imports that nothing else uses, and calls to Colab."""
+    code = [node for each in cells for node in _code(each.source)]
+    colab = {name for node in code if _imports_colab(node) for name in names_provided(node)}
+
+    def is_set_up(node: ast.stmt) -> bool:
+        if isinstance(node, ast.Expr | ast.Assign) and isinstance(node.value, ast.Call):
+            return root_name(node.value.func) in colab
+        return isinstance(node, ast.Import | ast.ImportFrom)
+
+    used = {"*"}.union(*(globals_read(node) for node in code if not is_set_up(node)))
+    undone = _undone(cell)
+    return bool(undone) and all(is_set_up(n) and not names_provided(n) & used for n in undone)
+
+
+def _imports_colab(node: ast.stmt) -> bool:
+    is_import = isinstance(node, ast.Import | ast.ImportFrom)
+    return is_import and bool(re.match(r"\w+ google(\.| import )colab\b", ast.unparse(node)))
+
+
+def _undone(cell: NotebookNode) -> list[ast.stmt]:
+    """The statements that raised, were skipped or were not reached, if they can be read."""
+    return _code(cell.metadata.get("found", {}).get("undone", cell.source))
+
+
+@lru_cache(maxsize=256)
+def _code(source: str) -> list[ast.stmt]:
+    """Also of a cell that only IPython, or a newer Python, can read."""
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        return statements(source) or statements(magics.parse(newer_syntax.made_older(source))[1])
+    return []
 
 
 def _changed(statement: ast.stmt) -> set[str | None]:

@@ -25,14 +25,20 @@ _OLDER_FORMS = {
 
 def is_newer(source: str) -> bool:
     """Whether a cell that this Python refuses has no fault but that it needs a newer one."""
+    older = made_older(source)
+    return older != source and not _parses(source)
+
+
+def made_older(source: str) -> str:
+    """The cell with its f-strings emptied and other new syntax replaced, if it then parses."""
     try:
         older, _ = _without_f_strings(source, 0)
         for newer, form in _OLDER_FORMS.items():
             older = re.sub(newer, form, older)
         magics.parse(older)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return older != source and not _parses(source)
+        return source
+    return older
 
 
 def _parses(source: str) -> bool:

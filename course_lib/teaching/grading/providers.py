@@ -4,13 +4,14 @@ Code that the set gives below a test may define what it tests, so that one slip 
 twice. And a student who is stuck may borrow a function, to get on with the next problem.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
 from nbformat import NotebookNode
 
 from course_lib.teaching import nbgrader_internals, notebooks
-from course_lib.teaching.grading import needs
+from course_lib.teaching.grading import blanks, needs
 from course_lib.teaching.grading.matching import Matching, asked_for, writes_a_file
 from course_lib.teaching.grading.statements import names_provided, names_set, statements
 
@@ -28,22 +29,24 @@ class Providers:
         self._given = {name for cell in given for name in _provided(cell)}
         imported = self._given - {name for cell in given for name in _set(cell)}
         self._read = self._asked | (read - imported - _provided(ours[test]))
+        self._started = {name for blank in answers for name in _starter_code(blank)} - self._asked
 
     def replaced_at(self, place: float) -> int | None:
         """The position of the set's later code, if the test would meet that and no answer."""
         replaced: dict[str, int] = {}
         for i, cell in self._cells_above(place):
-            if self._is_given_below(i):
-                replaced = dict.fromkeys(self._provided_by_ours(i), i) | replaced
-            elif replaced and (made := _provided(cell) & self._read):
+            ours = self._provided_by_ours(i)
+            replaced = dict.fromkeys(ours, i) | replaced
+            if replaced and not self._is_given_below(i) and (made := _provided(cell) & self._read):
                 # What they have worked out since goes with the data as it now is.
-                replaced = {n: at for n, at in replaced.items() if n not in made | self._given}
+                mended = (made | self._given) - ours if made - ours else set()
+                replaced = {name: at for name, at in replaced.items() if name not in mended}
         return min(replaced.values(), default=None)
 
     def given_above(self, place: float) -> set[str]:
         """The names that the set's later code has by then defined, and its earlier has not."""
-        later = (i for i, _ in self._cells_above(place) if self._is_given_below(i))
-        return {name for i in later for name in self._provided_by_ours(i)} - self._given
+        later = (self._provided_by_ours(i) for i, _ in self._cells_above(place))
+        return set().union(*later) - self._given
 
     def borrowed_at(self, place: float) -> str:
         """A function that the test would meet as a later problem has it, and with no `def`."""
@@ -69,17 +72,29 @@ class Providers:
         return role in self._below and not notebooks.is_answer(self._matching.ours[role])
 
     def _provided_by_ours(self, i: int) -> set[str]:
-        return _provided(self._matching.ours[self._matching.roles[i] or ""]) & self._read
+        """In an answer's cell, what its starter code provides, unless they provide it again."""
+        role = self._matching.roles[i]
+        if not role or role not in self._below:
+            return set()
+        ours = self._matching.ours[role]
+        if not notebooks.is_answer(ours):
+            return _provided(ours) & self._read
+        starter, theirs = _starter_code(ours), _starter_code(self._matching.theirs[i])
+        return {name for name in self._read - self._started if 0 < theirs[name] <= starter[name]}
 
 
 def note_doubts(graded: NotebookNode) -> None:
-    """A test that may owe its marks to where it was put gets the reason as `metadata.doubt`."""
+    """A test that may owe its marks to another's code gets the reason as `metadata.doubt`."""
     failed: set[str] = set()  # the names of the student's cells that raised
-    for cell in graded.cells:
+    cells = [cell for cell in graded.cells if cell.cell_type == "code"]
+    for at, cell in enumerate(cells):
+        has_marks = notebooks.is_test(cell) and nbgrader_internals.score(cell)
+        if has_marks and (name := _imported_over(cell, cells[:at])):
+            cell.metadata.doubt = f"it was graded on an imported {name}, and not the student's def"
         if notebooks.is_by_student(cell):
             made = _provided(cell)
             failed = failed | made if notebooks.first_error(cell) else failed - made
-        if not (moved := cell.metadata.pop("moved", None)) or not nbgrader_internals.score(cell):
+        if not (moved := cell.metadata.pop("moved", None)) or not has_marks:
             continue
         if name := moved["borrowed"]:
             cell.metadata.doubt = f"it was graded on a later problem's {name}, which has no def"
@@ -87,6 +102,27 @@ def note_doubts(graded: NotebookNode) -> None:
             cell.metadata.doubt = (
                 f"it was graded below the set's own {name}, and the student's cell raised an error"
             )
+
+
+def _imported_over(test: NotebookNode, above: list[NotebookNode]) -> str:
+    """A function that the student wrote, and that the test met as an import had left it."""
+    cells = [cell for cell in above if not (notebooks.is_test(cell) or writes_a_file(cell))]
+    foreign = cells[-1].metadata.get("found", {}).get("foreign", ()) if cells else ()
+    for name in sorted(needs.read_by(test).intersection(foreign)):
+        theirs = (cell.source for cell in cells if notebooks.is_by_student(cell))
+        code = (node for cell in cells for node in statements(cell.source))
+        makers = [node for node in code if names_provided(node) & {name, "*"}]
+        is_imported = bool(makers) and name not in names_set(makers[-1])
+        if is_imported and any(blanks.is_written(name, source) for source in theirs):
+            return name
+    return ""
+
+
+def _starter_code(cell: NotebookNode) -> Counter[str]:
+    """How many of its statements provide each name, leaving out those that hold a blank."""
+    code = statements(cell.source) if cell.cell_type == "code" else []
+    whole = (node for node in code if not blanks.has_a_blank(node))
+    return Counter(name for node in whole for name in names_provided(node))
 
 
 def _provided(cell: NotebookNode) -> set[str]:

@@ -5,7 +5,7 @@ They can write anything there, so it may hold a mark, and never gives one.
 
 import re
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from nbformat import NotebookNode
@@ -39,29 +39,30 @@ class Verdict:
             return True
         return bool(self.error) or (self.warned and not passed.warned)
 
-    def fails_like(self, saved: "Verdict") -> bool:
-        """A name that was missing may have been made after the check last ran."""
-        is_alike = bool(saved.error) and self.error.startswith(saved.error)
-        return is_alike and not saved.error.startswith("NameError")
-
 
 @dataclass(frozen=True)
 class SavedRun:
-    python: list[int]  # the first two numbers of its version, if the notebook says
-    checks: dict[str, dict[str, Any]]  # the `Verdict` of each test that ran, as the set now has it
-    ran: list[str]  # the text of each cell that ran with no error
-    errors: dict[str, str]  # by the name of the test, or the text of any other cell
+    #: The first two numbers of its version, if the notebook says.
+    python: list[int] = field(default_factory=list)
+    #: The `Verdict` of each test that ran, as the set now has it.
+    checks: dict[str, dict[str, Any]] = field(default_factory=dict)
+    #: The text of each cell that ran with no error.
+    ran: list[str] = field(default_factory=list)
+    #: By the name of the test, or the text of any other cell.
+    errors: dict[str, str] = field(default_factory=dict)
+    #: Where in its cell each of those arose, or 0.
+    lines: dict[str, int] = field(default_factory=dict)
 
     @classmethod
     def of(cls, submitted: NotebookNode, matching: Matching) -> Self:
         checks: dict[str, dict[str, Any]] = {}
-        ran, errors = [], {}
+        ran, errors, lines = [], {}, {}
         for i, (cell, role) in enumerate(zip(matching.theirs, matching.roles)):
             if cell.cell_type != "code" or not _was_run(cell):
                 continue
             test = role if role and notebooks.is_test(matching.ours[role]) else None
             if error := _error(cell):
-                errors[test or cell.source] = error
+                errors[test or cell.source], lines[test or cell.source] = error, _line(cell)
             else:
                 ran.append(cell.source)
             if not test or not _is_evidence(cell, matching.ours[test]):
@@ -71,7 +72,8 @@ class SavedRun:
                 checks[test] = asdict(Verdict.of(cell))
         version = _field(_field(submitted.get("metadata"), "language_info"), "version")
         numbers = re.match(r"(\d{1,2})\.(\d{1,3})", str(version))
-        return cls(list(map(int, numbers.groups())) if numbers else [], checks, ran, errors)
+        python = list(map(int, numbers.groups())) if numbers else []
+        return cls(python, checks, ran, errors, lines)
 
     def verdict(self, test: str) -> Verdict | None:
         return Verdict(**self.checks[test]) if test in self.checks else None
@@ -114,6 +116,13 @@ def _was_run(cell: NotebookNode) -> bool:
 def _error(cell: NotebookNode) -> str:
     errors = _outputs(cell, "error")
     return "\n".join(f"{each.get('ename')}: {each.get('evalue')!s:.5000}" for each in errors)
+
+
+def _line(cell: NotebookNode) -> int:
+    """The first that IPython's traceback points at."""
+    traceback = "".join(_text(each.get("traceback")) for each in _outputs(cell, "error"))
+    found = re.search(r"-> (\d{1,6}) ", re.sub(r"\x1b\[[\d;]*m", "", traceback))
+    return int(found[1]) if found else 0
 
 
 def _lines(source: str) -> set[str]:

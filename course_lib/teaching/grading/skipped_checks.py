@@ -3,11 +3,9 @@
 A plain test may itself skip only what is harmless. For that, and for what is skipped above it, two
 more runs show whether it matters. In one, any use of what a skipped command gives is an error. The
 other is of the blank notebook, which should fail.
-
-Marks lost below any other skip are in doubt, unless the solution passed after the very same one.
 """
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 from copy import deepcopy
 from typing import Any
 
@@ -35,7 +33,7 @@ def learn(
     return {
         (name := test.metadata.nbgrader.grade_id): {
             "rests_on": reasons.get(name, ""),
-            "passes_without": [digest for _, digest in _skips(cells[: at + 1]) if digest],
+            "passes_without": [digest for _, digest in _skips(cells) if digest],
         }
         for at, test in enumerate(cells)
         if notebooks.is_test(test) and notebooks.points(test)
@@ -51,20 +49,20 @@ def refuse(solved: Solved) -> None:
 
 
 def note_doubts(graded: NotebookNode) -> None:
-    """A test whose mark may be due to a skip gets the reason as `metadata.doubt`."""
-    cells = code_cells(graded)
-    for at, test in enumerate(cells):
+    """A test that itself rests on a skip gets the reason as `metadata.doubt`."""
+    for test in code_cells(graded):
         known = test.metadata.get("solved", {})
         if "rests_on" not in known or _is_blank(test):
             continue
-        names = _acting(cells[: at + 1], known["passes_without"])
         if reason := known["rests_on"] or _own_skip(test):
             test.metadata.doubt = f"its test {reason}"
-        elif names and not _passes(test):
-            test.metadata.doubt = (
-                f"it lost marks after the grader skipped {' and '.join(dict.fromkeys(names))}, "
-                "which may have changed the result"
-            )
+
+
+def unlike_the_solutions(cells: list[NotebookNode]) -> Iterator[tuple[NotebookNode, list[str]]]:
+    """Each cell's skips that are not harmless, unless the solution passed with the very same."""
+    known = (cell.metadata.get("solved", {}).get("passes_without", ()) for cell in cells)
+    digests = set().union(*known)
+    return ((cell, names) for cell in cells if (names := _acting([cell], digests)))
 
 
 def _reasons(

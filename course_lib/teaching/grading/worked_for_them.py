@@ -1,36 +1,23 @@
 """Holding the marks that were lost where the grader's run disagrees with the student's.
 
-Their Python and packages may differ from the grader's, and their cells may have run in another
-order. So a lost mark is held in three cases:
-
-- a cell above it raises here, and ran in the saved notebook;
-- its visible check fails here, and passed in the saved notebook;
-- it, or a cell above it, meets an error that is known to depend on the version.
-
-It stays final if the answer is blank, or if the saved check fails just as it does here.
+A plain test shares the whole notebook's state, so any disagreement holds what it lost. A `Problem`
+calls one function, so only one that reaches that function does. A blank answer is final.
 """
 
+import builtins
 import re
-import sys
 from collections.abc import Callable, Iterator
-from copy import deepcopy
 from dataclasses import asdict
 
 from nbformat import NotebookNode, from_dict
 
-from course_lib.checks import removals
-from course_lib.checks.answers import STOPPED, TOO_LARGE, USES_REFERENCE
-from course_lib.errors import CourseError
 from course_lib.teaching import nbgrader_internals, notebooks
-from course_lib.teaching.grading import blanks, needs
-from course_lib.teaching.grading.causes import Fault
+from course_lib.teaching.grading import blanks, disagreements, needs
+from course_lib.teaching.grading.disagreements import Disagreement
 from course_lib.teaching.grading.handed_in import cells_within_limits
 from course_lib.teaching.grading.judge import code_cells
 from course_lib.teaching.grading.matching import Matching, asked_for
-from course_lib.teaching.grading.sandbox.watch import Interrupted
-from course_lib.teaching.grading.saved_run import SavedRun, Verdict
-
-_LIMITS_AND_RULES = (*STOPPED, USES_REFERENCE[0], TOO_LARGE[0], "ReferenceUsed")
+from course_lib.teaching.grading.saved_run import SavedRun
 
 
 def attach(rebuilt: NotebookNode, submitted: NotebookNode, form: NotebookNode) -> None:
@@ -43,103 +30,80 @@ def attach(rebuilt: NotebookNode, submitted: NotebookNode, form: NotebookNode) -
 
 def note_doubts(graded: NotebookNode, run: Callable[[NotebookNode], object]) -> None:
     """A test whose lost marks may not be the answer's fault gets the reason as `metadata.doubt`."""
-    stamps = graded.metadata.get("course", {})
-    if "saved_run" not in stamps:
-        return
-    saved, written = SavedRun(**stamps.pop("saved_run")), stamps.pop("written_besides")
-    cells, unanswered = code_cells(graded), stamps.pop("unanswered")
-    to_compare: dict[int, Verdict] = {}
-    reasons = {}
-    for at, test in enumerate(cells):
-        if not _has_lost_marks(test):
-            continue
-        name, mistakes = test.metadata.nbgrader.grade_id, _mistakes(test)
+    stamps, cells = graded.metadata.get("course", {}), code_cells(graded)
+    saved, written = SavedRun(**stamps.pop("saved_run", {})), stamps.pop("written_besides", [])
+    unanswered = stamps.pop("unanswered", [])
+    found = list(disagreements.of_cells(cells, saved))
+    undecided = []
+    for test in filter(_has_lost_marks, cells):
+        mistakes = disagreements.mistakes(test)
+        is_blank = mistakes == {"blank"} and not _is_plain(test)
         if "blank" in mistakes and (reason := _about_a_blank(test, written)):
             test.metadata.doubt = reason
-        elif mistakes != {"blank"}:
-            reasons[at] = next(_reasons(cells[: at + 1], saved, name in unanswered), "")
-            if theirs := saved.verdict(name):
-                is_excused = name in unanswered or mistakes <= {"blank", *_LIMITS_AND_RULES}
-                if reasons[at] if theirs.error else not (reasons[at] or is_excused):
-                    to_compare[at] = theirs
-    checks = _visible_checks(cells[: max(to_compare) + 1], run) if to_compare else []
-    for at, theirs in to_compare.items():
-        ours = Verdict.of(checks[at])
-        if ours.fails_like(theirs):
-            reasons[at] = ""
-        elif not theirs.error and (ours.is_worse_than(theirs) or notebooks.report(checks[at])):
-            faults = _faults(cells[at]) if _faults(checks[at]) else []
-            here = _clause(faults[0]) if faults else "it fails"
-            reasons[at] = f"its visible check passed in the saved notebook, and here {here}"
-    for at in filter(reasons.get, reasons):
-        cells[at].metadata.doubt = reasons[at]
+        elif is_blank or notebooks.grade_id(test) in unanswered:
+            continue
+        elif reason := next(_reasons(test, found, cells, saved), ""):
+            test.metadata.doubt = reason
+        else:
+            undecided.append(test)
+    tests = list(filter(notebooks.is_test, cells)) if any(map(_is_plain, undecided)) else undecided
+    if found := list(disagreements.of_checks(tests, cells, saved, run)):
+        for test in undecided:
+            if reason := next(_reasons(test, found, cells, saved), ""):
+                test.metadata.doubt = reason
 
 
-def _reasons(cells: list[NotebookNode], saved: SavedRun, is_unanswered: bool) -> Iterator[str]:
-    """The errors that the student may not have met, from the last of `cells`, a test, upwards."""
-    test = cells[-1]
-    for cell in reversed(cells):
-        if cell is not test and notebooks.is_test(cell) and notebooks.tested_function(cell):
-            continue  # it leaves nothing for later cells
-        for fault in _faults(cell):
-            if not (reason := _reason(fault, cell, saved)):
-                continue
-            if is_unanswered and not needs.may_answer(cell, test):
-                continue
-            if not fault.missing or needs.may_suffer(cells, cell, fault.line, fault.missing):
-                yield reason
+def _reasons(
+    test: NotebookNode, found: list[Disagreement], cells: list[NotebookNode], saved: SavedRun
+) -> Iterator[str]:
+    """The test's own come first."""
+    yield from (each.clause for each in found if each.cell is test)
+    if _is_plain(test):
+        yield from (e.clause for e in found if e.is_skip or not needs.is_idle(e.cell, cells))
+    found = [each for each in found if not notebooks.is_test(each.cell)]
+    needed, variables = needs.read_through(test, cells), needs.variables_of(cells)
+    yield from (each.clause for each in found if needs.has_lost(each.cell, needed, variables))
+    faults = disagreements.faults(test)
+    if any(_is_about_a_file(fault.kind) for fault in faults):
+        yield from (each.clause for each in found)
+    if "undefined" in disagreements.mistakes(test) or any(fault.missing for fault in faults):
+        yield from (each.clause for each in found if each.is_skip)
+    for fault in faults:
+        # The set's own later version of what is tested is no answer.
+        is_tested = fault.missing in needs.read_by(test)
+        makers = filter(notebooks.is_by_student, cells) if is_tested else cells
+        if any(needs.provides(c, fault.missing) and saved.has_run(c.source) for c in makers):
+            yield f"{fault.clause}, and the saved notebook had {fault.missing}"
 
 
-def _reason(fault: Fault, cell: NotebookNode, saved: SavedRun) -> str:
-    is_test = notebooks.is_test(cell)
-    theirs = saved.errors.get(cell.metadata.nbgrader.grade_id if is_test else cell.source, "")
-    if fault.removed and removals.named(theirs) != fault.removed:
-        return _clause(fault)
-    if fault.is_newer_syntax and "SyntaxError" not in theirs:
-        return _clause(fault)
-    # What this Python cannot parse, one that is no newer could not: it was typed afterwards.
-    if fault.kind == "SyntaxError" and [] < saved.python <= list(sys.version_info[:2]):
-        return ""
-    has_run = any(map(saved.imported, fault.absent)) if is_test else saved.has_run(cell.source)
-    return f"{_clause(fault)}, and it ran in the saved notebook" if has_run else ""
+def _is_about_a_file(kind: str) -> bool:
+    """Or about a package."""
+    return issubclass(getattr(builtins, kind, Exception), OSError | ImportError)
 
 
-def _visible_checks(
-    cells: list[NotebookNode], run: Callable[[NotebookNode], object]
-) -> list[NotebookNode]:
-    """The cells, with the tests run as the student has them. If that run fails, as graded."""
-    copy = from_dict({"metadata": {}, "cells": deepcopy(cells)})
-    for test in filter(notebooks.is_test, copy.cells):
-        test.source = notebooks.visible(test.source)
-    if copy.cells == cells:
-        return cells
-    try:
-        run(copy)
-    except CourseError as error:
-        if isinstance(error.__cause__, Interrupted):
-            raise
-        return cells
-    return list(copy.cells)
+def _is_plain(test: NotebookNode) -> bool:
+    return not (notebooks.tested_function(test) or notebooks.report(test))
 
 
 def _unanswered(cells: list[NotebookNode], matching: Matching) -> Iterator[str]:
-    """The tests whose answers are blank, with no other work for them since the test before."""
-    work: list[NotebookNode] = []
+    """The tests whose answers are blank, if no work anywhere sets or changes what they read."""
+    ours = [cell.source for cell in matching.ours.values() if cell.cell_type == "code"]
+    work = [cell for cell in cells if notebooks.is_by_student(cell) and _is_filled(cell, matching)]
+    answers: list[NotebookNode] = []
     is_tested = False
     for cell in cells:
-        if notebooks.is_test(cell):
+        if notebooks.is_answer(cell):
+            answers, is_tested = [cell] if is_tested else [*answers, cell], False
+        elif notebooks.is_test(cell):
             is_tested = True
-            is_asked = any(map(notebooks.is_answer, work))
-            if is_asked and not any(_is_work(each, cell, matching) for each in work):
+            is_blank = bool(answers) and not any(answer in work for answer in answers)
+            if is_blank and not needs.may_answer(work, needs.read_through(cell, cells), ours):
                 yield cell.metadata.nbgrader.grade_id
-        elif notebooks.is_by_student(cell):
-            work, is_tested = [cell] if is_tested else [*work, cell], False
 
 
-def _is_work(cell: NotebookNode, test: NotebookNode, matching: Matching) -> bool:
-    if name := notebooks.grade_id(cell):
-        return not blanks.is_blank(cell.source, matching.ours[name].source)
-    return needs.may_answer(cell, test)
+def _is_filled(cell: NotebookNode, matching: Matching) -> bool:
+    name = notebooks.grade_id(cell)
+    return not blanks.is_blank(cell.source, matching.ours[name].source if name else "")
 
 
 def _written_besides(matching: Matching) -> Iterator[str]:
@@ -164,23 +128,7 @@ def _about_a_blank(test: NotebookNode, written: list[str]) -> str:
     return ""
 
 
-def _mistakes(test: NotebookNode) -> set[str]:
-    """What cost each part its marks, or the kind of a plain test's error. "" if it has no name."""
-    if report := notebooks.report(test):
-        return {part["mistake"] for part in report["parts"] if not part["passed"]} or {""}
-    kind = error.ename if (error := notebooks.first_error(test)) else ""
-    return {"blank" if kind == "NotImplementedError" else kind}
-
-
 def _has_lost_marks(cell: NotebookNode) -> bool:
     if not notebooks.is_test(cell):
         return False
     return (nbgrader_internals.score(cell) or 0) < notebooks.points(cell) - 1e-9
-
-
-def _faults(cell: NotebookNode) -> list[Fault]:
-    return [Fault(**fault) for fault in cell.metadata.get("found", {}).get("faults", [])]
-
-
-def _clause(fault: Fault) -> str:
-    return fault.sentence[0].lower() + fault.sentence[1:].removesuffix(".")

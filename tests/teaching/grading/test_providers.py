@@ -19,16 +19,16 @@ OURS = "def size(x):\n    y = -x\n    return max(x, y)"
 ANSWER, TEST, GIVEN, NEXT = 1, 2, 4, 5
 
 
-def form_with(given):
+def form_with(given, starter=""):
     size = "def size(x):\n    ### BEGIN SOLUTION\n    return abs(x)\n    ### END SOLUTION"
     first = [text("## Size"), answer("size", size), plain_test("t", "assert size(-1) == 1", 4)]
-    second = [answer("z", SOLUTION.format("z = 2")), plain_test("u", "assert z == 2", 1)]
+    second = [answer("z", starter + SOLUTION.format("z = 2")), plain_test("u", "assert z == 2", 1)]
     return blank_form(new_notebook(cells=[*first, text("## Use it"), code(given), *second]))
 
 
-def graded(source, edit, given=OURS):
+def graded(source, edit, given=OURS, starter=""):
     """The first test's mark, whether it is held, and the notes."""
-    work = from_dict(form := form_with(given))
+    work = from_dict(form := form_with(given, starter))
     work.cells[ANSWER].source = source or form.cells[ANSWER].source
     edit(work.cells)
     unrepaired.attach(notebook := rebuild(work, form), work, form, [])
@@ -85,6 +85,45 @@ def test_the_sets_later_version_earns_nothing(source, edit):
 @pytest.mark.parametrize(("source", "edit"), [(RIGHT, move_answer), (WRONG, redo_at_the_end)])
 def test_their_own_version_below_it_is_final(source, edit):
     assert graded(source, edit)[:2] == (4, False)
+
+
+@pytest.mark.parametrize(
+    ("source", "next_answer", "mark"),
+    [
+        (None, OURS, 0),
+        (WRONG, OURS.replace("-x", "0 - x"), 0),
+        (WRONG, f"{OURS}\n{RIGHT}", 4),
+    ],
+)
+def test_the_starter_code_of_a_later_answer_earns_nothing(source, next_answer, mark):
+    def edit(cells):
+        cells[NEXT].source = f"{next_answer}\nz = 2"
+        copy_test(cells)
+
+    assert graded(source, edit, given="k = 1", starter=f"{OURS}\n")[:2] == (mark, False)
+
+
+@pytest.mark.parametrize(
+    ("source", "place", "line", "is_held"),
+    [
+        (WRONG, TEST, "from math import fabs as size", True),
+        (WRONG, TEST, "from theirs import *", True),
+        (WRONG + " -", ANSWER, "from theirs import *", True),
+        (RIGHT, ANSWER, "from theirs import *", False),
+        (RIGHT, TEST, "from math import *", False),
+        ("from theirs import size", ANSWER, "", False),
+    ],
+)
+def test_an_import_that_replaces_their_def_is_held(source, place, line, is_held):
+    def edit(cells):
+        cells.insert(place, code(line))
+        cells.insert(0, code("open('theirs.py', 'w').write('size = abs');"))
+
+    assert graded(source, edit, given="k = 1")[:2] == (4, is_held)
+
+
+def test_a_broken_answer_is_final_though_the_sets_later_version_ran():
+    assert graded(WRONG + " -", lambda c: c[GIVEN].update(execution_count=1))[:2] == (0, False)
 
 
 def test_their_version_that_may_not_have_run_is_held():

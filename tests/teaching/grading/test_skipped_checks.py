@@ -8,7 +8,7 @@ from support import CONTAINED
 
 from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
-from course_lib.teaching.grading import skipped_checks, solved
+from course_lib.teaching.grading import skipped_checks, solved, worked_for_them
 from course_lib.teaching.grading.sandbox import commands
 
 GIVEN = """
@@ -86,6 +86,7 @@ def test_marks_lost_after_a_skip_that_is_not_harmless_are_in_doubt():
         notebook = notebook_of([f"!touch log\n{theirs}", graded(f"open('{name}', 'x').close()")])
         notebook = solved.stamped(notebook, {"test": known})
         runner().run(notebook)
+        worked_for_them.note_doubts(notebook, runner().run)
         skipped_checks.note_doubts(notebook)
         return solved.doubt(notebook.cells[-1])
 
@@ -111,14 +112,14 @@ def test_a_skip_is_excused_only_as_the_solution_met_it():
 
     def doubt(answer):
         runner().run(work := solved.stamped(notebook(answer), known))
-        skipped_checks.note_doubts(work)
+        worked_for_them.note_doubts(work, runner().run)
         return solved.doubt(work.cells[-1])
 
     runner().run(solution := notebook("f = abs\n!make a"))
     known = skipped_checks.learn(solution, notebook(""), runner().run, None)
     known["test"] |= solved.learn(solution)["test"]
-    assert not doubt("f = str\n!make a")
-    assert "skipped !make," in doubt("f = str\n!make b")
+    assert not doubt("f = lambda x: made\n!make a")
+    assert "skipped !make," in doubt("f = lambda x: made\n!make b")
     assert "skipped !git," in doubt("!touch log\ndef f(x): return open('log', 'x') and x")
     assert not doubt("!make b\ndef f(x): raise NotImplementedError")
 

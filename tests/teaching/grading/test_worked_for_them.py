@@ -53,7 +53,7 @@ def graded(source, check=None, *, above="", below="", python=None, form=FORM, as
     if check:
         work.cells[CHECK].outputs = [check]
         work.cells[ANSWER].execution_count = work.cells[CHECK].execution_count = 1
-    work.cells.insert(CHECK + 1, code(below))
+    work.cells.insert(CHECK + 1, code(below) if isinstance(below, str) else below)
     work.cells.insert(ANSWER, code(above, execution_count=1 if check else None))
     worked_for_them.attach(notebook := rebuild(work, form), work, form)
     run_for_marks(notebook, runner(), None)
@@ -143,23 +143,104 @@ HIDDEN = "### BEGIN HIDDEN TESTS\nassert ys == [2]\n### END HIDDEN TESTS"
         ("ys[0] *= deleted", "", True),
         ("ys = [k]", "k = 1\nk += deleted", True),
         ("ys.pop()", "ys.append(deleted)", True),
-        ("ys = [3]", "z = deleted\nnp.sum(z)", False),
-        ("ys = [3]\nprint(ys, deleted)", "", False),
+        ("ys = [3]", "z = deleted\nnp.sum(z)", True),
+        ("ys = [3]\nprint(ys, deleted)", "", True),
+        ("ys = [3]", "import absent\nopen('mine.csv', 'w').close()", True),
+        ("ys = [3]", "import absent\nimport os", False),
+        ("ys = [3]", "from google.colab import drive\ndrive.mount('/content/drive')", False),
+        ("ys = [3] * os.EX_OK", "import absent\nimport os", True),
         ("ys = [3]", "import course_lib as cl\ncl.Beta(1, 1)", False),
         (None, "import absent", False),
         (None, "import absent\nys[0] = 2", True),
     ],
 )
-def test_a_cell_that_ran_only_for_them_holds_what_is_lost_below(source, above, is_held):
+def test_a_cell_that_ran_only_for_them_holds_what_a_plain_test_lost(source, above, is_held):
     form = plain_form(HIDDEN, "import numpy as np\nys = [1]", "ys = [2]")
     mark, doubt = graded(source, RAN, above=above, form=form)
     assert (mark, "it ran in the saved notebook" in doubt, bool(doubt)) == (0, is_held, is_held)
 
 
-def test_a_check_that_failed_alike_for_them_is_final():
-    form = plain_form("assert size(2) == 2, 'wrong'")
-    error = new_output("error", ename="AssertionError", evalue="wrong", traceback=[])
-    assert graded(size("-x"), error, above="import absent", form=form) == (0, "")
+def raised(kind, line=1):
+    arrow = f"\x1b[0;32m----> {line}\x1b[0;31m \x1b[0mcode"
+    return new_output("error", ename=kind, evalue="", traceback=[arrow])
+
+
+def ran(source, *outputs):
+    return code(source, execution_count=1, outputs=list(outputs))
+
+
+def test_a_disagreement_below_a_plain_test_holds_it():
+    form = plain_form(HIDDEN.replace("ys", "size(2)"))
+    assert "'size(1)' raised" in graded(size("[].gone()"), RAN, below=ran("size(1)"), form=form)[1]
+    assert graded(size("[].gone()"), RAN, below="size(1)", form=form) == (0, "")
+
+
+@pytest.mark.parametrize("points", [0, 1])
+def test_a_visible_test_that_disagrees_holds_the_hidden_one(points):
+    form = plain_form(HIDDEN.replace("ys", "size(2)"))
+    form.cells.insert(CHECK, plain_test("seen", "assert size(2)", points))
+    work = from_dict(form)
+    work.cells[ANSWER].source, work.cells[CHECK].execution_count = size("[].gone()"), 1
+    worked_for_them.attach(notebook := rebuild(work, form), work, form)
+    run_for_marks(notebook, runner(), None)
+    assert "'seen' passed in the saved notebook" in solved.doubt(notebook.cells[CHECK + 1])
+
+
+@pytest.mark.parametrize("test", ["assert ys == [2]", HIDDEN])
+def test_a_variable_that_is_set_below_its_test_is_no_blank(test):
+    form = plain_form(test, solution="ys = [2]")
+    assert graded(None, RAN, below=ran("ys = [2]"), form=form)[1]
+    assert graded(None, RAN, below=ran("zs = [2]"), form=form) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("error", "is_held"),
+    [
+        (raised("NotImplementedError"), True),
+        (raised("AttributeError", line=2), True),
+        (raised("AttributeError"), False),
+    ],
+)
+def test_a_saved_error_excuses_only_the_same_one(error, is_held):
+    form = plain_form(HIDDEN, "ys = [1]", "ys = [2]")
+    assert bool(graded("ys.pop()", below=ran("ys.gone()\nys.x", error), form=form)[1]) == is_held
+
+
+def test_a_check_that_failed_for_them_excuses_only_the_same_error():
+    assert "had no such error" in graded(size("[].gone()"), failed("✗ size fails on two."))[1]
+    assert graded(size("[].gone()"), failed("AttributeError: no gone")) == (0, "")
+    form = plain_form("assert size(2) == 2")
+    assert graded(size("-x"), raised("AssertionError"), form=form) == (0, "")
+
+
+def test_a_name_that_only_hidden_inputs_need_is_held_if_they_had_it():
+    source = size("x if x > 0 else fabs(x)")
+    assert "had fabs" in graded(source, PASSED, below=ran("from math import fabs"))[1]
+    assert graded(source, PASSED, below=ran("from math import sin")) == (1, "")
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "import os\nos.chdir('/content/drive/MyDrive')\nimport numpy as np\nscale = 1",
+        "%reset -f\n%debug\n!git clone theirs\nscale = 1",
+        "scale = 1\nname = input()\nd = np.loadtxt('mine.txt')\nnp.random.gone()",
+    ],
+)
+def test_a_wrong_value_is_final_beside_a_cell_that_the_function_does_not_need(cell):
+    assert graded(size("scale * np.float64(x)"), PASSED, above=cell) == (1, "")
+
+
+@pytest.mark.parametrize("line", ["scale = np.loadtxt('mine.txt')", "scale = !make scale"])
+def test_a_global_that_a_helper_reads_is_held(line):
+    helper = "def scaled(x):\n    return x if x > 0 else x * len(scale)\nscale = [1]"
+    assert graded(size("scaled(x)"), PASSED, above=f"{helper}\n{line}")[1]
+
+
+def test_a_file_that_a_skipped_command_may_have_made_is_held():
+    source = size("float(open('theirs/size.txt').read())")
+    assert "skipped !git" in graded(source, above="!git clone theirs")[1]
+    assert graded(source) == (0, "")
 
 
 @needs_new_numpy

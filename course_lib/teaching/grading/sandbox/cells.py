@@ -5,10 +5,11 @@ import builtins
 import codeop
 import linecache
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
@@ -43,6 +44,7 @@ class Kernel:
         self._scratch = str(Path.cwd())
         self._number, self._inputs = 0, [""]
         self._values: dict[int, Any] = {}
+        self._defined: set[str] = set()
         self._last_values: dict[str, Any] = dict.fromkeys(["_", "__", "___"], "")
         namespace.update(self._last_values, __builtins__=builtins, __builtin__=builtins)
         namespace.update(In=self._inputs, _ih=self._inputs, Out=self._values, _oh=self._values)
@@ -61,7 +63,11 @@ class Kernel:
         number = self._remember(cell.source)
         # In a test, an undefined name must be an error, even if a magic has that name.
         source = cell.source if is_test else self._shell.with_automagic(cell.source)
-        tree, source = magics.parse(source, timeit=is_test)
+        try:
+            tree, source = magics.parse(source, timeit=is_test)
+        except SyntaxError as error:
+            raised = asdict(answers.describe(error, self._namespace))
+            return {"raised": raised, "foreign": self._foreign_functions(cell.source)}
         # What `rm` removes, a skipped command such as `wget` may be meant to bring back.
         removes = cell.role is not Role.STUDENT and not _has_other_commands(tree)
         calls = list(filter(None, map(magics.system_call, ast.walk(tree)))) if is_test else []
@@ -76,6 +82,7 @@ class Kernel:
             pass  # that makes Python forget which it has shown, so each cell shows them afresh
         errors: list[answers.Raised] = []
         reply: dict[str, Any] = {}
+        undone: list[ast.stmt] = []
 
         def attempt(action: Callable[..., Any], *arguments: Any) -> Any:
             try:
@@ -90,8 +97,12 @@ class Kernel:
                 value = None
                 for place, statement in enumerate(tree.body[: cell.statements]):
                     self._announce(place)
+                    before = len(errors), dict(self._shell.skipped)
                     value = attempt(self._execute, statement, filename)
+                    if before != (len(errors), self._shell.skipped):
+                        undone.append(statement)
                     if errors and (is_test or cell.stops_at_error):
+                        undone += tree.body[place + 1 :]
                         break
                 if cell.statements is None:
                     self._announce(len(tree.body))
@@ -105,12 +116,21 @@ class Kernel:
         self._shell.autoreload.after_cell()
         if caught := self._caught.take():
             reply["caught"] = caught
+        if undone and not is_test:
+            reply["undone"] = attempt(ast.unparse, ast.Module(undone, []))
+        reply["foreign"] = self._foreign_functions(cell.source)
         if errors:
             absent = tuple(name for error in errors for name in error.absent)
             reply["raised"] = asdict(replace(errors[0], absent=absent))
         if self._shell.skipped:
             reply["skipped"] = self._shell.skipped
         return reply | {"plots_left_out": self._figures.left_out}
+
+    def _foreign_functions(self, source: str) -> tuple[str, ...]:
+        """The names that have had a `def` so far, and now stand for something of a module's."""
+        self._defined.update(re.findall(r"(?m)^def +(\w+)", source))
+        present = sorted(self._defined & self._namespace.keys())
+        return tuple(name for name in present if not _is_from_a_cell(self._namespace[name]))
 
     def _remember(self, source: str) -> int:
         """Add a cell to IPython's history of inputs, and return its number."""
@@ -171,6 +191,12 @@ class Kernel:
 
     def _take_over_display(self, module: ModuleType) -> None:
         vars(module).update(display=self._display, clear_output=self._streams.clear)
+
+
+def _is_from_a_cell(function: Any) -> bool:
+    with suppress(Exception):
+        return bool(function.__module__ == "__main__")
+    return False
 
 
 def _has_other_commands(tree: ast.Module) -> bool:

@@ -100,7 +100,7 @@ class Session:
             reply.get("marks") is True,
             tuple(self._plots),
             reply.get("plots_left_out") is True,
-            _skipped(reply.get("skipped")),
+            _found(reply),
             _text(reply.get("caught")),
         )
 
@@ -303,6 +303,11 @@ def _raised(fields: dict[str, Any]) -> Raised:
     raised = Raised.named(str(fields.get("kind")), _text(fields.get("detail")))
     absent, ancestors = _texts(fields.get("absent")), _texts(fields.get("ancestors"))
     return replace(raised, absent=absent, frames=_frames(fields.get("frames")), ancestors=ancestors)
+
+
+def _found(reply: dict[str, Any]) -> dict[str, Any]:
+    found = {"undone": _text(reply.get("undone")), "foreign": list(_texts(reply.get("foreign")))}
+    return {key: value for key, value in found.items() if value} | _skipped(reply.get("skipped"))
 
 
 def _skipped(sent: Any) -> dict[str, Any]:
