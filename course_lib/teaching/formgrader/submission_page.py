@@ -15,6 +15,7 @@ from course_lib.teaching.formgrader import pages
 from course_lib.teaching.formgrader.courses import course_of
 from course_lib.teaching.formgrader.names import name_in_lms
 from course_lib.teaching.gradebook.basis import read_grading
+from course_lib.teaching.grading.worked_for_them import notes_for_markers
 from course_lib.teaching.sets import rubrics
 
 
@@ -72,7 +73,11 @@ class _Exporter:
             **self._own_parts(resources),
             resources=resources,
             stylesheet=rendering.stylesheet(),
-            notes=[*notebooks.notes(notebook), *self._other_files(name, resources["student"])],
+            notes=[
+                *notebooks.notes(notebook),
+                *notes_for_markers(notebook.cells),
+                *self._other_files(name, resources["student"]),
+            ],
             problems=_problems(notebook.cells),
             rubrics=self._rubrics(name, resources["notebook_id"]),
             notebooks=notebooks,

@@ -6,7 +6,7 @@ calls one function, so only one that reaches that function does. A blank answer 
 
 import builtins
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 
 from nbformat import NotebookNode, from_dict
@@ -34,6 +34,8 @@ def note_doubts(graded: NotebookNode, run: Callable[[NotebookNode], object]) -> 
     saved, written = SavedRun(**stamps.pop("saved_run", {})), stamps.pop("written_besides", [])
     unanswered = stamps.pop("unanswered", [])
     found = list(disagreements.of_cells(cells, saved))
+    for each in (each for each in found if not notebooks.is_test(each.cell)):
+        each.cell.metadata.disagreement = each.clause
     undecided = []
     for test in filter(_has_lost_marks, cells):
         mistakes = disagreements.mistakes(test)
@@ -51,6 +53,16 @@ def note_doubts(graded: NotebookNode, run: Callable[[NotebookNode], object]) -> 
         for test in undecided:
             if reason := next(_reasons(test, found, cells, saved), ""):
                 test.metadata.doubt = reason
+
+
+def notes_for_markers(cells: Iterable[NotebookNode]) -> list[str]:
+    """On those of a graded copy's cells that ended worse here than for the student."""
+    return [
+        f"Here {clause}. The output may not be what the student saw, so have the submitted "
+        "notebook opened before you take marks off for it."
+        for cell in cells
+        if (clause := cell.metadata.get("disagreement"))
+    ]
 
 
 def _reasons(

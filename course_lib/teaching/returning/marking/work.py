@@ -11,6 +11,7 @@ from course_lib.teaching.gradebook import own_cells
 from course_lib.teaching.gradebook.graded_copies import has_failed
 from course_lib.teaching.grading.questions import is_prose
 from course_lib.teaching.grading.spans import problem_span
+from course_lib.teaching.grading.worked_for_them import notes_for_markers
 from course_lib.teaching.headings import headings
 from course_lib.teaching.returning.marking.anonymity import Names
 from course_lib.teaching.sets.rubrics import Question, is_for_a_marker
@@ -67,6 +68,7 @@ class Work:
         """What the grader noticed about these cells."""
         words = "|".join([*map(re.escape, self._ids), "student's own"])
         about = [n for n in notebooks.notes(self._graded) if re.search(rf"\b({words})\b", n)]
+        about += notes_for_markers(self._cells[i] for i in self._span)
         has_code = any(self._cells[i].cell_type == "code" for i in self._span)
         if has_code and any(map(has_failed, self._cells[: self._span.start])):
             about.append(_FAILED_ABOVE)

@@ -430,3 +430,15 @@ def test_a_marker_sees_what_the_student_added_under_another_problem(team):
         each for each in question["answers"] if "outside this problem" in str(each["notes"])
     ]
     assert "it is even" in data["cells"][answer["other"][0]] and answer["wroteElsewhere"]
+
+
+def test_a_marker_is_told_that_code_which_fails_here_ran_for_the_student(team):
+    work = json.loads(team.work("Dates", plot="import a_plotting_package"))
+    work["cells"][-1]["execution_count"] = 3
+    team.collect({f"deltadee_{DATES}_2_quiz.ipynb": json.dumps(work).encode()})
+    team.run("grade quiz"), team.run("mark quiz")
+    questions = page_data(team.page())["questions"]
+    told = [
+        q["title"] for q in questions for a in q["answers"] if "saved notebook" in str(a["notes"])
+    ]
+    assert told == ["Draw"]
