@@ -25,6 +25,7 @@ GRADER = (
     "teaching/gradebook/basis.py",
     "teaching/gradebook/graded_copies.py",
     "teaching/gradebook/marks.py",
+    "teaching/gradebook/own_cells.py",
     "teaching/gradebook/records.py",
     "teaching/intake/submitted.py",
     "teaching/grading",

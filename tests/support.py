@@ -152,10 +152,11 @@ def serving(command, folder, scratch, env=()):
         env = os.environ | private | dict(env)
         server = subprocess.Popen(command + options, cwd=folder, env=env, stdout=log, stderr=log)
     try:
-        while "is running at" not in (said := (scratch / "lab.log").read_text()):
-            assert server.poll() is None, said
+        about = scratch / "RUNTIME" / f"jpserver-{server.pid}.json"
+        while not (about.exists() and about.read_text().endswith("}")):
+            assert server.poll() is None, (scratch / "lab.log").read_text()
             time.sleep(0.2)
-        info = json.loads((scratch / "RUNTIME" / f"jpserver-{server.pid}.json").read_text())
+        info = json.loads(about.read_text())
         yield lambda path: f"{info['url']}{path}?token={info['token']}"
     finally:
         server.terminate()

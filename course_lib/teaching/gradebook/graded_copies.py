@@ -115,7 +115,8 @@ def has_failed(cell: NotebookNode) -> bool:
 def _how_far(cell: NotebookNode) -> list[object]:
     """Its error and how much it shows, less the numbers and paths that vary from run to run."""
     errors = [f"{each.ename} {each.evalue}" for each in cell.outputs if "ename" in each]
-    printed = "".join(each.text for each in cell.outputs if each.get("name") == "stdout")
+    streams = (each.text for each in cell.outputs if each.get("name") == "stdout")
+    printed = "".join(map("".join, streams))  # nbgrader saves each as a list of lines
     words = [word for error in errors for word in error.split() if not re.search(r"[\d/]", word)]
     return [words, printed.count("\n"), _displays(cell)]
 

@@ -138,5 +138,6 @@ def test_the_answer_to_a_dropped_problem_fills_no_blank(tmp_path):
 def test_the_notice_is_no_change_to_an_answer(tmp_path):
     (cells := deepcopy(OLD))[2].source = TOTAL
     both = new_notebook(cells=cells), carried(tmp_path, cells, OLD, REWORDED)
-    then, now = (bases(rebuild(each, new_notebook(cells=OLD)), str(each)) for each in both)
+    forms = new_notebook(cells=OLD), new_notebook(cells=REWORDED)
+    then, now = (bases(rebuild(each, form), str(each)) for each, form in zip(both, forms))
     assert not then["total_test"].change_to(now["total_test"])
