@@ -5,6 +5,7 @@ from contextlib import suppress
 from copy import deepcopy
 
 import pytest
+from nbformat import from_dict
 from nbformat.v4 import new_code_cell as code
 from nbformat.v4 import new_notebook
 from own_sets import answer, plain_test, text, written
@@ -25,7 +26,7 @@ OLD = [
     answer("scale", "rate = 3\ndef scale():\n    raise NotImplementedError()"),
     plain_test("scale_test", "seen.append(scale())", 1),
 ]
-REWORDED = [OLD[0] | {"source": "The set"}, *OLD[1:]]
+REWORDED = [from_dict(OLD[0] | {"source": "The set"}), *OLD[1:]]
 SWAPPED = [*OLD[:2], *OLD[4:], *OLD[2:4]]
 TOTAL = "def total():\n    return sum(xs)"
 
