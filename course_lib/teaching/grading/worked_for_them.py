@@ -58,8 +58,8 @@ def note_doubts(graded: NotebookNode, run: Callable[[NotebookNode], object]) -> 
 def notes_for_markers(cells: Iterable[NotebookNode]) -> list[str]:
     """On those of a graded copy's cells that ended worse here than for the student."""
     return [
-        f"Here {clause}. The output may not be what the student saw, so have the submitted "
-        "notebook opened before you take marks off for it."
+        f"In the grader, {clause}. Output that depends on that may be missing. If you would take "
+        "marks off for it, flag the answer, so that the instructor can open the student's notebook."
         for cell in cells
         if (clause := cell.metadata.get("disagreement"))
     ]
