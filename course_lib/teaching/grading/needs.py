@@ -69,6 +69,23 @@ def variables_of(cells: Sequence[NotebookNode]) -> set[str]:
     return set().union(*map(names_set, code))
 
 
+def rests_on_state(names: set[str], cells: Sequence[NotebookNode]) -> bool:
+    """Whether any of them is a variable, which any call may change, and no constant or module."""
+    code = [node for cell in cells if not notebooks.is_test(cell) for node in _code(cell.source)]
+    assigned = (names_set(node) for node in code if not _is_constant(node))
+    parts = (part for node in code for part in ast.walk(node))
+    declared = (part.names for part in parts if isinstance(part, ast.Global))
+    return not names.isdisjoint(set().union(*assigned, *declared))
+
+
+def _is_constant(statement: ast.stmt) -> bool:
+    """Whether it defines a function, or gives a name a plain number or text."""
+    match statement:
+        case ast.FunctionDef() | ast.Assign([ast.Name()], ast.Constant()):
+            return True
+    return False
+
+
 def is_idle(cell: NotebookNode, cells: Sequence[NotebookNode]) -> bool:
     """Whether all that it left undone is imports that nothing else uses, and calls to Colab."""
     code = [node for each in cells for node in _code(each.source)]

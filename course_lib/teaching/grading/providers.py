@@ -89,7 +89,7 @@ def note_doubts(graded: NotebookNode) -> None:
     cells = [cell for cell in graded.cells if cell.cell_type == "code"]
     for at, cell in enumerate(cells):
         has_marks = notebooks.is_test(cell) and nbgrader_internals.score(cell)
-        if has_marks and (name := _imported_over(cell, cells[:at])):
+        if notebooks.is_test(cell) and (name := _imported_over(cell, cells[:at])):
             cell.metadata.doubt = f"it was graded on an imported {name}, and not the student's def"
         if notebooks.is_by_student(cell):
             made = _provided(cell)

@@ -1,7 +1,8 @@
 """Holding the marks that were lost where the grader's run disagrees with the student's.
 
-A plain test shares the whole notebook's state, so any disagreement holds what it lost. A `Problem`
-calls one function, so only one that reaches that function does. A blank answer is final.
+A plain test shares the whole notebook's state, so any disagreement holds what it lost. So it is
+with a `Problem` whose function reads a variable. For any other, only one that reaches the function
+does. A blank answer is final.
 """
 
 import builtins
@@ -70,10 +71,10 @@ def _reasons(
 ) -> Iterator[str]:
     """The test's own come first."""
     yield from (each.clause for each in found if each.cell is test)
-    if _is_plain(test):
+    needed, variables = needs.read_through(test, cells), needs.variables_of(cells)
+    if _is_plain(test) or needs.rests_on_state(needed, cells):
         yield from (e.clause for e in found if e.is_skip or not needs.is_idle(e.cell, cells))
     found = [each for each in found if not notebooks.is_test(each.cell)]
-    needed, variables = needs.read_through(test, cells), needs.variables_of(cells)
     yield from (each.clause for each in found if needs.has_lost(each.cell, needed, variables))
     faults = disagreements.faults(test)
     if any(_is_about_a_file(fault.kind) for fault in faults):

@@ -99,6 +99,7 @@ def test_marks_lost_after_a_skip_that_is_not_harmless_are_in_doubt():
     assert "skipped !mkdir" in doubt("!cd . && mkdir new", "new/log")
     assert "skipped !unzip" in doubt("!unzip log", "e/log")
     assert not doubt("!unzip -qo bundle.zip\n%pip install -q --no-deps ./bayesian-learning")
+    assert not doubt("!jupyter nbconvert --to pdf ps1.ipynb")
     everyday = (
         "!pip install a\n%load_ext b\n!wget c -O log\n!rm -r sample_data\n%history\n"
         "get_ipython().run_cell_magic('bash', '', 'pip install a\\nls')"

@@ -318,3 +318,16 @@ def test_a_package_that_the_answer_does_not_use_holds_nothing():
     assert graded(size("x"), PASSED, above=hosted) == (1, "")
     mark, doubt = graded(size("drive.size(x)"), RAN, above=hosted)
     assert mark == 0 and "google" in doubt
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "C = {'k': 0}\ndef fill():\n    C['k'] = math.no_longer_there()\nfill()",
+        "C = {'k': 0}\ndef fill(d):\n    d['k'] = math.no_longer_there()\nprint(fill(C))",
+        "def fill():\n    global C\n    C = {'k': math.no_longer_there()}\nfill()",
+    ],
+)
+def test_any_failed_call_may_have_changed_a_variable_that_the_function_reads(helper):
+    mark, doubt = graded(size("x if x > 0 else -x * C['k']"), PASSED, above=helper)
+    assert mark == 1 and "ran in the saved notebook" in doubt

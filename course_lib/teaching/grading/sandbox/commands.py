@@ -15,6 +15,7 @@ _HARMLESS = {
     *("apt", "apt-get", "conda", "mamba", "pip", "pip3", "uv"),
     *("cat", "cd", "date", "echo", "head", "ls", "nproc", "nvidia-smi", "pwd", "tail", "true"),
     *("df", "du", "free", "grep", "lscpu", "tree", "uname", "wc", "which", "whoami"),
+    *("jupyter", "pandoc"),  # with which a student prints the notebook
 }
 #: A test that lacks what these fetch fails, and so does the solution.
 _DOWNLOADS = ("curl", "gdown", "wget")
