@@ -84,7 +84,8 @@ class Aliases:
         where = self._course, self._gradebook, self._name
         uploads = [sender(*where, student) for student in students_of(*where)]
         names = [upload.name for upload in uploads if upload]
-        if len(names) < len(uploads) and records.read(self._gradebook, Kind.CLASS_LIST):
+        is_listed = names or records.read(self._gradebook, Kind.CLASS_LIST)
+        if len(names) < len(uploads) and is_listed:
             return True
         return len(set(names)) < len(names)
 

@@ -24,9 +24,11 @@ def contradictions(row: Listed, student: Standing, zone: tzinfo | None = None) -
     `course accept` cannot lift a doubt that has no subject.
     """
     doubts = [*_about_work(row, student, zone), *_about_extension(row, student, zone)]
-    doubts += _about_a_shortened_extension(row, student, zone)
+    doubts += about_a_shortened_extension(row, student, zone)
     for rival in row.rivals:
         theirs = [*_about_work(rival, student, zone), *_about_extension(rival, student, zone)]
+        if not (rival.elsewhere or row.is_blank):
+            theirs += about_a_shortened_extension(rival, student, zone)
         doubts += [_of_a_rival(rival, doubt) for doubt in theirs if doubt not in doubts]
     return [doubt for doubt in doubts if doubt.subject not in student.accepted]
 
@@ -109,7 +111,7 @@ def _about_extension(row: Listed, student: Standing, zone: tzinfo | None) -> Ite
         yield Doubt("", reason)
 
 
-def _about_a_shortened_extension(
+def about_a_shortened_extension(
     row: Listed, student: Standing, zone: tzinfo | None
 ) -> Iterator[Doubt]:
     handed_in, deadline = student.lateness.handed_in, student.lateness.deadline

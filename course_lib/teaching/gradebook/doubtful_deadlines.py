@@ -82,9 +82,10 @@ class DoubtfulDeadlines:
     def _extensions_despite_one_by_hand(self, student: str) -> Iterator[Doubt]:
         gradebook, name = self._gradebook, self._name
         for each in sorted(self._team(student)):
-            if not terms.is_entered_by_hand(gradebook, name, each):
+            if not self._own.by_hand(ids := self._own.aliases.of(each)):
                 continue
-            ends = worksheet_rows(self._course, gradebook, name, each).extensions
+            listed = (worksheet_rows(self._course, gradebook, name, alias) for alias in ids)
+            ends = [end for rows in listed for end in rows.extensions]
             if not ends and not sender(self._course, gradebook, name, each):
                 _, longest = early_extensions(self._own.rows.collected(each, None))
                 ends = [longest] if longest else []
@@ -127,12 +128,19 @@ class DoubtfulDeadlines:
         uploads = {student: sender(*where, student)}
         uploads |= {member.student: member.upload for member in self._own.with_partners(student)}
         deadline = self._own.of(student, due)
+        for move in self.unflagged.flags.moves_of_due_date(due):
+            reason = (
+                "Most late flags have been taken back, so the LMS's due date may have moved: run "
+                f"`course release {self._name} --due TIME`, or {_HOW_TO_SETTLE}"
+            )
+            yield f"moved {move}", (datetime.max, reason)
         for each, upload in uploads.items():
             for alias in self._own.aliases.of(each):
                 for subject, sign in self.unflagged.signs_of_more_time(alias, deadline):
                     yield subject, (datetime.max, f"{sign}, so gives more time: {_HOW_TO_SETTLE}")
-            rows = History(*where, each).of(WorksheetRow) or self._own.rows.collected(each, upload)
-            for text, until in unread_extensions(rows):
+            ids = self._own.aliases.of(each)
+            rows = [row for alias in ids for row in History(*where, alias).of(WorksheetRow)]
+            for text, until in unread_extensions(rows or self._own.rows.collected(each, upload)):
                 reason = f"A worksheet gives {each} until {text!r}, which is not one clear time"
                 yield f"unread {text}", (until, f"{reason}: {_HOW_TO_SETTLE}")
 

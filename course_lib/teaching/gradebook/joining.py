@@ -87,6 +87,8 @@ def join_work_without_a_row(members: list[Member]) -> None:
             continue
         alike = [m for m in members if m is not work and _may_have_done(m, work)]
         rows, others = [m for m in alike if m.lists], [m for m in alike if m in with_work]
+        if not rows and not work.upload:  # a download's names and numbers serve as rows
+            rows = [m for m in others if m.upload]
         if len(rows) == 1 and others:
             merge(members, [*rows, work]).is_joined_by_name = True
         elif rows:
@@ -125,9 +127,10 @@ def _may_be_two_attempts(one: Member, other: Member, apart: set[frozenset[str]])
 
 
 def _may_have_done(member: Member, work: Member) -> bool:
-    """Whether they have the name on the `work`, and no id of its author's says otherwise."""
+    """Whether they have the `work`'s name or number, and no id of its author's says otherwise."""
     names = work.spellings if work.upload else work.spellings | folder_spellings(work.student)
-    if not member.spellings & names:
+    is_by_number = member.is_present and _is_filed_by_number(work, member)
+    if not (member.spellings & names or is_by_number):
         return False
     if work.upload and vendor_of(work.upload).ids_may_last and _has_another_number(member, work):
         return False

@@ -14,6 +14,7 @@ from course_lib.teaching.gradebook.class_list import ClassList
 from course_lib.teaching.gradebook.listed import Listed
 from course_lib.teaching.gradebook.members import FolderOwner, Member, name_spellings
 from course_lib.teaching.gradebook.people import students_of
+from course_lib.teaching.gradebook.worksheet_ages import WorksheetAges
 from course_lib.teaching.gradebook.worksheets import KeptRow, KeptWorksheet, worksheets_of
 from course_lib.teaching.intake.history import History, WorksheetRow
 from course_lib.teaching.intake.receipts import sender
@@ -118,34 +119,44 @@ class KeptRows:
     def _newest(self, number: str, weighed: Collection[WorksheetRow] = ()) -> Listed | None:
         """With those that may be newer still as rivals. Those that were `weighed` only settle."""
         kept: Listed | None = None
-        dated = ""
+        dated, ages = "", self._ages
+        read: dict[int, Listed] = {}
         for place, row in self._readings[number]:
             listed, sheet = row.listed, self._sheets[place]
             if not (row.had_work or listed.is_unfinished):  # it says nothing against later work
                 listed = replace(listed, not_submitted="")
+            undecided = self._undecided(read, place, listed)
+            read[place] = listed
             if row.fact:
-                is_old, dated = "" < row.fact.dated < dated, max(dated, row.fact.dated)
-                if kept and not is_old and _settles(listed, kept, sheet.is_newest):
+                is_old = "" < row.fact.dated < dated or ages.settles_nothing(place)
+                dated = max(dated, row.fact.dated)
+                if kept and not is_old and _settles(listed, kept, sheet.is_newest, undecided):
                     kept = None
                 if not any(map(row.fact.is_read_as, weighed)):
-                    kept = kept.beside(listed) if kept else listed
-            elif kept and place in self._old and not "" < kept.clock < listed.clock:
-                kept = kept.beside(listed)
+                    kept = kept.beside(listed, undecided) if kept else listed
+            elif kept and ages.is_old(place) and not kept.is_older_than(listed):
+                kept = kept.beside(listed, undecided)
             else:
-                kept = listed.beside(kept) if kept else listed
+                kept = listed.beside(kept, undecided) if kept else listed
         return kept
 
+    def _undecided(self, read: dict[int, Listed], place: int, listed: Listed) -> set[Listed]:
+        """Of someone's rows that were `read` so far, and their next, any that may be the newest."""
+        ages = self._ages
+        latest = max((row.clock for row in read.values()), default="")
+        if "" < latest < listed.clock and not ages.settles_nothing(place):
+            return set()
+        found = {
+            row
+            for other, row in read.items()
+            if ages.settles_nothing(place) or not ages.is_older(other, place)
+            if any(each.had_work for each in self._sheets[other].rows.values())
+        }
+        return found if ages.is_old(place) else found | {listed}
+
     @cached_property
-    def _old(self) -> set[int]:
-        """The worksheets in which anyone's time is earlier than in one that was read before."""
-        found = set()
-        for readings in self._readings.values():
-            latest = ""
-            for place, row in readings:
-                if "" < row.listed.clock < latest:
-                    found.add(place)
-                latest = max(latest, row.listed.clock)
-        return found
+    def _ages(self) -> WorksheetAges:
+        return WorksheetAges(self._sheets)
 
     @cached_property
     def _sheets(self) -> list[KeptWorksheet]:
@@ -189,7 +200,7 @@ class KeptRows:
         return found | {id_key(upload.id): student for upload, student in uploads if upload}
 
 
-def _settles(collected: Listed, kept: Listed, is_newest: bool) -> bool:
+def _settles(collected: Listed, kept: Listed, is_newest: bool, undecided: set[Listed]) -> bool:
     """Whether a row that came with a download replaces those that were read before it."""
     if collected.is_older_than(kept):
         return False
@@ -200,4 +211,5 @@ def _settles(collected: Listed, kept: Listed, is_newest: bool) -> bool:
         for each in kept.with_rivals
         if each.clock >= collected.clock
     )
-    return is_newest or not shows_more
+    shows_less = any(each.takes_back(collected) for each in undecided & {*kept.with_rivals})
+    return is_newest or not (shows_more or shows_less)

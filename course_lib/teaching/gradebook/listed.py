@@ -1,5 +1,6 @@
 """What a worksheet's row says of a student's work, and which of two rows is the newer."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Self
@@ -18,7 +19,7 @@ class Listed:
     extension: str
     may_be_due_date: bool
     shows_work: bool = False  # even a draft
-    #: Rows of other worksheets that show more than this one, and may be newer.
+    #: Rows of other worksheets that differ from this one, and may be newer.
     rivals: tuple["Listed", ...] = ()
     is_blank: bool = False  # if so, there is no row of their own, but only the rivals
     #: If it is of another of the set's assignments: when their work there was last downloaded.
@@ -35,10 +36,23 @@ class Listed:
         """Each on its own."""
         return [replace(self, rivals=()), *self.rivals]
 
-    def beside(self, other: "Listed") -> Self:
-        """This row, with whatever the `other` shows that this one is not plainly newer than."""
-        rows = [*self.rivals, *other.with_rivals]
-        return replace(self, rivals=tuple(filter(self.may_lack, dict.fromkeys(rows))))
+    def beside(self, other: "Listed", undecided: Collection["Listed"]) -> Self:
+        """This row, with whatever the `other` shows that this one is not plainly newer than.
+
+        Rows that are `undecided` in their order are kept even if they show less.
+        """
+        rivals = (
+            row
+            for row in dict.fromkeys([*self.rivals, *other.with_rivals])
+            if self.may_lack(row) or (row in undecided and row.takes_back(self))
+        )
+        return replace(self, rivals=tuple(rivals))
+
+    def takes_back(self, other: "Listed") -> bool:
+        """Whether, if this is the newer, the `other`'s work or its extension has been withdrawn."""
+        if self.clock != other.clock:
+            return bool(self.not_submitted and not self.clock)
+        return other.extension not in ("", self.extension)
 
     def may_lack(self, other: "Listed") -> bool:
         """Granting an extension, or returning work to draft, leaves the row's time as it was."""

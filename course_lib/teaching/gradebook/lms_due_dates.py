@@ -12,6 +12,8 @@ from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.rosters import roster_fits
+from course_lib.teaching.gradebook.worksheet_ages import WorksheetAges
+from course_lib.teaching.gradebook.worksheets import worksheets_of
 from course_lib.teaching.intake.receipts import last_receipts
 from course_lib.teaching.intake.zones import known_zone
 from course_lib.teaching.lms.roster import Roster
@@ -81,17 +83,20 @@ def note_late_rows(
 ) -> None:
     """Keep those of a worksheet, which may have come with a download that is `dated` so.
 
-    Only a later download's row replaces a student's earlier ones. A row that shows no lateness
-    tells nothing, unless work of theirs from no later a time was once shown as late.
+    Only a later download's row replaces a student's earlier ones, and not from an old worksheet.
+    A row that shows no lateness tells nothing, unless work of theirs from no later a time was once
+    shown as late.
     """
     kept = records.read(gradebook, Kind.LATE_ROWS, name) or {}
     if not roster.time_column or not roster_fits(course, gradebook, roster, name):
         return
+    sheets = worksheets_of(course, gradebook, name)
+    is_stale = bool(sheets) and WorksheetAges(sheets).settles_nothing(len(sheets) - 1)
     due = str(_due(gradebook, name) or "")
     newest = max((each.dated for each in last_receipts(gradebook, name)), default="")
     for row in roster.students:
         theirs = kept.setdefault(roster.id(row).lstrip("0"), {"dated": dated or newest, "rows": {}})
-        if dated > theirs["dated"]:
+        if dated > theirs["dated"] and not is_stale:
             theirs.update(dated=dated, rows={})
         late = _read(roster, row, due, theirs.get("late_from"))
         if late and not "" < dated < theirs["dated"]:

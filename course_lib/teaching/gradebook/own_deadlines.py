@@ -49,8 +49,18 @@ class OwnDeadlines:
         if new and new.only:
             ids = [each for each in ids if not terms.has_more_time_by_hand(*where, each)]
         deadlines = [self.under(each, due) for each in entries]
-        deadlines += (terms.extended(*where, each, due) for each in ids)
-        return max([*deadlines, self.listed_extensions(member)[0] or due])
+        deadlines += (terms.extended(*where, each, due) for each in self._counting(ids))
+        if not any(each.only for each in entries):
+            deadlines.append(self.listed_extensions(member)[0] or due)
+        return max([due, *deadlines])
+
+    def by_hand(self, ids: list[str]) -> list[str]:
+        """Those of one person's ids under which a deadline was entered."""
+        return [each for each in ids if terms.is_entered_by_hand(self._gradebook, self._name, each)]
+
+    def _counting(self, ids: list[str]) -> list[str]:
+        """An entry under one id overrides the LMS under all."""
+        return (len(ids) > 1 and self.by_hand(ids)) or ids
 
     def under(self, accommodation: Accommodation, due: datetime) -> datetime:
         return accommodation.deadline(self._gradebook, self._name, due)
@@ -75,7 +85,7 @@ class OwnDeadlines:
         return None, None
 
     def extended(self, student: str, due: datetime) -> datetime:
-        ids = self.aliases.of(student)
+        ids = self._counting(self.aliases.of(student))
         return max(terms.extended(self._gradebook, self._name, each, due) for each in ids)
 
     def entered(self, student: str, due: datetime) -> set[datetime]:

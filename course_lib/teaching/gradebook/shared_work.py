@@ -17,8 +17,10 @@ from course_lib.teaching.gradebook.members import Member, filed_under
 from course_lib.teaching.gradebook.other_work import OtherWork
 from course_lib.teaching.gradebook.partners import Team
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.gradebook.waivers import read_waivers
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.history import Download, History
+from course_lib.teaching.intake.partners_files import doubts_about_partners_files
 from course_lib.teaching.intake.receipts import is_superseded, last_receipt
 from course_lib.teaching.intake.strays import Strays
 from course_lib.teaching.intake.submitted import submitted_digest
@@ -112,10 +114,14 @@ class SharedWork:
     def doubts_of_partners(self, team: Team, author: str, is_after_due: bool) -> Iterator[Doubt]:
         """Those of the members whose work does not count. They can be accepted for the author."""
         where = self._course, self._gradebook, self._name
+        waived = read_waivers(self._gradebook, self._name)
         for member in (each for each in team.members if each.student != author):
             for student in filed_under([member]):
-                for doubt in Doubts(*where, student, self._strays).for_partners(is_after_due):
-                    yield of_partner(doubt, member, author)
+                doubts = Doubts(*where, student, self._strays).for_partners(is_after_due)
+                doubts += doubts_about_partners_files(*where, author, student)
+                for doubt in doubts:
+                    if not doubt.cells or any(cell not in waived for cell in doubt.cells):
+                        yield of_partner(doubt, member, author)
 
     def absent_members(self, team: Team) -> list[Member]:
         """Those who have handed nothing in, if a partner has."""

@@ -12,7 +12,7 @@ from course_lib.teaching import notebooks
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import terms
 from course_lib.teaching.gradebook.basis import Basis, Grading, read_grading
-from course_lib.teaching.gradebook.contradictions import contradictions
+from course_lib.teaching.gradebook.contradictions import about_a_shortened_extension, contradictions
 from course_lib.teaching.gradebook.doubtful_marks import DoubtfulMarks
 from course_lib.teaching.gradebook.freshness import Freshness
 from course_lib.teaching.gradebook.graded_copies import set_bases
@@ -28,6 +28,7 @@ from course_lib.teaching.gradebook.people import students_of
 from course_lib.teaching.gradebook.shared_work import Counting, SharedWork
 from course_lib.teaching.gradebook.waivers import read_waivers
 from course_lib.teaching.intake.doubts import Doubts
+from course_lib.teaching.intake.history import History
 from course_lib.teaching.intake.receipts import (
     Receipt,
     read_receipt,
@@ -99,6 +100,31 @@ class Standings:
                 receipt = read_receipt(self._course, self._gradebook, self._name, student)
                 theirs = replace(theirs, receipt=receipt, in_hand=self._in_hand.until(student))
                 yield from contradictions(row, theirs, known_zone(self._gradebook, self._name))
+            yield from self._under_other_ids(student, standing)
+
+    def _under_other_ids(self, student: str, standing: Standing) -> Iterator[Doubt]:
+        """An extension under another id of this member's counts, and so do the doubts about it."""
+        own, where = self._deadline.own, (self._course, self._gradebook, self._name)
+        _, *others = ids = own.aliases.of(student)
+        if not others or own.by_hand(ids):
+            return
+        if not self._may_be_after_due(standing.lateness, read_receipt(*where, standing.author)):
+            return
+        for alias in others:
+            doubts = Doubts(*where, alias, self._strays).about_the_deadline()
+            last = History(*where, alias).last_upload()  # its folders may have been removed
+            row = last and own.rows.of(alias, last.upload, None)
+            if row and own.is_from_worksheet(standing.lateness.deadline, alias):
+                relying = replace(standing, relies_on_worksheet=True)
+                zone = known_zone(self._gradebook, self._name)
+                for each in (each for each in row.with_rivals if not each.elsewhere):
+                    doubts += about_a_shortened_extension(each, relying, zone)
+            for doubt in doubts:
+                if (subject := f"as {alias} {doubt.subject}") not in standing.accepted:
+                    advice = f"Either command is for {standing.author}."
+                    if "`course accept`" not in doubt.reason:
+                        advice = f"To let that stand, run `course accept` for {standing.author}."
+                    yield Doubt(subject, f"Under the id {alias}: {doubt.reason} {advice}")
 
     def _on_counting_work(self, student: str) -> Standing:
         if not (team := self._teams.of(student)):
@@ -169,7 +195,7 @@ class Standings:
             return Standing(student, upload, f"Not graded: {error}.")
         about_file = Doubts(course, gradebook, name, student, self._strays)
         if disputed := about_file.reasons(waived=self._waivers):
-            disputed.append(about_file.advice)
+            disputed.append(about_file.advice(disputed))
         # A receipt of format 1 has no `seen`, and its mark was final whatever lay beside it.
         if (
             receipt

@@ -1,7 +1,7 @@
 """Every worksheet that any command has read, kept whole. Its set is worked out when it is used."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from typing import Any, Self
 
@@ -28,14 +28,15 @@ class KeptRow:
     had_work: bool  # whether any had been collected under this number when the row was read
     listed: Listed
     fact: WorksheetRow | None  # if it came with a download
+    minutes_late: list[int] = field(default_factory=list)  # the least and the most, if it says
 
     @classmethod
     def of(cls, roster: Roster, row: Row, had_work: bool, fact: WorksheetRow | None) -> Self:
         number, name = id_key(roster.id(row)), roster.name(row)
         ids = [number, folder_name(printable(name), number), *roster.other_ids_of(row)]
         lasting = sorted(map(id_key, roster.lasting_ids(row).values()))
-        listed = Listed.of(roster, row)
-        return cls(number, name, sorted(set(map(id_key, ids))), lasting, had_work, listed, fact)
+        ids, late = sorted(set(map(id_key, ids))), list(roster.minutes_late(row) or [])
+        return cls(number, name, ids, lasting, had_work, Listed.of(roster, row), fact, late)
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> Self:

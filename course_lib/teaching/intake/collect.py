@@ -240,7 +240,7 @@ class _Collector:
             doubts = Doubts(*where, strays)
             if student in present:
                 with suppress(CourseError):  # grading will say what is wrong with the folder
-                    notes += [f"{reason} {doubts.advice}" for reason in doubts.reasons()]
+                    notes += [f"{each} {doubts.advice([each])}" for each in doubts.reasons()]
                     doubts.note_listed(" ".join(notes), self._lacking.get(student, []))
             else:  # each of their files has been listed as not placed
                 doubts.note_listed(" ".join(doubt.reason for doubt in doubts.open() if doubt.later))

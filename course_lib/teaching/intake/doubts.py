@@ -91,18 +91,22 @@ class Doubts:
 
         `is_after_due` says whether that work may be, since only then can a deadline matter.
         """
-        doubts = self._about_the_lms()
-        if is_after_due:
-            doubts += self._about_the_extension(is_needed=True)
-        return self._unsettled(doubts)
+        doubts = self._unsettled(self._about_the_lms())
+        return doubts + self.about_the_deadline() if is_after_due else doubts
 
-    @property
-    def advice(self) -> str:
+    def about_the_deadline(self) -> list[Doubt]:
+        """The open ones, for work under another id that may be after the due date."""
+        return self._unsettled(list(self._about_the_extension(is_needed=True)))
+
+    def advice(self, reasons: Collection[str]) -> str:
         name, student = self._whose
+        accept = f"run `course accept {name} {quote(student)}`."
+        if {*reasons} <= {doubt.reason for doubt in self._about_misfiled_work()}:
+            return f"If not, {accept}"  # each says where its file is
         folder = f"submitted/{student}/{name}/"
         if (self._receipt or self._history.of(Download)) and not self.other_work:
             folder = f"downloaded/{name}/{student}/"
-        return f"Look in {folder}, then run `course accept {name} {quote(student)}`."
+        return f"Look in {folder}, then {accept}"
 
     @property
     def other_work(self) -> list[str]:
@@ -303,8 +307,8 @@ class Doubts:
         if not due or (submission and terms.is_extended_by_hand(self._gradebook, submission)):
             return
         handed_in = handing_in.time_handed_in(*self._where)
-        yield from self._rows.doubts_about_extension(due)
         if is_needed or not handed_in or handed_in > due:
+            yield from self._rows.doubts_about_extension(due)
             yield from self._rows.doubts_about_due_date(due)
         listed = max(self._rows.extension or due, due)
         if submission and terms.deadline(self._gradebook, submission) != listed:

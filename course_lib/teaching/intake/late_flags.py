@@ -9,10 +9,12 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from functools import cached_property
+from itertools import permutations
 
 from nbgrader.api import Gradebook
 
 from course_lib.teaching import times
+from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.history import Dated
@@ -25,6 +27,7 @@ class _Download(Dated):
     is_confirmed: bool  # by the instructor, to be of an assignment that has the due date
     dated: str
     collected: str = field(compare=False)
+    due: str = field(default="", compare=False)  # the course's, when it was collected
 
     @property
     def late(self) -> list[int]:
@@ -54,11 +57,9 @@ def note_flags(
 ) -> None:
     """Keep the flags of one download. The caller commits."""
     flags = {_key(upload): upload.late for upload in uploads}
-    new, known = (
-        _Download(flags, is_confirmed, dated, times.now().isoformat()),
-        _read(gradebook, name),
-    )
-    if new not in known:
+    due = str(Course.due_date(gradebook, name))
+    new = _Download(flags, is_confirmed, dated, times.now().isoformat(), due)
+    if new not in (known := _read(gradebook, name)):
         records.write(gradebook, Kind.LATE_FLAGS, name, content=list(map(asdict, [*known, new])))
 
 
@@ -94,6 +95,22 @@ class LateFlags:
     def on_time_of(self, sender: Upload) -> list[int]:
         """The numbers of all that student's files that have been shown as on time."""
         return sorted(_number(key) for key in self._on_time if _student(key) == sender.id)
+
+    def moves_of_due_date(self, due: datetime | None) -> list[str]:
+        """Names each download that took back most flags, unless the course's date has moved too."""
+        return [name for name, then in self._moves if then in (str(due), str(None), "")]
+
+    @cached_property
+    def _moves(self) -> list[tuple[str, str]]:
+        """Each such download, and the course's due date when the flags were collected."""
+        found = []
+        for before, after in permutations(self._downloads, 2):
+            if before.is_before(after) and after.follows(before):
+                flagged = {key for key in after.flags if before.flags.get(key)}
+                lost = {_student(key) for key in flagged if not after.flags[key]}
+                if len(lost) > 1 and 2 * len(lost) > len(set(map(_student, flagged))):
+                    found.append((" ".join(sorted(lost)), before.due))
+        return found
 
     def came_after(self, number: int, due: datetime) -> datetime:
         """A time in UTC that the file of this number is known to have come after.

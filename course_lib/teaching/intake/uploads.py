@@ -115,6 +115,36 @@ class Versions:
                 )
 
 
+@dataclass(frozen=True)
+class Needs:
+    """What some notebooks may leave to another file."""
+
+    blank: tuple[str, ...]  # the written answers
+    lacks_code: bool
+    imported: set[str]
+
+    @classmethod
+    def of(cls, work: dict[str, Arrival], problem_set: ProblemSet | Outline) -> "Needs":
+        """The `work` is by stem."""
+        blank: list[str] = []
+        lacks_code = False
+        for stem, file in work.items():
+            form = problem_set.forms[stem]
+            blank += [cell_key(problem_set.name, stem, cell) for cell in left_blank(file, form)]
+            lacks_code |= any(cell.cell_type == "code" for cell in _unanswered(file, form))
+        return cls(tuple(blank), lacks_code, {m for file in work.values() for m in file.imports})
+
+    def doubts_about(self, file: Arrival) -> Iterator[Doubt]:
+        name, subject = repr(file.upload.file), attempts.identity(file)
+        if modules := " and ".join(sorted(self.imported.intersection(file.modules))):
+            yield _doubt_about_module(modules, file)
+        elif self.lacks_code and file.may_hold_code:
+            yield Doubt(f"code {subject}", f"An answer in code is blank, and may be in {name}.")
+        if self.blank and not file.is_empty_notebook:
+            reason = f"A written answer is blank, and may be in {name}."
+            yield Doubt(f"beside {subject}", reason, cells=self.blank)
+
+
 def _earlier(one: Download, other: Download) -> Download:
     return other if other.is_before(one) else one
 
@@ -124,17 +154,12 @@ def doubts_about_uploads(
 ) -> Iterator[Doubt]:
     """Why the `pieces`, one for each stem that was collected, may not be all the work to mark."""
     work = {stem: Versions(downloads, piece) for stem, piece in pieces.items()}
-    blank: list[str] = []  # the written answers
-    lacks_code = False
     for stem, versions in work.items():
-        form = problem_set.forms[stem]
-        yield from versions.doubts(form)
-        blank += [cell_key(problem_set.name, stem, c) for c in left_blank(versions.file, form)]
-        lacks_code |= any(cell.cell_type == "code" for cell in _unanswered(versions.file, form))
-    if blank or lacks_code:
+        yield from versions.doubts(problem_set.forms[stem])
+    needs = Needs.of({stem: each.file for stem, each in work.items() if each.file}, problem_set)
+    if needs.blank or needs.lacks_code:
         yield from _doubts_about_removed(downloads, work, problem_set)
     yield from _doubts_between_notebooks(work)
-    imported = {name for each in work.values() if each.file for name in each.file.imports}
     for download, file in _other_files(downloads, pieces):
         name, subject = repr(file.upload.file), attempts.identity(file)
         is_later = any(versions.order_of(file) > 0 for versions in work.values())
@@ -151,13 +176,7 @@ def doubts_about_uploads(
         elif came_with and file.may_hold_attempts:
             reason = f"{name} came with the notebook, and may hold another version of it."
             yield Doubt(f"later {subject}", reason)
-        if modules := " and ".join(sorted(imported.intersection(file.modules))):
-            yield _doubt_about_module(modules, file)
-        elif lacks_code and file.may_hold_code:
-            yield Doubt(f"code {subject}", f"An answer in code is blank, and may be in {name}.")
-        if blank and not file.is_empty_notebook:
-            reason = f"A written answer is blank, and may be in {name}."
-            yield Doubt(f"beside {subject}", reason, cells=tuple(blank))
+        yield from needs.doubts_about(file)
 
 
 def _doubt_about_module(modules: str, file: Arrival) -> Doubt:

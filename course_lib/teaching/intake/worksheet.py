@@ -114,7 +114,11 @@ def early_extensions(read: list[WorksheetRow]) -> tuple[datetime | None, datetim
     """For someone who has handed nothing in: what all their newest rows give, and the longest."""
     rows = {(row.dated, row.until): row for row in read}.values()  # in the zone last given
     newest = max((row.dated for row in rows), default="")
-    ends = [_longest_extension([row]) for row in rows if row.dated in (newest, "")]
+    ends = [
+        None if row.may_be_due_date else _longest_extension([row])
+        for row in rows
+        if row.dated in (newest, "")
+    ]
     return min(ends, key=lambda end: end or datetime.min, default=None), _longest_extension(rows)
 
 

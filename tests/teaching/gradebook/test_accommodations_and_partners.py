@@ -242,6 +242,9 @@ def test_a_worksheet_that_is_collected_replaces_the_one_that_was_filled_in(term)
     assert uploaded(term) == {"Ann Lee": "9"}
     worksheet(term)
     moodle(term, {"Bob Ray_12": term.attempt(HALF_RIGHT)}, day=26)
+    assert "as a draft" in term.total(BOB)  # that was the first worksheet again
+    worksheet(term, ROWS | {13: [*ROWS[13][:2], ROWS[13][2] + EXTENDED, "-"]})
+    moodle(term, {"Bob Ray_12": term.attempt(HALF_RIGHT)}, day=27)
     assert term.total(BOB) == 3
 
 

@@ -8,17 +8,19 @@ Bob uploaded only data, and Cy's work was filed by hand. No worksheet has been r
 import os
 import random
 import shutil
-from contextlib import suppress
+from contextlib import chdir, suppress
 from datetime import UTC, datetime
 
 import pytest
 from quiz import Quiz
 from support import table, zipped
 
+from course_lib.cli import main
 from course_lib.errors import CourseError
 from course_lib.teaching import times
 from course_lib.teaching.gradebook import partners
 from course_lib.teaching.gradebook.class_list import ClassList
+from course_lib.teaching.gradebook.extending import deny_extension
 from course_lib.teaching.gradebook.missing_work import MissingWork
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.people import People
@@ -42,6 +44,7 @@ EXTENDED = NOTHING.replace(",", EXTENSION)
 FIRST = {11: LATE, 12: LATE, 13: NOTHING, 14: NOTHING, 15: NOTHING}
 SECOND = {21: NOTHING, 22: NOTHING, 23: NOTHING, 24: LATE, 25: NOTHING}
 FILES = {11: "ipynb", 12: "csv"}
+IN_TIME = LATE.replace(",", EXTENSION)
 
 
 def worksheet(quiz, rows, names=NAMES):
@@ -220,3 +223,95 @@ def test_filling_in_once_or_twice_gives_the_marks_of_a_plain_export(term, seed):
     with_a_row = {1: ANN, 2: BOB, 3: CY} if 11 in rows else {3: CY, 4: DI}
     final = {NAMES[n]: totals[who] for n, who in with_a_row.items() if totals[who] is not None}
     assert {name: float(mark) for name, mark in written.items()} == final
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "day"),
+    [(IN_TIME, LATE, 25), (IN_TIME, NOTHING, 25), (LATE, IN_TIME, 26), (LATE, DRAFT, 26)],
+)
+def test_an_old_worksheet_settles_nothing_whichever_zip_it_comes_with(term, old, new, day):
+    by_collect(term, FIRST | {11: old}), by_roster(term, FIRST | {11: new})
+    download(term, FILES, worksheet(term, FIRST | {11: old}), day=day)
+    assert "Moodle" in outcome(term)
+
+
+@pytest.mark.parametrize("give", [by_collect, by_roster])
+def test_nor_does_a_row_that_may_be_older_bring_back_an_extension(term, give):
+    by_collect(term, FIRST | {11: IN_TIME}), by_roster(term, FIRST)
+    give(term, FIRST | {11: IN_TIME, 15: EXTENDED})
+    assert "no longer has the extension" in outcome(term)
+    let_stand(term)
+    assert outcome(term) == "4"
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("COURSE_EXAMPLES", 3))))
+def test_repeating_a_command_makes_no_held_mark_final(term, seed):
+    def run(day, rows):
+        download(term, FILES, worksheet(term, rows), day=day) if day else by_export(term, rows)
+        return outcome(term) not in ("3.6", "4")
+
+    rng = random.Random(seed)
+    if rng.random() < 0.3:
+        by_collect(term, SECOND), join_ann(term, "u5@x.edu")
+    anns = [rng.choice([LATE, IN_TIME]), *rng.sample([LATE, IN_TIME, NOTHING, DRAFT], 2)]
+    commands = [
+        (day, FIRST | {11: ann, 15: rng.choice([NOTHING, NOTHING, EXTENDED])})
+        for day, ann in zip([25, rng.choice([None, 25, 26]), None], anns, strict=True)
+    ]
+    held = [run(*each) for each in commands + rng.sample(commands, 2)][2:]
+    assert held == sorted(held)
+
+
+def with_an_extension_under_her_other_id(term):
+    download(term, {24: "ipynb", 21: "csv"}, worksheet(term, SECOND | {21: IN_TIME}))
+    shutil.rmtree(term.root / "downloaded/quiz/Ann-Lee-21/")
+    by_collect(term, FIRST)
+    assert outcome(term) == "4"
+
+
+def test_an_extension_under_another_id_brings_its_doubts_and_yields_to_an_entry(term):
+    with_an_extension_under_her_other_id(term)
+    by_roster(term, SECOND | {21: LATE})
+    assert "no longer has the extension" in outcome(term)
+    let_stand(term)
+    assert outcome(term) == "4"
+    with open_gradebook(term.course) as gradebook:
+        deny_extension(term.course, gradebook, "quiz", ANN)
+    assert outcome(term) == "3.6"
+
+
+def test_the_due_date_in_an_absent_partners_row_is_no_extension(term):
+    by_collect(term, SECOND)
+    header, *rows = (sheet := worksheet(term, FIRST)).read_text().split("\n")
+    rows = [f"{row},22 January 2025 12:00" for row in rows]
+    sheet.write_text("\n".join([f"{header},Due date", *rows]))
+    download(term, FILES, sheet), join_ann(term, "u5@x.edu")
+    with open_gradebook(term.course) as gradebook:
+        deny_extension(term.course, gradebook, "quiz", ANN)
+    assert outcome(term) == "3.6"
+
+
+def test_a_change_of_extension_holds_no_work_that_met_the_due_date(term):
+    with open_gradebook(term.course) as gradebook:
+        set_terms(gradebook, "quiz", datetime(2025, 1, 21, 12, tzinfo=UTC), 10)
+    by_collect(term, FIRST | {11: IN_TIME}), by_collect(term, FIRST)
+    assert outcome(term) == "4"
+
+
+@pytest.mark.parametrize("folder", ["Ann-Lee", "11"])
+def test_with_no_worksheet_a_folder_under_an_uploaders_name_or_number_holds_the_mark(term, folder):
+    shutil.copytree(term.root / "submitted" / CY, term.root / "submitted" / folder)
+    assert "may be one student's" in outcome(term)
+
+
+def test_the_notebook_that_counts_is_weighed_against_a_partners_files(quiz):
+    work = quiz.attempt("from mine import size", written="")
+    quiz.collect({"ann_1_1_quiz.ipynb": work, "bob_2_2_mine.py": b"size = abs"})
+    for command in ["grade quiz", "partners 1 2", "partners --set quiz --use 1"]:
+        with chdir(quiz.root):
+            main(command.split())
+    assert "imports the student's own mine" in outcome(quiz, "1")
+    with open_gradebook(quiz.course) as gradebook:
+        for _ in range(2):  # the first time may only list it
+            accept(quiz.course, gradebook, "quiz", "1")
+    assert "imports" not in outcome(quiz, "2")

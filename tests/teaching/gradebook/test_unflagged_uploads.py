@@ -103,3 +103,14 @@ def test_an_upload_that_is_no_notebook_is_a_sign_too(term):
     (folder / "quiz.ipynb").write_bytes(term.attempt())
     change(term, enter_time, "2", january(26))
     assert "gives more time" in penalty(term)
+
+
+def test_when_most_flags_vanish_the_rest_wait_for_the_due_date(term):
+    download(term, 25, ANN, "cy_LATE_3_21", "di_LATE_4_22", "bob_LATE_2_23")
+    change(term, enter_time, "2", january(24))
+    assert penalty(term) == 1.6
+    download(term, 26, ANN, "cy_3_21", "di_4_22", "bob_LATE_2_23")
+    assert "due date may have moved" in penalty(term)
+    with open_gradebook(term.course) as gradebook:
+        set_terms(gradebook, "quiz", datetime(2025, 1, 22, 12, tzinfo=UTC), 10)
+    assert penalty(term) == 0.8
