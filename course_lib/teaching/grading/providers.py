@@ -88,13 +88,12 @@ def note_doubts(graded: NotebookNode) -> None:
     failed: set[str] = set()  # the names of the student's cells that raised
     cells = [cell for cell in graded.cells if cell.cell_type == "code"]
     for at, cell in enumerate(cells):
-        has_marks = notebooks.is_test(cell) and nbgrader_internals.score(cell)
         if notebooks.is_test(cell) and (name := _imported_over(cell, cells[:at])):
             cell.metadata.doubt = f"it was graded on an imported {name}, and not the student's def"
         if notebooks.is_by_student(cell):
             made = _provided(cell)
             failed = failed | made if notebooks.first_error(cell) else failed - made
-        if not (moved := cell.metadata.pop("moved", None)) or not has_marks:
+        if not (moved := cell.metadata.pop("moved", None)) or not nbgrader_internals.score(cell):
             continue
         if name := moved["borrowed"]:
             cell.metadata.doubt = f"it was graded on a later problem's {name}, which has no def"

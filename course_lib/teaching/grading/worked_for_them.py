@@ -12,6 +12,7 @@ from dataclasses import asdict
 
 from nbformat import NotebookNode, from_dict
 
+from course_lib.errors import CourseError
 from course_lib.teaching import nbgrader_internals, notebooks
 from course_lib.teaching.grading import blanks, disagreements, needs
 from course_lib.teaching.grading.disagreements import Disagreement
@@ -144,4 +145,7 @@ def _about_a_blank(test: NotebookNode, written: list[str]) -> str:
 def _has_lost_marks(cell: NotebookNode) -> bool:
     if not notebooks.is_test(cell):
         return False
-    return (nbgrader_internals.score(cell) or 0) < notebooks.points(cell) - 1e-9
+    try:
+        return (nbgrader_internals.score(cell) or 0) < notebooks.points(cell) - 1e-9
+    except CourseError:  # the test gives more than its points, which is refused later
+        return False

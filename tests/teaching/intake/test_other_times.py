@@ -196,7 +196,7 @@ def test_a_partners_scans_are_weighed_as_the_authors_own(quiz):
     quiz.run("partners 1 2"), quiz.run("handed-in quiz 1 '2025-01-19 09:00 UTC'")
     assert "is blank, but may be in 'proof.pdf'" in send(20, b"%PDF one")
     for number, scan in [(30, b"%PDF two"), (40, b"%PDF one")]:
-        quiz.mark(6)
+        quiz.mark(6), quiz.run("accept quiz 1"), quiz.run("accept quiz 1")  # the first lists it
         assert quiz.total() == 10
         assert "was marked before 'proof.pdf' arrived" in send(number, scan)
 
