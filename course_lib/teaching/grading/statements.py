@@ -3,13 +3,22 @@
 import ast
 import re
 import warnings
+from functools import lru_cache
 from types import CodeType
 
 from course_lib.checks.reference import instructions
 
 
 def statements(source: str) -> list[ast.stmt]:
-    """Each magic is read as `None`. A cell that cannot be read has no statements."""
+    """Each magic is read as `None`. A cell that cannot be read has no statements.
+
+    The nodes are shared between callers, so none may change them.
+    """
+    return list(_parsed(source))
+
+
+@lru_cache(maxsize=512)
+def _parsed(source: str) -> list[ast.stmt]:
     try:
         tree = ast.parse(re.sub(r"(?m)^( *)[%!](?=[%\w]).*", r"\1None", source))
         ast.dump(tree)  # so that nesting too deep to compare fails here

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Self
 
@@ -78,6 +79,10 @@ class Grader:
         self._save(fresh, autograded)
         return Outcome.of(self.problem_set.name, graded, remarks)
 
+    @cached_property
+    def _editions(self) -> dict[str, Edition]:
+        return present_editions(self.problem_set, self.set_files)
+
     def form(self, stem: str) -> NotebookNode:
         """A copy of the blank notebook, with whole tests that know what the solution gave them."""
         return solved.stamped(self.problem_set.forms[stem], self.tried.get(stem, {}))
@@ -92,7 +97,7 @@ class Grader:
         content = notebooks.read_bytes(path)
         submitted = notebooks.parse_notebook(content, path.name)
         notebook = rebuild(submitted, form)
-        present = present_editions(self.problem_set, self.set_files)[stem]
+        present = self._editions[stem]
         released = self.released.get(stem, [])
         their_edition.stamp(notebook, submitted, form, present, released)
         for cell in filter(is_for_a_marker, notebook.cells):
