@@ -33,7 +33,7 @@ def _globals_read(source: str) -> frozenset[str]:
 
 def read_through(test: NotebookNode, cells: Sequence[NotebookNode]) -> set[str]:
     """The same, with those that they are made from, such as a function's helpers."""
-    code = [node for cell in cells if not notebooks.is_test(cell) for node in _code(cell.source)]
+    code = _outside_tests(cells)
     variables = variables_of(cells)
     uses = [(names_provided(n) | _changed(n) & variables, globals_read(n)) for n in code]
     needed = read_by(test)
@@ -65,13 +65,13 @@ def has_lost(cell: NotebookNode, names: set[str], variables: set[str]) -> bool:
 
 def variables_of(cells: Sequence[NotebookNode]) -> set[str]:
     """A module is none, so `plt.show()` changes nothing."""
-    code = (node for cell in cells if not notebooks.is_test(cell) for node in _code(cell.source))
+    code = _outside_tests(cells)
     return set().union(*map(names_set, code))
 
 
 def rests_on_state(names: set[str], cells: Sequence[NotebookNode]) -> bool:
     """Whether any of them is a variable, which any call may change, and no constant or module."""
-    code = [node for cell in cells if not notebooks.is_test(cell) for node in _code(cell.source)]
+    code = _outside_tests(cells)
     assigned = (names_set(node) for node in code if not _is_constant(node))
     parts = (part for node in code for part in ast.walk(node))
     declared = (part.names for part in parts if isinstance(part, ast.Global))
@@ -104,6 +104,10 @@ def is_idle(cell: NotebookNode, cells: Sequence[NotebookNode]) -> bool:
 def _imports_colab(node: ast.stmt) -> bool:
     is_import = isinstance(node, ast.Import | ast.ImportFrom)
     return is_import and bool(re.match(r"\w+ google(\.| import )colab\b", ast.unparse(node)))
+
+
+def _outside_tests(cells: Sequence[NotebookNode]) -> list[ast.stmt]:
+    return [node for cell in cells if not notebooks.is_test(cell) for node in _code(cell.source)]
 
 
 def _undone(cell: NotebookNode) -> list[ast.stmt]:
