@@ -17,7 +17,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
 from course_lib.teaching.formgrader.courses import course_of
 from course_lib.teaching.formgrader.refusals import Form, check_before_saving
-from course_lib.teaching.gradebook.basis import read_grading
+from course_lib.teaching.gradebook.basis import Grading, read_grading
 from course_lib.teaching.gradebook.corrections import Corrections
 from course_lib.teaching.gradebook.marks import key_of
 
@@ -41,7 +41,8 @@ def _write_with_version(handler: Any, chunk: Any) -> None:
     """The page sends back every field of a grade, and so will send these."""
     if handler.get_status() == 200:
         wanted = handler.get_argument("submission_id")
-        version = _version(handler, handler.gradebook.find_submission_notebook_by_id(wanted))
+        notebook = handler.gradebook.find_submission_notebook_by_id(wanted)
+        version = _version(_grading(handler, notebook), _copy_shown(handler, notebook))
         grades, page = json.loads(chunk), token_hex(8)
         for grade in grades:
             opened_with = [grade["manual_score"], grade["extra_credit"]]
@@ -50,21 +51,22 @@ def _write_with_version(handler: Any, chunk: Any) -> None:
     RequestHandler.write(handler, chunk)
 
 
-def _version(handler: Any, notebook: SubmittedNotebook) -> str:
+def _version(grading: Grading | None, copy: NotebookNode | None) -> str:
     """Changes with the work that was graded, and with its automatic marks."""
-    course_of(handler)  # so that the gradebook has our records
-    submission = notebook.assignment
-    grading = read_grading(handler.gradebook, submission.name, submission.student_id)
     bases = grading.cells if grading else {}
     # Giving a mark may change `asked`.
     cells = {cell: asdict(replace(basis, asked="")) for cell, basis in bases.items()}
-    shown = _file_shown(handler, notebook)
-    return files.digest(json.dumps([cells, shown], sort_keys=True).encode())
+    return files.digest(json.dumps([cells, _made_from(copy)], sort_keys=True).encode())
 
 
-def _file_shown(handler: Any, notebook: SubmittedNotebook) -> str:
+def _grading(handler: Any, notebook: SubmittedNotebook) -> Grading | None:
+    course_of(handler)  # so that the gradebook has our records
+    submission = notebook.assignment
+    return read_grading(handler.gradebook, submission.name, submission.student_id)
+
+
+def _made_from(copy: NotebookNode | None) -> str:
     """The digest of the submitted file that the copy in `autograded/` was made from, or ""."""
-    copy = _copy_shown(handler, notebook)
     return copy.metadata.get("course", {}).get("handed_in", "") if copy else ""
 
 
@@ -76,17 +78,17 @@ def _copy_shown(handler: Any, notebook: SubmittedNotebook) -> NotebookNode | Non
     return None
 
 
-def _require_up_to_date(handler: Any, grade: Grade, form: Form) -> None:
-    if form.get("version") not in (None, _version(handler, grade.notebook)):
+def _require_up_to_date(handler: Any, grade: Grade, form: Form, corrections: Corrections) -> None:
+    name = grade.assignment.name
+    grading, copy = _grading(handler, grade.notebook), _copy_shown(handler, grade.notebook)
+    if form.get("version") not in (None, _version(grading, copy)):
         raise CourseError("this work has been graded anew since the page opened; reload the page")
-    name, student = grade.assignment.name, grade.assignment.student_id
-    grading = read_grading(handler.gradebook, name, student)
     basis = grading.cells.get(key_of(grade)) if grading else None
-    if basis and basis.file and _file_shown(handler, grade.notebook) not in ("", basis.file):
+    if basis and basis.file and _made_from(copy) not in ("", basis.file):
         raise CourseError(f"the page shows another attempt; run `course grade {name}`, and reload")
-    if grading and (copy := _copy_shown(handler, grade.notebook)) and not grading.made(copy):
+    if grading and copy and not grading.made(copy):
         raise CourseError(f"the page shows another run; run `course grade {name}`, and reload")
-    if basis and _corrections(handler, name).has_another_model(key_of(grade), basis):
+    if basis and corrections.has_another_model(key_of(grade), basis):
         raise CourseError(f"the model answer has changed; run `course grade {name}`, and reload")
     # A page sends both fields, so it would put back whichever someone else has changed.
     shown = _STORED.get((str(form.get("page")), grade.id), form.get("opened_with"))
@@ -100,25 +102,17 @@ def _checked(handler: Any, grade_id: str, form: Form) -> Form:
         grade = handler.gradebook.find_grade_by_id(grade_id)
     except MissingEntry as error:
         raise CourseError("the set no longer has this cell; reload the page") from error
-    _require_up_to_date(handler, grade, form)
+    name, student = grade.assignment.name, grade.assignment.student_id
+    corrections = Corrections(handler.gradebook, name, course_of(handler).set_if_present(name))
+    _require_up_to_date(handler, grade, form, corrections)
     if mark is not None and not 0 <= mark <= grade.max_score:
         raise CourseError(f"{mark:g} is not between 0 and {grade.max_score:g}, for {grade.name}")
     if extra is not None and extra < 0:
         raise CourseError(f"extra credit cannot be negative, for {grade.name}")
     if mark not in (None, grade.manual_score):
-        _note_new_mark(handler, grade)
+        corrections.note_new_mark(student, key_of(grade))  # committed together with the mark
     _STORED[str(form.get("page")), grade.id] = [mark, extra]
     return form | {"manual_score": mark, "extra_credit": extra}
-
-
-def _note_new_mark(handler: Any, grade: Grade) -> None:
-    """Formgrader commits it together with the mark."""
-    name, student = grade.assignment.name, grade.assignment.student_id
-    _corrections(handler, name).note_new_mark(student, key_of(grade))
-
-
-def _corrections(handler: Any, name: str) -> Corrections:
-    return Corrections(handler.gradebook, name, course_of(handler).set_if_present(name))
 
 
 def _number(typed: Any) -> float | None:
