@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable
 
-from course_lib.teaching.grading.statements import lines_of, statements
+from course_lib.teaching.grading.statements import dump, lines_of, statements
 
 _DECLARATIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
 
@@ -34,8 +34,8 @@ def above_and_below(source: str, test: str | None) -> tuple[str, str]:
 def without_the_test(source: str, test: str) -> str:
     """A cell into which `test` was merged, less the statements that would then run twice."""
     ours = [node for node in statements(test) if not isinstance(node, _DECLARATIONS)]
-    known = set(map(ast.dump, ours))
-    return _without(source, lambda node: ast.dump(node) in known or _shows_a_call(node, ours))
+    known = set(map(dump, ours))
+    return _without(source, lambda node: dump(node) in known or _shows_a_call(node, ours))
 
 
 def declarations(source: str) -> str:
@@ -71,10 +71,10 @@ def _other_statements(source: str, test: str | None) -> set[int]:
     ours = statements(test or "") + [node for node in theirs if _uses_problem(node)]
     if not ours:
         return set()
-    known = set(map(ast.dump, ours + statements("from course_lib.checks import Problem")))
+    known = set(map(dump, ours + statements("from course_lib.checks import Problem")))
     functions = {node.name for node in ours if isinstance(node, ast.FunctionDef)}
-    kept = set(map(ast.dump, theirs))
-    replaced = [node for node in ours if ast.dump(node) not in kept]
+    kept = set(map(dump, theirs))
+    replaced = [node for node in ours if dump(node) not in kept]
     typed: set[int] = set()
     for node in theirs:
         match node:
@@ -84,7 +84,7 @@ def _other_statements(source: str, test: str | None) -> set[int]:
                 continue
             case ast.Assert() | ast.Expr(ast.Constant()):
                 continue
-        if ast.dump(node) not in known and not _shows_a_call(node, replaced):
+        if dump(node) not in known and not _shows_a_call(node, replaced):
             typed.update(lines_of(node))
     return typed
 

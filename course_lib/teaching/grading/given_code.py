@@ -9,7 +9,7 @@ from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading import as_released
-from course_lib.teaching.grading.statements import lines_of, names_set, statements
+from course_lib.teaching.grading.statements import dump, lines_of, names_set, statements
 
 _MATHEMATICS = re.compile(r"course_lib(?!(\.| import )(datasets|plots)\b)")
 _FILE = re.compile(r"\w[/\\]\w|\.[a-z]{2,7}$")
@@ -46,8 +46,8 @@ def is_replaced(cell: NotebookNode, *, by: NotebookNode) -> bool:
     if notebooks.is_given(cell) or not as_released.was_released_with(by, cell.source):
         return False
     ours = statements(cell.source)
-    known, names = set(map(ast.dump, ours)), set().union(*map(names_set, ours))
-    added = [new for new in statements(by.source) if ast.dump(new) not in known]
+    known, names = set(map(dump, ours)), set().union(*map(names_set, ours))
+    added = [new for new in statements(by.source) if dump(new) not in known]
     return any(names_set(new) & names for new in added) and not any(map(_names_a_file, added))
 
 
@@ -58,7 +58,7 @@ def runs_whole(theirs: NotebookNode, cell: NotebookNode, ours: Mapping[str, Note
     given = statements(cell.source)
     names = set().union(*map(names_set, given))
     before, after = (
-        [ast.dump(node) for node in nodes if names_set(node) or _called_on(node) in names]
+        [dump(node) for node in nodes if names_set(node) or _called_on(node) in names]
         for nodes in (given, statements(theirs.source))
     )
     if after[: len(before)] == before:
@@ -78,12 +78,12 @@ def left_to_run(source: str, given: str) -> str:
     """
     if source.lstrip().startswith("%%"):  # the magic takes the cell as a whole
         return source
-    ours = {ast.dump(node): node for node in statements(given)}
+    ours = {dump(node): node for node in statements(given)}
     theirs, repeated = statements(source), []
     for node in theirs:
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):  # it may be a magic
             continue
-        if ours.pop(ast.dump(node), None):
+        if ours.pop(dump(node), None):
             repeated.append(node)
         elif any(names_set(node) & _names_used(later) for later in ours.values()):
             break

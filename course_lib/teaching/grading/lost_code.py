@@ -8,7 +8,7 @@ from functools import lru_cache
 from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
-from course_lib.teaching.grading.statements import globals_read, names_provided, statements
+from course_lib.teaching.grading.statements import dump, globals_read, names_provided, statements
 
 
 def marks_at_risk(rebuilt: NotebookNode, then: Sequence[str], now: Sequence[str]) -> Iterator[str]:
@@ -45,7 +45,7 @@ def _definitions(sources: Iterable[str]) -> list[tuple[str, str]]:
 def _definitions_in(source: str) -> list[tuple[str, str]]:
     named = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef
     return [
-        (name, "" if isinstance(statement, named) else ast.dump(statement))
+        (name, "" if isinstance(statement, named) else dump(statement))
         for statement in statements(source)
         for name in names_provided(statement)
     ]

@@ -1,13 +1,12 @@
 """Telling which of the set's cells each of a student's cells is a version of."""
 
-import ast
 import re
 from itertools import pairwise
 
 from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
-from course_lib.teaching.grading.statements import lines_of, statements
+from course_lib.teaching.grading.statements import dump, lines_of, statements
 
 
 class Matching:
@@ -60,8 +59,8 @@ class Matching:
         if not role or not added or self.theirs[i].cell_type != "code":
             return added
         known, theirs = set(_dumps(self._given[role])), statements(added)
-        ours = {n for node in theirs if ast.dump(node) in known for n in lines_of(node)}
-        ours -= {n for node in theirs if ast.dump(node) not in known for n in lines_of(node)}
+        ours = {n for node in theirs if dump(node) in known for n in lines_of(node)}
+        ours -= {n for node in theirs if dump(node) not in known for n in lines_of(node)}
         return "\n".join(line for n, line in enumerate(added.split("\n")) if n not in ours)
 
     def answering(self, name: str) -> list[int]:
@@ -142,7 +141,7 @@ def _is_code_problem(cell: NotebookNode) -> bool:
 
 
 def _dumps(source: str) -> list[str]:
-    return list(map(ast.dump, statements(source)))
+    return list(map(dump, statements(source)))
 
 
 def writes_a_file(cell: NotebookNode) -> bool:

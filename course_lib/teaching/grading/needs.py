@@ -12,6 +12,7 @@ from course_lib.teaching import notebooks
 from course_lib.teaching.grading import newer_syntax
 from course_lib.teaching.grading.sandbox import magics
 from course_lib.teaching.grading.statements import (
+    dump,
     globals_read,
     names_provided,
     names_set,
@@ -51,8 +52,8 @@ def may_answer(work: Sequence[NotebookNode], names: set[str], ours: Sequence[str
     """Whether a statement that is not among `ours` may set or change one of the names."""
     if any(not _code(cell.source) or "%run" in cell.source for cell in work):
         return True
-    given = {ast.dump(node) for source in ours for node in _code(source)}
-    code = (node for cell in work for node in _code(cell.source) if ast.dump(node) not in given)
+    given = {dump(node) for source in ours for node in _code(source)}
+    code = (node for cell in work for node in _code(cell.source) if dump(node) not in given)
     return any((names_provided(node) | _changed(node)) & {"*", *names} for node in code)
 
 

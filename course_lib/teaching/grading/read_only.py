@@ -7,7 +7,13 @@ from collections.abc import Iterator, Mapping
 from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
-from course_lib.teaching.grading.statements import lines_of, names_provided, root_name, statements
+from course_lib.teaching.grading.statements import (
+    dump,
+    lines_of,
+    names_provided,
+    root_name,
+    statements,
+)
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _IMPORTS = (ast.Import, ast.ImportFrom)
@@ -36,9 +42,9 @@ class EditedCopy:
         self._may_convert = guarded is not None
         if guarded is not None:
             self._variables &= guarded
-        known, kept = set(map(ast.dump, self._given)), set(map(ast.dump, self._theirs))
-        self._new = [node for node in self._theirs if ast.dump(node) not in known]
-        self._removed = [node for node in self._given if ast.dump(node) not in kept]
+        known, kept = set(map(dump, self._given)), set(map(dump, self._theirs))
+        self._new = [node for node in self._theirs if dump(node) not in known]
+        self._removed = [node for node in self._given if dump(node) not in kept]
 
     @property
     def changes_values(self) -> bool:
@@ -48,9 +54,9 @@ class EditedCopy:
     @property
     def only_adds(self) -> bool:
         """Whether it does all that ours does, in the same order, and changes none of that."""
-        theirs = map(ast.dump, self._theirs)
+        theirs = map(dump, self._theirs)
         needed = (node for node in self._given if not isinstance(node, _IMPORTS))
-        return not self.changes_values and all(ast.dump(node) in theirs for node in needed)
+        return not self.changes_values and all(dump(node) in theirs for node in needed)
 
     def additions(self) -> str:
         """The code to run after ours."""

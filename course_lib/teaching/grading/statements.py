@@ -21,10 +21,17 @@ def statements(source: str) -> list[ast.stmt]:
 def _parsed(source: str) -> list[ast.stmt]:
     try:
         tree = ast.parse(re.sub(r"(?m)^( *)[%!](?=[%\w]).*", r"\1None", source))
-        ast.dump(tree)  # so that nesting too deep to compare fails here
+        for statement in tree.body:
+            dump(statement)  # so that nesting too deep to compare fails here
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
     return tree.body
+
+
+@lru_cache(maxsize=4096)
+def dump(statement: ast.stmt) -> str:
+    """The same for two statements that differ only in their layout and comments."""
+    return ast.dump(statement)
 
 
 def lines_of(statement: ast.stmt) -> range:
