@@ -8,6 +8,7 @@ from io import BytesIO
 from zipfile import ZipFile
 
 import pytest
+from nbformat.v4 import new_code_cell
 from PIL import Image
 from playwright.sync_api import expect
 from quiz import Quiz
@@ -188,11 +189,14 @@ def test_no_mark_is_stored_under_a_model_answer_that_was_not_graded_with(formgra
     assert stored(formgrader, "23") is None
 
 
-def test_the_page_names_a_scan(formgrader, visit):
-    uploads = {"new_24_95_proof.pdf": b"%PDF", "new_24_96_quiz.ipynb": formgrader.attempt()}
+def test_the_page_names_a_scan_and_a_cell_that_ran_only_for_the_student(formgrader, visit):
+    notebook = json.loads(formgrader.attempt())
+    notebook["cells"].append(new_code_cell("open('my-data.csv')", execution_count=3))
+    uploads = {"new_24_95_proof.pdf": b"%PDF", "new_24_96_quiz.ipynb": json.dumps(notebook)}
     formgrader.collect(uploads, "--lms-has-due-date"), formgrader.run("grade quiz")
     page = marking_page(formgrader, visit, "24")
     expect(page.get_by_text("The student also sent 'proof.pdf'")).to_be_visible()
+    expect(page.get_by_text("In the grader")).to_contain_text("FileNotFoundError")
 
 
 def test_a_page_that_is_out_of_date_stores_no_mark(formgrader, visit):
