@@ -20,6 +20,7 @@ from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import key_of
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.gradebook.refused_marks import refused_marks
 from course_lib.teaching.gradebook.removed_marks import put_by, read_removed, taken_back
 from course_lib.teaching.gradebook.renaming import OF_MARKERS, rename, renamed
 from course_lib.teaching.nbgrader_internals import Resources
@@ -100,12 +101,13 @@ def _remove_rows(gradebook: Gradebook, submitted: SubmittedNotebook, cells: list
     kept = read_removed(gradebook, *whose)
     kept["cells"] |= {cell_key(whose[0], submitted.name, cell.name): True for cell in cells}
     in_dispute = disputed_cells(gradebook, *whose)
-    for grade in [grade for grade in submitted.grades if grade.cell in cells]:
-        if is_marked_by_hand(grade):
+    grades = {key_of(grade): grade for grade in submitted.grades if grade.cell in cells}
+    unsettled = in_dispute | {each.cell for each in refused_marks(gradebook, *whose, grades)}
+    for key, grade in grades.items():
+        if is_marked_by_hand(grade) or key in unsettled:
             # With no basis it will be held, as it must be if markers disagree on it.
-            is_sure = key_of(grade) not in in_dispute
-            basis = grading.basis_of(grade) if grading and is_sure else None
-            kept["marks"][key_of(grade)] = put_by(grade, basis, grading)
+            basis = grading.basis_of(grade) if grading and key not in in_dispute else None
+            kept["marks"][key] = put_by(grade, basis, grading)
         gradebook.db.delete(grade)
     for comment in [comment for comment in submitted.comments if comment.cell in cells]:
         if comment.manual_comment:

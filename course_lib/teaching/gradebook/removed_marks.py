@@ -29,7 +29,8 @@ def removed_marks(
     kept = read_removed(gradebook, name, student)
     present = {key: basis for key, basis in grading.cells.items() if key in grades}
     for key, fields in kept["marks"].items():
-        what = f"{key!r} was marked by hand with {entered(*fields['entered'])}"
+        given = entered(*fields["entered"]) or "a mark that was never settled"
+        what = f"{key!r} was marked by hand with {given}"
         if fields["is_exception"]:
             yield Lost(fields["id"], key, f"{what}, and the set no longer has it", _ADVICE, True)
             continue

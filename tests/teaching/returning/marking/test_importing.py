@@ -3,6 +3,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import pytest
 from marking_pages import RUBRIC, STUDENTS, set_cells
 from nbformat.v4 import new_markdown_cell
 
@@ -328,6 +329,22 @@ def test_a_disagreement_on_a_blank_outlasts_a_change_to_other_cells(team):
     team.run("mark quiz")
     team.take(team.save("me", team.entry("Left blank", 3)))
     assert team.total("51005") == 7
+
+
+@pytest.mark.parametrize("scores", [{"Ann": 2, "Bob": 3}, {"Ann": 7}], ids=["disputed", "refused"])
+def test_an_unsettled_mark_for_a_blank_outlasts_the_renaming_of_its_cell(team, scores):
+    team.run("mark quiz --all")
+    team.take(*(team.save(who, team.entry("Left blank", n)) for who, n in scores.items()), status=1)
+    source = set_cells()
+    next(c for c in source if c.id == "written").metadata.nbgrader.grade_id = "reason"
+    team.write(source)
+    for folder in (team.root / "submitted").glob("*"):
+        if folder.name != "51005":
+            shutil.rmtree(folder)
+    team.run("grade quiz"), team.run("confirm quiz")
+    assert "never settled" in str(team.total("51005"))
+    team.mark(3, "reason", "51005")
+    assert team.total("51005") == 4 + 3
 
 
 def test_ticks_that_now_earn_another_mark_are_held_by_an_import(team):
