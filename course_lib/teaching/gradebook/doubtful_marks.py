@@ -54,9 +54,9 @@ class DoubtfulMarks:
                 continue
             if cell in self._changed_waivers:
                 doubts[cell] = (
-                    f"The problem {cell!r} has changed since it was waived: run `course waive "
-                    f"{self._name} {quote(cell)}` again, or with --undo. "
-                    "For all the cells under its heading, name that."
+                    f"The problem {cell!r} has changed since it was waived, or the set was "
+                    f"removed from the gradebook: run `course waive {self._name} {quote(cell)}` "
+                    "again, or with --undo. For all the cells under its heading, name that."
                 )
                 continue
             extra_credit = grades[cell].extra_credit or 0

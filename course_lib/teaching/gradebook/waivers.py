@@ -30,17 +30,20 @@ def changed_since_waived(gradebook: Gradebook, outline: Outline) -> set[str]:
     """The waived cells that may now belong to another problem, as after a notebook is replaced.
 
     So may part of one be in a cell that is not waived: in a new one under its heading, or in any
-    that has gained points while it lost some.
+    that has gained points while it lost some. All are in doubt once nbgrader has removed the set,
+    which may have been meant as a fresh start.
     """
     if not (stored := _stored(gradebook, outline.name)):
         return set()
     problems, worth, changed = _problems(outline), _worth(outline), set()
     counting = worth.keys() - stored.keys()
+    assignment = Course.assignment(gradebook, outline.name)
     for key, then in stored.items():
         near = counting.intersection(_section_of(outline, key, then["depth"]).keys)
         has_gained = any(worth[k] > then["worth"].get(_grade_id(k), 0) for k in counting)
         if (
-            then["problem"] != problems.get(key)
+            then.get("assignment") != assignment.id
+            or then["problem"] != problems.get(key)
             or set(map(_grade_id, near)) - set(then["cells"])
             or (has_gained and worth[key] < then["points"])
         ):
@@ -98,13 +101,11 @@ def waive(
 ) -> list[str]:
     """Waive a problem, or with None undo that. Returns the `cell_key`s of its cells."""
     problem_set, waivers = course.problem_set(name), _stored(gradebook, name)
-    course.assignment(gradebook, name)
+    entry = {"waiver": waiver, "assignment": course.assignment(gradebook, name).id}
     if waiver:
         section, outline = find_section(problem_set, problem), Outline.of(problem_set)
         keys = section.keys
-        waivers |= {
-            key: {"waiver": waiver} | _as_it_is(outline, key, section.depth) for key in keys
-        }
+        waivers |= {key: entry | _as_it_is(outline, key, section.depth) for key in keys}
         dropped = {key for key, each in waivers.items() if each["waiver"] == Waiver.DROPPED}
         cells = marked_cells(problem_set).items()
         if not any(points(cell) for key, cell in cells if key not in dropped):

@@ -70,6 +70,16 @@ def test_a_waiver_does_not_lapse_unnoticed(marked):
     assert marked.total() == 9
 
 
+def test_a_waiver_from_before_the_set_was_removed_holds_the_mark(marked):
+    with open_gradebook(marked.course) as gradebook:
+        waive(marked.course, gradebook, "quiz", "written", Waiver.FULL_MARKS)
+        gradebook.remove_assignment("quiz")
+    marked.run("release quiz"), marked.run("grade quiz"), marked.mark(5)
+    assert "removed from the gradebook" in str(marked.total())
+    marked.run("waive quiz written --full-marks")
+    assert marked.total() == 4 + 6
+
+
 def test_what_is_refused(marked, capsys):
     marked.run("waive quiz written --drop")
     for command, why in [
