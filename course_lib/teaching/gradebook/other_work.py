@@ -26,7 +26,7 @@ from course_lib.teaching.gradebook.outlines import kept_outline
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.arrivals import Arrival, own_files
 from course_lib.teaching.intake.folders import tag
-from course_lib.teaching.intake.history import Download, FoundBeside, History
+from course_lib.teaching.intake.history import Download, FoundBeside, History, latest_files
 from course_lib.teaching.intake.other_files import files_beside
 from course_lib.teaching.intake.released import Released
 from course_lib.teaching.intake.submitted import submitted_notebooks
@@ -156,8 +156,8 @@ class OtherWork:
         ]
         own = own_files([*(file for each in downloads for file in each.files), *beside])
         # A scan may replace a scan, but data or a changed file of the set does not.
-        scans = _latest(downloads, {file.digest for file in own if file.may_be_other_work})
-        rest = _latest(downloads, {file.digest for file in own if not file.may_be_other_work})
+        scans = latest_files(downloads, {file.digest for file in own if file.may_be_other_work})
+        rest = latest_files(downloads, {file.digest for file in own if not file.may_be_other_work})
         digests = {file.digest for file in own}
         current = {file.digest for file in scans} or set(former.work)
         current |= {file.digest for file in rest + beside if file.digest in digests}
@@ -177,13 +177,6 @@ class OtherWork:
         graded = submitted_notebooks(self._course, self._name, self._student, self._set)
         released = Released(self._course, self._gradebook, self._name)
         return files_beside(folder, len(graded), self._set, released)
-
-
-def _latest(downloads: list[Download], digests: Collection[str]) -> list[Arrival]:
-    """Of the files with these digests, those in the last download that had any."""
-    having = [each for each in downloads if any(file.digest in digests for file in each.files)]
-    last = (each for each in having if not any(map(each.is_before, having)))
-    return [file for download in last for file in download.files if file.digest in digests]
 
 
 def _replaces(download: Download, file: Arrival) -> bool:

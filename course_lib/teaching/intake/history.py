@@ -5,7 +5,7 @@ order in which downloads were collected, or on how often.
 """
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any, TypeVar
@@ -81,6 +81,13 @@ def has_other_work_since(
         digests = new if datetime.fromisoformat(download.collected) > when else old
         digests.update(file.digest for file in download.files if file.may_be_other_work)
     return bool(new - old)
+
+
+def latest_files(downloads: list[Download], digests: Collection[str]) -> list[Arrival]:
+    """Of the files with these digests, those in the last download that had any."""
+    having = [each for each in downloads if any(file.digest in digests for file in each.files)]
+    last = (each for each in having if not any(map(each.is_before, having)))
+    return [file for download in last for file in download.files if file.digest in digests]
 
 
 def download_key(dated: str, arrivals: list[Arrival]) -> str:

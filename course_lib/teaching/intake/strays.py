@@ -15,7 +15,7 @@ from course_lib.teaching.gradebook.people import Person
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.folders import kept_tags, tag
-from course_lib.teaching.intake.history import Download, History
+from course_lib.teaching.intake.history import Download, History, latest_files
 from course_lib.teaching.intake.misfiled import Misfiled, Stray
 from course_lib.teaching.intake.other_files import files_beside
 from course_lib.teaching.intake.receipts import latest_receipt
@@ -98,7 +98,9 @@ class Strays:
             if self._outline and folder.is_dir():
                 beside = files_beside(folder, 0, self._outline, Released(course, gradebook, name))
             is_passed_over = bool(chosen) and student not in chosen
-            current = _other_work(downloads) | {f.digest for f in beside if f.digest not in present}
+            scans = latest_files(downloads, {f.digest for f in sent if f.may_be_other_work})
+            current = {f.digest for f in sent if f.fault and not f.may_be_other_work}
+            current |= {f.digest for f in scans} | ({f.digest for f in beside} - present)
             current |= set() if is_passed_over else present
             for file in [*sent, *beside]:
                 (counting if file.digest in current else replaced).update(
@@ -112,17 +114,6 @@ class Strays:
     @cached_property
     def _outline(self) -> Outline | None:
         return outline_of(self._gradebook, self._name, self._course.set_if_present(self._name))
-
-
-def _other_work(downloads: list[Download]) -> set[str]:
-    """The digests of the files that are no attempts, less scans that a later one has replaced."""
-    scans = [each for each in downloads if any(file.may_be_other_work for file in each.files)]
-    return {
-        file.digest
-        for download in downloads
-        for file in download.files
-        if file.fault and not (file.may_be_other_work and any(map(download.is_before, scans)))
-    }
 
 
 def _ids(member: Member) -> set[str]:
