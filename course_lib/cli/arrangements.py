@@ -70,9 +70,11 @@ def _accommodate(arguments: Arguments) -> int:
 def _partners(arguments: Arguments) -> int:
     """Let students share one submission and its mark. With no students, list who does."""
     from course_lib.teaching.gradebook.arrangements import list_partners
+    from course_lib.teaching.gradebook.listed_holds import list_contradictions
     from course_lib.teaching.gradebook.opening import open_gradebook
     from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
     from course_lib.teaching.gradebook.partnering import change_partners, choose_work
+    from course_lib.teaching.listing import listing
 
     course, students, sets = this_course(), arguments.students, arguments.sets or []
     for name in sets:
@@ -95,6 +97,8 @@ def _partners(arguments: Arguments) -> int:
         elif students:
             lost = change_partners(course, gradebook, sets, students, undo=arguments.undo)
         print(list_partners(course, gradebook))
+        if arguments.use and (held := list_contradictions(course, gradebook, sets[0])):
+            print(listing("Still held", held).removeprefix("\n"))
         if lost:
             print(f"\nNo longer sharing a mark: {', '.join(lost)}.")
             print("A mark that you have uploaded stays in the LMS until you change it there.")

@@ -14,7 +14,7 @@ def add_to(commands: Commands) -> None:
     add = commands.add(_release, f"ps1 --due {TIME} --late-penalty 10").add_argument
     add("set", metavar="SET", nargs="?", type=set_name, help="default: all")
     add("--due", metavar="TIME", help="a date, a time of day and a time zone")
-    add("--keep-due-date", action="store_true", help="though a worksheet has shown another")
+    add("--keep-due-date", action="store_true", help="though the LMS has shown another")
     add("--late-penalty", metavar="PERCENT", type=up_to(100), help="of the mark, per day begun")
 
     add = commands.add(_bundle, "week2.zip ps1 ps2").add_argument

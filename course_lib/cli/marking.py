@@ -41,9 +41,9 @@ def _grade(arguments: Arguments) -> int:
     print_doubts(this_course(), arguments.set)
     if graded.awaits_a_marker:
         print(f"\nNext, mark the written answers: course mark {arguments.set}")
-        if graded.in_doubt:
+        if graded.in_doubt or graded.against:
             print("Some marks are held too: see the notes above.")
-    elif graded.in_doubt:
+    elif graded.in_doubt or graded.against:
         print("\nNext, settle the marks that are held, as the notes above say.")
     else:
         print(f"\nNext, write the feedback: course feedback {arguments.set}")

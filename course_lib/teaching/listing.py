@@ -1,5 +1,6 @@
-"""The lists and counts that commands print."""
+"""The lists, counts and suggestions that commands print."""
 
+import shlex
 from collections.abc import Iterable
 
 _LONG = 100  # characters; a remark that is longer than a line is not repeated
@@ -12,6 +13,11 @@ def listing(heading: str, items: Iterable[tuple[str, str]]) -> str:
         subjects.setdefault((remark, 0 if len(remark) > _LONG else place), []).append(subject)
     lines = "".join(f"\n  {'; '.join(each)}: {remark}" for (remark, _), each in subjects.items())
     return f"\n\n{heading}:{lines}" if lines else ""
+
+
+def command(*words: str) -> str:
+    """One to suggest, ready to paste."""
+    return f"`course {shlex.join(words)}`"
 
 
 def counted(count: int, noun: str) -> str:

@@ -14,6 +14,7 @@ from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.shared_work import not_collected, of_partner
 from course_lib.teaching.intake.rows import change_subject, state_subject
 from course_lib.teaching.intake.uploads import Doubt
+from course_lib.teaching.listing import command
 
 _ROUNDING = timedelta(minutes=1)  # the file's times have no seconds
 
@@ -29,26 +30,27 @@ def contradictions(row: Listed, student: Standing, zone: tzinfo | None = None) -
         theirs = [*_about_work(rival, student, zone), *_about_extension(rival, student, zone)]
         if not (rival.elsewhere or row.is_blank):
             theirs += about_a_shortened_extension(rival, student, zone)
-        doubts += [_of_a_rival(rival, doubt) for doubt in theirs if doubt not in doubts]
+        doubts += [_of_a_rival(rival, doubt, student) for doubt in theirs if doubt not in doubts]
     return [doubt for doubt in doubts if doubt.subject not in student.accepted]
 
 
-def _of_a_rival(rival: Listed, doubt: Doubt) -> Doubt:
+def _of_a_rival(rival: Listed, doubt: Doubt, student: Standing) -> Doubt:
     """It may since have been withdrawn, so it can always be accepted."""
     source = "assignment's worksheet" if rival.elsewhere else "worksheet, which may be newer,"
     reason = f"Another {source} showed this. {doubt.reason}"
     if doubt.subject:
         return replace(doubt, reason=reason)
-    advice = "If that no longer holds, run `course accept`."
+    advice = f"If that no longer holds, run {student.accept}."
     return Doubt(f"withdrawn {rival.clock} {rival.extension}", f"{reason} {advice}")
 
 
 def _about_work(row: Listed, student: Standing, zone: tzinfo | None) -> Iterator[Doubt]:
     modified = row.modified
     clock = modified.replace(tzinfo=None).isoformat() if modified else ""
-    accept = "To let this notebook stand, run `course accept`."
+    accept = f"To let this notebook stand, run {student.accept}."
     if student.gives_the_time:
-        accept = f"To let the time of this copy count, run `course accept` for {student.label}."
+        own = command("accept", student.set_name, student.student)
+        accept = f"To let the time of this copy count, run {own}."
     elif student.shared_from:
         yield from _about_a_partners_upload(row, student, zone)
         return
@@ -81,7 +83,7 @@ def _about_a_partners_upload(
     else:
         doubt = Doubt(change_subject(row.clock), not_collected(student.label))
     if doubt.subject not in student.accepted:
-        yield of_partner(doubt, student.member, student.shared_from)
+        yield of_partner(doubt, student.member, student.accept)
 
 
 def _about_extension(row: Listed, student: Standing, zone: tzinfo | None) -> Iterator[Doubt]:
@@ -90,7 +92,7 @@ def _about_extension(row: Listed, student: Standing, zone: tzinfo | None) -> Ite
     until, deadline = times.read_clock(text), student.lateness.deadline
     reason = (
         f"The late penalty leaves out an extension in {row.lms}, until {text!r}: enter it "
-        "with `course collect --worksheet` or `course extend`."
+        f"with `course collect --worksheet` or {_extend(student)}."
     )
     is_longer = until and deadline and times.earliest(until, zone) > deadline
     if zone and until and not is_longer and (student.shared_from or row.elsewhere):
@@ -105,7 +107,7 @@ def _about_extension(row: Listed, student: Standing, zone: tzinfo | None) -> Ite
     if is_longer and (student.extended or has_0_days or may_be_due_date):
         yield Doubt(
             f"extension until {until}, and not {deadline}",
-            f"{reason} To keep the course's shorter one, run `course accept`.",
+            f"{reason} To keep the course's shorter one, run {student.accept}.",
         )
     elif not may_be_due_date and (is_longer or is_unknown):
         yield Doubt("", reason)
@@ -119,16 +121,18 @@ def about_a_shortened_extension(
         return
     until, needed = times.read_clock(row.extension), min(handed_in or deadline, deadline)
     if not row.extension or (until and times.earliest(until, zone) < needed):
-        advice = "enter the deadline with `course extend`, or to keep that one, run `course accept`"
+        advice = f"enter the deadline with {_extend(student)}"
         if student.shared_from:
-            advice = (
-                f"for {student.label}, collect a new download with --worksheet; or to keep that "
-                f"one, run `course accept` for {student.shared_from}"
-            )
+            advice = f"for {student.label}, collect a new download with --worksheet"
+        advice += f"; or to keep that one, run {student.accept}"
         yield Doubt(
             f"extension until {until}, and not {deadline}",
             f"{row.lms} no longer has the extension until {times.show(deadline)}: {advice}.",
         )
+
+
+def _extend(student: Standing) -> str:
+    return command("extend", student.set_name, student.author, "--until", "TIME")
 
 
 def _is_changed(row: Listed, zone: tzinfo | None, student: Standing) -> bool:

@@ -20,10 +20,7 @@ from course_lib.teaching.intake.history import History, WorksheetRow
 from course_lib.teaching.intake.receipts import sender
 from course_lib.teaching.intake.submitted import submitted_digest
 from course_lib.teaching.intake.worksheet import early_extensions, unread_extensions
-
-_HOW_TO_SETTLE = (
-    "enter the deadline with `course extend`, or let the present one stand with --keep."
-)
+from course_lib.teaching.listing import command
 
 #: A deadline, and what to do about it.
 Doubt = tuple[datetime, str]
@@ -65,6 +62,15 @@ class DoubtfulDeadlines:
         for member in self._own.with_partners(student):
             for entry, reason in self._own.accommodations.may_replace(member):
                 yield self._own.if_replaced(student, due, member, entry), reason
+            for entry in self._own.accommodations.of(member):
+                listed = self._own.extended(member.student, due)
+                if entry.only and listed > self._own.under(entry, due):
+                    reason = (
+                        f"{member.label} has until {times.show(listed)}, which is longer than was "
+                        f"entered for {entry.who!r}: enter the deadline that counts with "
+                        f"{command('extend', self._name, member.student, '--until', 'TIME')}."
+                    )
+                    yield self._own.if_replaced(student, due, member, entry), reason
 
     def about_extension(self, student: str, due: datetime) -> str:
         """Why the extension that they or a partner have may not be the one that counts, or ""."""
@@ -91,7 +97,7 @@ class DoubtfulDeadlines:
                 ends = [longest] if longest else []
             for end in ends:
                 reason = f"Since the deadline of {each} was entered, a worksheet gives until"
-                yield end, f"{reason} {times.show(end)}: {_HOW_TO_SETTLE}"
+                yield end, f"{reason} {times.show(end)}: {self._how_to_settle(each)}"
 
     def _extensions_of_unlisted_partners(self, student: str, due: datetime) -> Iterator[Doubt]:
         """A partner who has no row in the LMS's file may be a slip for anyone who has no work."""
@@ -103,7 +109,7 @@ class DoubtfulDeadlines:
                 _, listed = self._own.listed_extensions(member)
                 reason = (
                     f"Their partner {partner.person.name!r} may be {member.label}, who has more "
-                    f"time: enter the partners anew, or {_HOW_TO_SETTLE}"
+                    f"time: enter the partners anew, or {self._how_to_settle(student)}"
                 )
                 yield max(self._own.extended(member.student, due), listed or due), reason
 
@@ -120,29 +126,30 @@ class DoubtfulDeadlines:
             _, longest = self._own.listed_extensions(member)
             if longest and longest > self._own.of(student, due):
                 reason = f"Only some worksheets give {member.label} until {times.show(longest)}"
-                yield longest, f"{reason}: {_HOW_TO_SETTLE}"
+                yield longest, f"{reason}: {self._how_to_settle(student)}"
 
     def _signs_in_the_lms(self, student: str, due: datetime) -> Iterator[tuple[str, Doubt]]:
         """That it gave them or a partner more time, with no clear end. Each has its subject."""
         where = self._course, self._gradebook, self._name
         uploads = {student: sender(*where, student)}
         uploads |= {member.student: member.upload for member in self._own.with_partners(student)}
-        deadline = self._own.of(student, due)
+        deadline, advice = self._own.of(student, due), self._how_to_settle(student)
         for move in self.unflagged.flags.moves_of_due_date(due):
             reason = (
                 "Most late flags have been taken back, so the LMS's due date may have moved: run "
-                f"`course release {self._name} --due TIME`, or {_HOW_TO_SETTLE}"
+                f"`course release {self._name} --due TIME`, or if the course's is right, "
+                f"`course release {self._name} --keep-due-date`."
             )
             yield f"moved {move}", (datetime.max, reason)
         for each, upload in uploads.items():
             for alias in self._own.aliases.of(each):
                 for subject, sign in self.unflagged.signs_of_more_time(alias, deadline):
-                    yield subject, (datetime.max, f"{sign}, so gives more time: {_HOW_TO_SETTLE}")
+                    yield subject, (datetime.max, f"{sign}, so gives more time: {advice}")
             ids = self._own.aliases.of(each)
             rows = [row for alias in ids for row in History(*where, alias).of(WorksheetRow)]
             for text, until in unread_extensions(rows or self._own.rows.collected(each, upload)):
                 reason = f"A worksheet gives {each} until {text!r}, which is not one clear time"
-                yield f"unread {text}", (until, f"{reason}: {_HOW_TO_SETTLE}")
+                yield f"unread {text}", (until, f"{reason}: {advice}")
 
     def _extensions_of_namesakes(self, student: str, due: datetime) -> Iterator[Doubt]:
         for holder, namesakes, reason in self._under_shared_names:
@@ -225,6 +232,13 @@ class DoubtfulDeadlines:
         if timed := records.read(self._gradebook, Kind.TIME, self._name, student):
             digests.add(timed["file"])
         return digests - {""}
+
+    def _how_to_settle(self, student: str) -> str:
+        extend = "extend", self._name, student
+        return (
+            f"enter the deadline with {command(*extend, '--until', 'TIME')}, or let the present "
+            f"one stand with {command(*extend, '--keep')}."
+        )
 
     def _team(self, student: str) -> set[str]:
         return {student, *(member.student for member in self._own.with_partners(student))}

@@ -10,10 +10,14 @@ from course_lib.teaching.gradebook import accommodations, records, terms
 from course_lib.teaching.gradebook.aliases import Aliases
 from course_lib.teaching.gradebook.class_list import ClassList
 from course_lib.teaching.gradebook.doubtful_deadlines import DoubtfulDeadlines
+from course_lib.teaching.gradebook.members import filed_under
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
+from course_lib.teaching.gradebook.partners import Teams
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.handing_in import worksheet_rows
 from course_lib.teaching.intake.students import UnknownStudent, find_student
+
+_LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)  # an extension until then gives no time
 
 
 def grant_extension(
@@ -26,7 +30,7 @@ def grant_extension(
     try:
         student = find_student(course, gradebook, name, who)
     except UnknownStudent:
-        return _grant_ahead(gradebook, ClassList(course, gradebook, name), name, who, until)
+        return _grant_ahead(course, gradebook, name, who, until)
     if until:
         return _set_deadline(course, gradebook, name, who, student, until)
     due = terms.due_date_to_extend(gradebook, name, 0)
@@ -45,7 +49,10 @@ def grant_extension(
 
 def deny_extension(course: Course, gradebook: Gradebook, name: str, who: str) -> str:
     """Give them none, whatever the LMS has shown so far."""
-    student = find_student(course, gradebook, name, who)
+    try:
+        student = find_student(course, gradebook, name, who)
+    except UnknownStudent:
+        return _grant_ahead(course, gradebook, name, who, _LONG_AGO)
     return _set_deadline(course, gradebook, name, who, student, 0)
 
 
@@ -53,12 +60,10 @@ def keep_deadline(course: Course, gradebook: Gradebook, name: str, who: str) -> 
     """Let it stand as it is, despite the doubts that there are so far."""
     student = find_student(course, gradebook, name, who)
     due, own = terms.due_date_to_extend(gradebook, name, 0), OwnDeadlines(course, gradebook, name)
-    terms.keep(
-        gradebook,
-        name,
-        student,
-        DoubtfulDeadlines(course, gradebook, name, own).subjects(student, due),
-    )
+    doubtful = DoubtfulDeadlines(course, gradebook, name, own)
+    terms.keep(gradebook, name, student, doubtful.subjects(student, due))
+    if submission := course.submission(gradebook, name, student):
+        terms.confirm_due_date(gradebook, submission)
     gradebook.db.commit()
     return _deadline_in_words(gradebook, own, name, student, due, datetime.max)
 
@@ -104,12 +109,19 @@ def _deadline_in_words(
 
 
 def _grant_ahead(
-    gradebook: Gradebook, in_set: ClassList, name: str, who: str, until: float | datetime
+    course: Course, gradebook: Gradebook, name: str, who: str, until: float | datetime
 ) -> str:
-    due = terms.due_date_to_extend(gradebook, name, until)
+    due = terms.due_date_to_extend(gradebook, name, 0 if until is _LONG_AGO else until)
+    in_set = ClassList(course, gradebook, name)
     entered = accommodations.extend_ahead(gradebook, in_set, name, who, until)
+    (member,) = found = in_set.find(who, for_this_set=True)
+    if until and (team := Teams(gradebook, in_set, name).of(member.student)):
+        doubtful = DoubtfulDeadlines(course, gradebook, name, OwnDeadlines(course, gradebook, name))
+        for partner in filed_under(team.members):  # as an extension by id overrules the LMS's
+            terms.keep(gradebook, name, partner, doubtful.subjects(partner, due))
+        gradebook.db.commit()
     said = _has_until(gradebook, name, who, entered.deadline(gradebook, name, due))
-    if until and (doubt := in_set.doubt(who, in_set.find(who, for_this_set=True))):
+    if until and (doubt := in_set.doubt(who, found)):
         said += f"\n{doubt}. Each `course collect` will say who fits; --days 0 takes it back."
     return said
 

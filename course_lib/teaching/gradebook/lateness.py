@@ -25,7 +25,7 @@ from course_lib.teaching.intake.late_flags import LateFlags
 from course_lib.teaching.intake.other_times import OtherTimes, remark_on_unflagged_copy
 from course_lib.teaching.intake.receipts import Receipt, last_receipt, read_receipt
 from course_lib.teaching.intake.submitted import submitted_digests
-from course_lib.teaching.listing import counted
+from course_lib.teaching.listing import command, counted
 from course_lib.teaching.lms.vendors import vendor_of
 
 _DAY = timedelta(days=1).total_seconds()
@@ -64,7 +64,6 @@ class Deadline:
         self.own = OwnDeadlines(course, gradebook, name)
         self._doubtful = DoubtfulDeadlines(course, gradebook, name, self.own)
         self._other_due_dates = other_due_dates(gradebook, name)
-        self._handed_in = f"`course handed-in {name} STUDENT TIME`"
         self._is_penalty_lost = False
         if isinstance(self._plugin, DailyPenalty):
             percent = terms.penalty_percent(gradebook, name)
@@ -101,7 +100,7 @@ class Deadline:
             if self._against(until, submission, score).penalty != lateness.penalty:
                 return replace(lateness, penalty=None, remark=reason)
         if reason := next(self._about_other_times(submission, lateness, score), ""):
-            return self._awaiting_a_time(lateness, reason)
+            return self._awaiting_a_time(student, lateness, reason)
         if lateness.penalty:
             for until, reason in self._doubtful.of(student, due):
                 if (self._against(until, submission, score).penalty or 0) < lateness.penalty:
@@ -133,7 +132,7 @@ class Deadline:
         submission = self._gradebook.find_submission(self._name, author)
         for when, why in self._other_times(author).earlier_from(partners):
             if self._penalty_at(when, submission, lateness, score) < lateness.penalty:
-                return self._awaiting_a_time(lateness, why)
+                return self._awaiting_a_time(author, lateness, why)
         return lateness
 
     def _about_other_times(
@@ -168,9 +167,12 @@ class Deadline:
         seconds = (when - lateness.deadline).total_seconds()
         return self._for_late_work(submission, seconds, score)[0] or 0
 
-    def _awaiting_a_time(self, lateness: Lateness, why: str) -> Lateness:
-        remark = f"{lateness.remark} {why}: enter the time that counts with {self._handed_in}."
-        return replace(lateness, penalty=None, remark=remark.strip())
+    def _awaiting_a_time(self, student: str, lateness: Lateness, why: str) -> Lateness:
+        advice = f"enter the time that counts with {self._handed_in(student)}"
+        return replace(lateness, penalty=None, remark=f"{lateness.remark} {why}: {advice}.".strip())
+
+    def _handed_in(self, student: str) -> str:
+        return command("handed-in", self._name, student, "TIME")
 
     def _is_implausibly_late(self, submission: SubmittedAssignment, lateness: Lateness) -> bool:
         handed_in, deadline = lateness.handed_in, lateness.deadline
@@ -182,7 +184,7 @@ class Deadline:
         self, due: datetime | None, submission: SubmittedAssignment, score: float | None
     ) -> Lateness:
         where = self._course, self._gradebook, self._name, submission.student_id
-        handed_in = time_handed_in(*where)
+        handed_in, how = time_handed_in(*where), self._handed_in(submission.student_id)
         if not handed_in:
             penalty, remark = self._without_a_time(submission, read_receipt(*where), due)
         elif due and handed_in > due:
@@ -192,7 +194,7 @@ class Deadline:
             penalty = None
             remark = (
                 f"It is flagged as late, yet {times.show(handed_in)} is long before the due date: "
-                "correct the year with `course handed-in` or `course release --due`."
+                f"correct the year with {how} or `course release {self._name} --due TIME`."
             )
         else:
             penalty, remark = 0.0, ""
@@ -201,13 +203,13 @@ class Deadline:
             penalty = None
             remark = (
                 f"The notebook was changed by hand, and is not the one that was timed{earlier}: "
-                f"enter its time with {self._handed_in}, even if that is the same."
+                f"enter its time with {how}, even if that is the same."
             )
         elif penalty and self._was_timed_with_more(submission.student_id):
             penalty = None
             remark += (
                 " That may be for a notebook that the set no longer has: enter the time of the "
-                f"rest with {self._handed_in}, even if that is the same."
+                f"rest with {how}, even if that is the same."
             )
         return Lateness(penalty, remark, handed_in, due)
 
@@ -273,7 +275,7 @@ class Deadline:
                 return None, (
                     f"{receipt.upload.lms} does not flag it, but it may have come after the "
                     f"deadline that was entered, {times.show(due)}: enter its time with "
-                    f"{self._handed_in}."
+                    f"{self._handed_in(submission.student_id)}."
                 )
             if not matters or (due and self._is_shown_on_time(receipt, due)):
                 return 0.0, ""
@@ -285,7 +287,7 @@ class Deadline:
         unknown = vendor.late_flag if vendor and flagged else "The time of handing in is unknown"
         if not matters:
             return 0.0, f"{unknown}. No late penalty is set." if flagged else ""
-        how = self._handed_in
+        how = self._handed_in(submission.student_id)
         if vendor and vendor.roster.time_column:
             how = f"`course collect --worksheet` or {how}"
         elif vendor and vendor.gives_times:
@@ -302,11 +304,11 @@ class Deadline:
     def _may_be_after_own_deadline(
         self, submission: SubmittedAssignment, receipt: Receipt, deadline: datetime
     ) -> bool:
-        """An extension in the LMS says nothing of a deadline that was entered by hand."""
+        """An extension in the LMS says nothing of a deadline that was entered or kept by hand."""
         student = submission.student_id
         ids, due = self.own.aliases.of(student), submission.assignment.duedate
         is_entered = any(terms.is_entered_by_hand(self._gradebook, self._name, s) for s in ids)
-        if not is_entered and not self.own.entered(student, due):
+        if not (is_entered or self.own.entered(student, due) or self._flags.overruled(due)):
             return False
         return self._doubtful.unflagged.may_be_after(student, receipt, deadline)
 

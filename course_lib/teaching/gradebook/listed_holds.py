@@ -8,7 +8,10 @@ from nbgrader.api import Gradebook
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.one_standing import Standing
+from course_lib.teaching.gradebook.partners import read_partners
+from course_lib.teaching.gradebook.shared_work import partners_subject
 from course_lib.teaching.gradebook.standing import Standings
+from course_lib.teaching.gradebook.worksheets import worksheets_of
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.strays import Strays
 
@@ -18,10 +21,9 @@ def note_listed(
 ) -> None:
     strays = Strays(course, gradebook, name)
     for standing in students:
-        if standing.disputed or standing.missing:
-            for student in {standing.author, standing.student}:
-                doubts = Doubts(course, gradebook, name, student, strays)
-                doubts.note_listed(standing.disputed, standing.missing)
+        if standing.about_files or standing.missing:
+            doubts = Doubts(course, gradebook, name, standing.author, strays)
+            doubts.note_listed(standing.about_files, standing.missing)
         _note_contradictions(course, gradebook, name, standing, strays)
 
 
@@ -29,6 +31,9 @@ def list_contradictions(
     course: Course, gradebook: Gradebook, name: str, students: Iterable[str] | None = None
 ) -> list[tuple[str, str]]:
     """What rows and partners show against their marks, or everyone's. The caller shows it."""
+    has_partners = read_partners(gradebook) or read_partners(gradebook, name)
+    if not (has_partners or worksheets_of(course, gradebook, name)):
+        return []  # so the class need not be read
     found, strays = [], Strays(course, gradebook, name)
     with suppress(CourseError):  # an export will say why the set cannot be read
         standings = Standings(course, gradebook, name)
@@ -43,5 +48,10 @@ def _note_contradictions(
 ) -> None:
     if doubts := [doubt for doubt in standing.against if doubt.subject]:
         Doubts(course, gradebook, name, standing.author, strays).note_shown(doubts)
-        if standing.gives_the_time:
-            Doubts(course, gradebook, name, standing.student, strays).note_shown(doubts)
+        if standing.shared_from:
+            theirs = Doubts(course, gradebook, name, standing.student, strays)
+            shown = {doubt.subject for doubt in doubts}
+            theirs.note_listed(
+                each for each in theirs.open() if partners_subject(each, standing.student) in shown
+            )
+            theirs.note_shown(doubts if standing.gives_the_time else [])

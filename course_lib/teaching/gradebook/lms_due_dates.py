@@ -14,6 +14,7 @@ from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.rosters import roster_fits
 from course_lib.teaching.gradebook.worksheet_ages import WorksheetAges
 from course_lib.teaching.gradebook.worksheets import worksheets_of
+from course_lib.teaching.intake.late_flags import LateFlags
 from course_lib.teaching.intake.receipts import last_receipts
 from course_lib.teaching.intake.zones import known_zone
 from course_lib.teaching.lms.roster import Roster
@@ -151,13 +152,16 @@ def _differing(gradebook: Gradebook, name: str) -> list[LmsDueDate]:
 
 def keep_due_date(gradebook: Gradebook, name: str) -> str:
     """Let the course's count, despite those that the LMS has shown. Returns what to say."""
-    if not (others := _differing(gradebook, name)):
-        return "No worksheet has shown another due date."
-    due = str(_due(gradebook, name))
+    due, others = str(_due(gradebook, name)), _differing(gradebook, name)
+    moves = LateFlags(gradebook, name).to_overrule(_due(gradebook, name))
+    if not (others or moves):
+        return "The LMS has shown no other due date."
+    records.write(gradebook, Kind.KEPT_DESPITE_FLAGS, name, content={due: moves})
     content = [{"due": due, "between": [str(each.earliest), str(each.latest)]} for each in others]
     records.write(gradebook, Kind.KEPT_DUE_DATE, name, content=content)
     gradebook.db.commit()
-    return f"That due date counts, and not the LMS's: {'; '.join(map(str, others))}."
+    shown = "; ".join(map(str, others)) or "work that lost its late flag needs its time"
+    return f"That due date counts, and not the LMS's: {shown}."
 
 
 def doubt_about_due_date(name: str, due: datetime, other: LmsDueDate) -> str:

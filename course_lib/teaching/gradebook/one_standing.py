@@ -14,6 +14,7 @@ from course_lib.teaching.intake.receipts import (
     label,
 )
 from course_lib.teaching.intake.uploads import Doubt
+from course_lib.teaching.listing import command
 from course_lib.teaching.lms.upload import Upload
 
 
@@ -24,10 +25,12 @@ class Standing:
     student: str
     upload: Upload | None = None
     ungraded: str = ""
+    set_name: str = ""
     marks: dict[str, Mark] = field(default_factory=dict)
     doubts: dict[str, str] = field(default_factory=dict)  # why a mark does not count
     disputed: str = ""  # why the graded notebook may not be the work to mark
-    against: list[Doubt] = field(default_factory=list)  # those of them from rows and partners
+    about_files: list[Doubt] = field(default_factory=list)  # those of them from the author's files
+    against: list[Doubt] = field(default_factory=list)  # and those from rows and partners
     accepted: frozenset[str] = frozenset()  # the doubts despite which the instructor said it is
     may_be_a_group: bool = False  # if so, the LMS could give their feedback to someone else
     receipt: Receipt | None = None
@@ -63,6 +66,11 @@ class Standing:
         return self.shared_from or self.student
 
     @property
+    def accept(self) -> str:
+        """The command that lets the work stand."""
+        return command("accept", self.set_name, self.author)
+
+    @property
     def sharing(self) -> str:
         """A remark, if the marks are for a partner's work."""
         authors = [each.label for each in self.partners if each.student == self.shared_from]
@@ -77,7 +85,7 @@ class Standing:
     def incomplete(self) -> str:
         if not self.missing:
             return ""
-        return f"{not_handed_in(self.missing)} Collect it, or run `course accept` to count it as 0."
+        return f"{not_handed_in(self.missing)} Collect it, or run {self.accept} to count it as 0."
 
     @property
     def awaited(self) -> list[str]:

@@ -46,8 +46,10 @@ class OwnDeadlines:
         where = self._gradebook, self._name
         if new:
             entries = [new, *(each for each in entries if each.only != new.only)]
-        if new and new.only:
-            ids = [each for each in ids if not terms.has_more_time_by_hand(*where, each)]
+        if new and new.only:  # only a withdrawal leaves the LMS's
+            ids = [
+                s for s in ids if new.is_withdrawal and not terms.has_more_time_by_hand(*where, s)
+            ]
         deadlines = [self.under(each, due) for each in entries]
         deadlines += (terms.extended(*where, each, due) for each in self._counting(ids))
         if not any(each.only for each in entries):

@@ -15,7 +15,7 @@ from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import grades_of, is_exception
 from course_lib.teaching.gradebook.members import Member, filed_under
 from course_lib.teaching.gradebook.other_work import OtherWork
-from course_lib.teaching.gradebook.partners import Team
+from course_lib.teaching.gradebook.partners import Team, read_partners
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.waivers import read_waivers
 from course_lib.teaching.intake.doubts import Doubts
@@ -25,6 +25,7 @@ from course_lib.teaching.intake.receipts import is_superseded, last_receipt
 from course_lib.teaching.intake.strays import Strays
 from course_lib.teaching.intake.submitted import submitted_digest
 from course_lib.teaching.intake.uploads import Doubt
+from course_lib.teaching.listing import command
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,16 @@ def not_collected(label: str) -> str:
     )
 
 
-def of_partner(doubt: Doubt, partner: Member, author: str) -> Doubt:
+def partners_subject(doubt: Doubt, partner: str) -> str:
+    return f"partner {partner} {doubt.subject}"
+
+
+def of_partner(doubt: Doubt, partner: Member, accept: str) -> Doubt:
+    """`accept` is the command for the author."""
     return Doubt(
-        f"partner {partner.student} {doubt.subject}",
-        f"Of the partner {partner.label}: {doubt.reason} To let the shared mark stand, run "
-        f"`course accept` for {author}.",
+        partners_subject(doubt, partner.student),
+        f"Of the partner {partner.label}: {doubt.reason} "
+        f"To let the shared mark stand, run {accept}.",
     )
 
 
@@ -64,9 +70,12 @@ class SharedWork:
         if not (work := self._work(team)):
             return Counting()
         if team.doubt:
+            is_of_set = team.entered in read_partners(self._gradebook, self._name)
+            scope = ["--set", self._name] if is_of_set else []
+            undo = command("partners", team.entered[0], *scope, "--undo")
             return Counting(
                 held=f"It is unclear who the partners are: {team.doubt}. Take that back with "
-                "`course partners STUDENT --undo`, and enter them by id or e-mail address. "
+                f"{undo}, and enter them by id or e-mail address. "
                 "`course identify` says whose work goes with an id."
             )
         if chosen := self._chosen(work):
@@ -105,10 +114,10 @@ class SharedWork:
 
     def _held(self, team: Team, work: dict[str, str], fault: str) -> Counting:
         labels = " and ".join(each.label for each in team.members if each.student in work)
+        use = " or ".join(command("partners", "--set", self._name, "--use", each) for each in work)
+        undo = command("partners", team.entered[0], "--set", self._name, "--undo")
         return Counting(
-            held=f"The partners {labels} {fault}. Choose with `course partners --set {self._name} "
-            f"--use STUDENT`, or part them with `course partners {quote(team.entered[0])} "
-            f"--set {self._name} --undo`."
+            held=f"The partners {labels} {fault}. Choose with {use}, or part them with {undo}."
         )
 
     def doubts_of_partners(self, team: Team, author: str, is_after_due: bool) -> Iterator[Doubt]:
@@ -120,8 +129,8 @@ class SharedWork:
                 doubts = Doubts(*where, student, self._strays).for_partners(is_after_due)
                 doubts += doubts_about_partners_files(*where, author, student)
                 for doubt in doubts:
-                    if not doubt.cells or any(cell not in waived for cell in doubt.cells):
-                        yield of_partner(doubt, member, author)
+                    if doubt.holds_despite(waived):
+                        yield of_partner(doubt, member, command("accept", self._name, author))
 
     def absent_members(self, team: Team) -> list[Member]:
         """Those who have handed nothing in, if a partner has."""

@@ -27,7 +27,7 @@ from course_lib.teaching.gradebook.partners import Team
 from course_lib.teaching.gradebook.people import students_of
 from course_lib.teaching.gradebook.shared_work import Counting, SharedWork
 from course_lib.teaching.gradebook.waivers import read_waivers
-from course_lib.teaching.intake.doubts import Doubts
+from course_lib.teaching.intake.doubts import Doubts, reasons_of
 from course_lib.teaching.intake.history import History
 from course_lib.teaching.intake.receipts import (
     Receipt,
@@ -121,9 +121,7 @@ class Standings:
                     doubts += about_a_shortened_extension(each, relying, zone)
             for doubt in doubts:
                 if (subject := f"as {alias} {doubt.subject}") not in standing.accepted:
-                    advice = f"Either command is for {standing.author}."
-                    if "`course accept`" not in doubt.reason:
-                        advice = f"To let that stand, run `course accept` for {standing.author}."
+                    advice = f"It is settled under {standing.author}, as by {standing.accept}."
                     yield Doubt(subject, f"Under the id {alias}: {doubt.reason} {advice}")
 
     def _on_counting_work(self, student: str) -> Standing:
@@ -192,9 +190,10 @@ class Standings:
             score = sum(mark.score or 0 for mark in marks.values())
             lateness = self._deadline.assess(submission, score)
         except CourseError as error:
-            return Standing(student, upload, f"Not graded: {error}.")
+            return Standing(student, upload, f"Not graded: {error}.", name)
         about_file = Doubts(course, gradebook, name, student, self._strays)
-        if disputed := about_file.reasons(waived=self._waivers):
+        holding = [doubt for doubt in about_file.open() if doubt.holds_despite(self._waivers)]
+        if disputed := reasons_of(holding):
             disputed.append(about_file.advice(disputed))
         # A receipt of format 1 has no `seen`, and its mark was final whatever lay beside it.
         if (
@@ -216,9 +215,11 @@ class Standings:
         return Standing(
             student,
             upload,
+            set_name=name,
             marks=marks,
             doubts=doubts,
             disputed=" ".join(disputed),
+            about_files=holding,
             accepted=about_file.accepted_of_work,
             may_be_a_group=about_file.may_be_a_group,
             receipt=receipt,

@@ -197,10 +197,8 @@ def overrule(gradebook: Gradebook, name: str, student: str, subjects: Iterable[s
 
 
 def keep(gradebook: Gradebook, name: str, student: str, subjects: Iterable[str]) -> None:
-    """Let their deadline stand despite these, and however late they are. The caller commits."""
+    """Let their deadline stand despite these. The caller commits."""
     records.write(gradebook, Kind.KEPT_DEADLINE, name, student, content=sorted(set(subjects)))
-    if submission := Course.submission(gradebook, name, student):
-        confirm_due_date(gradebook, submission)
 
 
 def is_entered_by_hand(gradebook: Gradebook, name: str, student: str) -> bool:

@@ -34,11 +34,14 @@ class UnflaggedUploads:
     def signs_of_more_time(self, student: str, deadline: datetime) -> Iterator[tuple[str, str]]:
         """The subject of each, and a clause. They outlast the attempt that showed them."""
         history = self._history(student)
+        explained = self.flags.overruled(Course.due_date(self._gradebook, self._name))
         for file in history.lost_late_flags():
-            yield f"flag {identity(file)}", f"{file.upload.lms} no longer flags {student} as late"
+            if int(file.upload.attachment or 0) not in explained:
+                clause = f"{file.upload.lms} no longer flags {student} as late"
+                yield f"flag {identity(file)}", clause
         if receipt := history.last_upload():  # format 1 has no history, and its marks stay final
             for number in self.flags.on_time_of(receipt.upload):
-                if self._came_after(number, deadline):
+                if number not in explained and self._came_after(number, deadline):
                     clause = f"{receipt.upload.lms} did not flag a late upload of {student}"
                     yield f"unflagged {number}", clause
 

@@ -9,7 +9,7 @@ from tqdm import tqdm
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook.caching import cells_kept
-from course_lib.teaching.gradebook.listed_holds import note_listed
+from course_lib.teaching.gradebook.listed_holds import list_contradictions, note_listed
 from course_lib.teaching.gradebook.marks import Mark, total
 from course_lib.teaching.gradebook.one_standing import Standing
 from course_lib.teaching.gradebook.opening import open_gradebook
@@ -30,6 +30,7 @@ class Graded:
     problems: dict[str, str] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
     in_doubt: set[str] = field(default_factory=set)  # those with a mark that does not count
+    against: list[tuple[str, str]] = field(default_factory=list)  # what rows and partners show
 
     def add(self, standing: Standing, outcome: Outcome) -> None:
         if standing.ungraded:  # the notebook was replaced while it ran
@@ -78,7 +79,7 @@ class Graded:
         problems = [(self.labels[who], why) for who, why in self.problems.items()]
         return (
             "\n".join(lines)
-            + listing("Graded, with something to know", notes)
+            + listing("Graded, with something to know", notes + self.against)
             + listing("Not graded, for you to review", problems)
         )
 
@@ -137,4 +138,5 @@ def grade(
                     graded.add(standing, outcome)
                     listed.append(standing)
             note_listed(course, gradebook, name, listed)
+            graded.against = list_contradictions(course, gradebook, name)
     return graded

@@ -12,7 +12,7 @@ from course_lib.teaching.gradebook.other_work import OtherWork
 from course_lib.teaching.gradebook.outlines import keep_outline
 from course_lib.teaching.gradebook.waivers import read_waivers
 from course_lib.teaching.intake import attempts, handing_in
-from course_lib.teaching.intake.doubts import Doubts
+from course_lib.teaching.intake.doubts import Doubts, reasons_of
 from course_lib.teaching.intake.history import Accepted, Download, History, Shown
 from course_lib.teaching.intake.receipts import Receipt, write_receipt
 from course_lib.teaching.intake.uploads import Doubt
@@ -63,11 +63,11 @@ def accept(course: Course, gradebook: Gradebook, name: str, student: str) -> Acc
 def list_doubts(course: Course, gradebook: Gradebook, name: str, student: str) -> list[str]:
     """The reasons that hold the work. The caller shows them, so `accept` will cover them."""
     doubts = Doubts(course, gradebook, name, student)
-    reasons = doubts.reasons(waived=read_waivers(gradebook, name))
-    missing = doubts.missing()
-    doubts.note_listed(" ".join(reasons), missing)
-    reasons += [reason for _, reason in list_contradictions(course, gradebook, name, [student])]
-    return reasons + [doubt.reason for doubt in missing.values()]
+    waived, missing = read_waivers(gradebook, name), doubts.missing()
+    listed = [doubt for doubt in doubts.open() if doubt.holds_despite(waived)]
+    doubts.note_listed(listed, missing)
+    against = [reason for _, reason in list_contradictions(course, gradebook, name, [student])]
+    return reasons_of(listed) + against + [doubt.reason for doubt in missing.values()]
 
 
 def _receipt_of_source(

@@ -28,7 +28,7 @@ from course_lib.teaching.gradebook.rosters import remember_class_if_it_fits
 from course_lib.teaching.gradebook.worksheets import KeptWorksheet, keep_worksheet, worksheets_of
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.collected import Collected
-from course_lib.teaching.intake.doubts import Doubts, not_handed_in
+from course_lib.teaching.intake.doubts import Doubts, not_handed_in, reasons_of
 from course_lib.teaching.intake.handing_in import (
     note_work_by_hand,
     stamp_listed_time,
@@ -240,10 +240,11 @@ class _Collector:
             doubts = Doubts(*where, strays)
             if student in present:
                 with suppress(CourseError):  # grading will say what is wrong with the folder
-                    notes += [f"{each} {doubts.advice([each])}" for each in doubts.reasons()]
-                    doubts.note_listed(" ".join(notes), self._lacking.get(student, []))
+                    listed = doubts.open()
+                    notes += [f"{each} {doubts.advice([each])}" for each in reasons_of(listed)]
+                    doubts.note_listed(listed, self._lacking.get(student, []))
             else:  # each of their files has been listed as not placed
-                doubts.note_listed(" ".join(doubt.reason for doubt in doubts.open() if doubt.later))
+                doubts.note_listed(doubt for doubt in doubts.open() if doubt.later)
             self._result.notes += [(label(student, upload), note) for note in notes]
         if by_hand:
             reasons = list_contradictions(self._course, self._gradebook, self._name, by_hand)

@@ -3,7 +3,7 @@
 None is stored: they follow from the student's history, less what the instructor has accepted.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from shlex import quote
@@ -48,6 +48,10 @@ def not_handed_in(stems: Collection[str]) -> str:
     return f"Not handed in: {', '.join(f'{stem}.ipynb' for stem in stems)}."
 
 
+def reasons_of(doubts: Iterable[Doubt]) -> list[str]:
+    return sorted({doubt.reason for doubt in doubts})
+
+
 class Doubts:
     """Those about one student's work, as things stand when this is made.
 
@@ -77,14 +81,8 @@ class Doubts:
         pieces = receipt.of_each_notebook if receipt else []
         self.work = " ".join(sorted(map(attempts.identity, pieces)))
 
-    def reasons(self, waived: Collection[str] = ()) -> list[str]:
-        """Those of the open doubts that concern more than the `waived` cells."""
-        reasons = {
-            doubt.reason
-            for doubt in self.open()
-            if not doubt.cells or any(cell not in waived for cell in doubt.cells)
-        }
-        return sorted(reasons)
+    def reasons(self) -> list[str]:
+        return reasons_of(self.open())
 
     def for_partners(self, is_after_due: bool) -> list[Doubt]:
         """The open ones that hold a shared mark, though it is for a partner's work.
@@ -126,12 +124,9 @@ class Doubts:
         }
         return frozenset(subjects | timeless)
 
-    def note_listed(self, text: str, missing: Collection[str] = ()) -> None:
-        """Let `accept` cover what the instructor has been shown.
-
-        That is the doubts whose reasons are in the `text`, and the stems of `missing` notebooks.
-        """
-        listed = [doubt for doubt in self.open() if doubt.reason in text]
+    def note_listed(self, doubts: Iterable[Doubt], missing: Collection[str] = ()) -> None:
+        """Let `accept` cover what the instructor has been shown. `missing` has notebooks' stems."""
+        listed = list(doubts)
         if missing:
             listed += [doubt for stem, doubt in self.missing().items() if stem in missing]
         for doubt in listed:

@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from functools import cached_property
 from itertools import permutations
+from math import inf
 
 from nbgrader.api import Gradebook
 
@@ -33,6 +34,10 @@ class _Download(Dated):
     def late(self) -> list[int]:
         """The numbers of the files that it flags."""
         return [_number(key) for key, is_late in self.flags.items() if is_late]
+
+    @property
+    def unflagged(self) -> set[int]:
+        return set(map(_number, self.flags)).difference(self.late)
 
     @property
     def students(self) -> set[str]:
@@ -68,6 +73,7 @@ class LateFlags:
 
     def __init__(self, gradebook: Gradebook, name: str) -> None:
         self._downloads = downloads = _read(gradebook, name)
+        self._kept = records.read(gradebook, Kind.KEPT_DESPITE_FLAGS, name) or {}
         self._on_time: set[str] = set()
         self._after_late_work: set[str] = set()
         for download in (each for each in downloads if each.is_confirmed or each.late):
@@ -97,19 +103,38 @@ class LateFlags:
         return sorted(_number(key) for key in self._on_time if _student(key) == sender.id)
 
     def moves_of_due_date(self, due: datetime | None) -> list[str]:
-        """Names each download that took back most flags, unless the course's date has moved too."""
-        return [name for name, then in self._moves if then in (str(due), str(None), "")]
+        """Names each download that took back most flags, unless the `due` date was kept since."""
+        return [name for name, _ in self._moves_from(due) if name not in self.overruled(due)]
+
+    def overruled(self, due: datetime | None) -> list[str | int]:
+        """The moves despite which the `due` date was kept, and the files that they unflagged."""
+        return list(self._kept.get(str(due), []))
+
+    def to_overrule(self, due: datetime | None) -> list[str | int]:
+        """The same, if it were kept now. No move explains a file that came after a flagged one."""
+        if not (moves := self._moves_from(due)):
+            return []
+        moved = [after for _, after in moves]
+        numbers = {n for each in moved for n in each.unflagged if n < min(each.late, default=inf)}
+        for each in self._downloads:
+            if each not in moved and any(map(each.is_before, moved)):
+                numbers -= each.unflagged
+        return [*sorted({name for name, _ in moves}), *sorted(numbers)]
+
+    def _moves_from(self, due: datetime | None) -> list[tuple[str, _Download]]:
+        """Those that the course's date has not followed."""
+        return [(name, at) for name, at, then in self._moves if then in (str(due), str(None), "")]
 
     @cached_property
-    def _moves(self) -> list[tuple[str, str]]:
-        """Each such download, and the course's due date when the flags were collected."""
+    def _moves(self) -> list[tuple[str, _Download, str]]:
+        """Each one's name and download, and the course's due date when the flags were collected."""
         found = []
         for before, after in permutations(self._downloads, 2):
             if before.is_before(after) and after.follows(before):
                 flagged = {key for key in after.flags if before.flags.get(key)}
                 lost = {_student(key) for key in flagged if not after.flags[key]}
                 if len(lost) > 1 and 2 * len(lost) > len(set(map(_student, flagged))):
-                    found.append((" ".join(sorted(lost)), before.due))
+                    found.append((" ".join(sorted(lost)), after, before.due))
         return found
 
     def came_after(self, number: int, due: datetime) -> datetime:

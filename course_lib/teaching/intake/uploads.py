@@ -1,6 +1,6 @@
 """How all of a student's uploads stand to the work that was collected. Nothing here writes."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import reduce
 from itertools import permutations
@@ -26,6 +26,9 @@ class Doubt:
     reason: str
     cells: tuple[str, ...] = ()  # the marks in doubt, if not all are
     later: tuple[Download, Arrival] | None = None  # an upload that may be meant as the work
+
+    def holds_despite(self, waived: Collection[str]) -> bool:
+        return not self.cells or any(cell not in waived for cell in self.cells)
 
 
 class Versions:

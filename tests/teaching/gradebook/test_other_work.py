@@ -123,6 +123,16 @@ def test_partners_have_the_same_answers_only_with_the_same_scans(marked):
     assert outcome(marked, "2") == "9"
 
 
+@pytest.mark.parametrize("is_graded_since", [False, True])
+def test_one_accept_covers_a_partners_scan(quiz, is_graded_since):
+    quiz.collect({"ann_1_1_quiz.ipynb": quiz.attempt(written=""), "bob_2_2_scan.pdf": b"scan"})
+    quiz.run("partners 1 2")
+    for command in ["grade quiz", "partners --set quiz --use 1"][:: -1 if is_graded_since else 1]:
+        said = quiz.run(command)
+    assert "`course accept quiz 1`" in said
+    assert "Not accepted" not in quiz.run("accept quiz 1")
+
+
 def test_feedback_names_the_scan_that_a_mark_is_for(quiz):
     quiz.collect({"ann_1_1_proof.pdf": b"%PDF", "ann_1_2_quiz.ipynb": quiz.attempt(written="")})
     quiz.run("grade quiz"), quiz.mark(5), quiz.run("feedback quiz")

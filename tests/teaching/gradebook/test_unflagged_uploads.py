@@ -12,6 +12,7 @@ from support import zipped
 
 from course_lib.teaching.gradebook.extending import deny_extension, grant_extension
 from course_lib.teaching.gradebook.lateness import Deadline
+from course_lib.teaching.gradebook.lms_due_dates import keep_due_date
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.terms import set_terms
 from course_lib.teaching.intake.collect import collect
@@ -114,3 +115,17 @@ def test_when_most_flags_vanish_the_rest_wait_for_the_due_date(term):
     with open_gradebook(term.course) as gradebook:
         set_terms(gradebook, "quiz", datetime(2025, 1, 22, 12, tzinfo=UTC), 10)
     assert penalty(term) == 0.8
+
+
+def test_keeping_the_due_date_settles_vanished_flags_for_the_class(term):
+    late = [CY, "di_LATE_4_22", "ed_LATE_5_23", "bob_LATE_2_24", "flo_LATE_6_25"]
+    download(term, 25, ANN, *late)
+    for student, day in [("3", 21), ("2", 24), ("6", 24)]:
+        change(term, enter_time, student, january(day))
+    download(term, 26, ANN, "cy_3_21", "di_4_22", "ed_5_23", "bob_LATE_2_24", "flo_6_25")
+    assert "`course release quiz --keep-due-date`" in penalty(term)
+    with open_gradebook(term.course) as gradebook:
+        keep_due_date(gradebook, "quiz")
+    assert [penalty(term, student) for student in "132"] == [0, 0.4, 1.6]
+    assert "`course handed-in quiz 4 TIME`" in penalty(term, "4")
+    assert "gives more time" in penalty(term, "6")  # it came after a file that is still flagged

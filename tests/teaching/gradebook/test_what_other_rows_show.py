@@ -215,3 +215,27 @@ def test_a_partners_uncollected_work_stands_in_the_way_of_a_0(term, monkeypatch)
     assert not why_not_zero()
     term.run("partners 'Cy Fox' 'Ed Poe'")
     assert "work that was not collected" in why_not_zero()
+
+
+def test_a_partner_who_handed_nothing_in_can_be_denied_an_extension(term):
+    collect(term, ROWS | {13: ["No submission" + EXTENDED, "-"]}, day=26), join(term, 13)
+    assert outcome(term) == "4"
+    for option, expected in [("--none", "3.6"), ("--days 0", "4")]:
+        term.run(f"extend quiz 'Cy Fox' {option}")
+        assert outcome(term) == expected
+
+
+def test_grade_lists_what_a_partners_row_shows_with_a_command_that_settles_it(term):
+    collect(term, ROWS | {13: ["Draft (not submitted)", LATE]}, day=26), join(term, 13)
+    assert f"`course accept quiz {ANN}`" in term.run("grade quiz")
+    assert "Not accepted" not in term.run(f"accept quiz {ANN}")
+    assert outcome(term) == "3.6"
+
+
+def test_a_longer_extension_in_the_lms_does_not_silently_replace_one_entered_ahead(term):
+    deny(term, "Cy Fox")
+    collect(term, ROWS | {13: [SUBMITTED + EXTENDED, LATE]}, day=26, senders=(11, 12, 13))
+    term.run("grade quiz")
+    assert "longer than was entered" in str(term.total("Cy-Fox-13"))
+    deny(term, "Cy-Fox-13")
+    assert term.total("Cy-Fox-13") == 3.6
