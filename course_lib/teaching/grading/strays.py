@@ -24,9 +24,10 @@ def show_in_blanks(draft: Draft) -> None:
     """Quote the student's stray cells in each such blank, which then awaits a marker."""
     matching, all_strays = draft.matching, _strays(draft)
     for name, blank in matching.ours.items():
-        if not is_marked_by_hand(blank) or name in draft.texts or not _was_asked(draft, name):
+        if not is_marked_by_hand(blank) or name in draft.texts:
             continue
-        candidates = sorted({*all_strays, *_in_removed_cells_below(draft, name)})
+        nearer = [*_in_removed_cells_below(draft, name), *_naming_its_problem(draft, blank)]
+        candidates = sorted({*all_strays, *nearer})
         strays = [i for i in candidates if blank.cell_type == "code" or _has_words(draft, i)]
         if not strays:
             continue
@@ -88,6 +89,19 @@ def _in_removed_cells_below(draft: Draft, answer: str) -> Iterator[int]:
             yield i
 
 
+def _naming_its_problem(draft: Draft, blank: NotebookNode) -> list[int]:
+    """Their other written answers that say "Problem 7" or "Q7", if that is the blank's number."""
+    if not (number := re.search(r"\d+", blank.metadata.get("heading", ""))):
+        return []
+    mention = re.compile(rf"(?im)(\b(problem|question|exercise|task|q) ?|^#+ +){number[0]}\b")
+    matching = draft.matching
+    written = (
+        n for n, c in matching.ours.items() if notebooks.is_answer(c) and c.cell_type != "code"
+    )
+    versions = (i for name in written for i in matching.versions(name))
+    return [i for i in versions if mention.search(matching.addition(i))]
+
+
 def _has_words(draft: Draft, i: int) -> bool:
     """Whether the student's cell `i` may hold a written answer. Bare code cannot."""
     source = draft.matching.addition(i)
@@ -98,10 +112,3 @@ def _has_words(draft: Draft, i: int) -> bool:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return True
     return False
-
-
-def _was_asked(draft: Draft, answer: str) -> bool:
-    """If they have neither the blank nor the cell above it, it may have been added since."""
-    names = list(draft.matching.ours)
-    place = names.index(answer)
-    return any(map(draft.matching.versions, names[max(place - 1, 0) : place + 1]))

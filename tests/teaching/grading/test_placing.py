@@ -123,3 +123,27 @@ def test_work_far_from_its_question_is_no_final_zero(is_code, mine, place):
     work.cells.insert(place + (place > 2), mine("because so"))
     assert awaits_a_marker(work, form)
     assert "because" in notebooks.text_of(cell_of(rebuild(work, form), "why"))
+
+
+def two_written_problems():
+    cells = [text("## Problem 1\nHow?"), written("how", 1), text("## Problem 2\nWhy?")]
+    return form_of([text("# Set"), text("Answer both."), *cells, written("why", 3)])
+
+
+@pytest.mark.parametrize("has_labels", [False, True])
+def test_work_in_place_of_its_question_and_blank_reaches_its_marker(has_labels):
+    work = from_dict(form := two_written_problems())
+    work.cells[3].source = "Like so."
+    work.cells[4:] = [text("because")]
+    if not has_labels:
+        work.cells = [text(cell.source) for cell in work.cells]
+    assert "because" in notebooks.text_of(cell_of(rebuild(work, form), "why"))
+
+
+@pytest.mark.parametrize(
+    ("label", "is_shown"), [("## Problem 2", True), ("Q2:", True), ("Problem 21", False)]
+)
+def test_work_under_its_number_in_another_answer_is_no_final_zero(label, is_shown):
+    work = from_dict(form := two_written_problems())
+    work.cells[3].source = f"Like so, in 2 steps.\n\n{label}\nbecause"
+    assert awaits_a_marker(work, form) == is_shown
