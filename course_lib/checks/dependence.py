@@ -1,7 +1,8 @@
 """Signs that draws are not independent, whatever their distribution.
 
 Independent draws may come sorted or grouped, so neighbours that are merely close prove nothing.
-Each sign here rests on values that are exactly equal.
+The first two signs rest on values that are exactly equal, and allow any such order. The other two
+are for draws in the order in which they were made.
 """
 
 import numpy as np
@@ -13,6 +14,7 @@ from course_lib.checks.cells import Array
 _RUN = 30  # so many different draws never recur in order by chance, even in antithetic pairs
 _FEWEST_STAYS, _LEAST_SHARE_OF_STAYS = 30, 0.1
 _NEAR = 0.02  # as a share of the draws that lie between two values
+_STANDARD_ERRORS = 6.5
 
 
 def repeats_a_run(draws: Array) -> bool:
@@ -39,6 +41,45 @@ def often_stays(draws: Array) -> bool:
     if stays < max(_FEWEST_STAYS, _LEAST_SHARE_OF_STAYS * len(starts)):
         return False
     return not any(map(_is_roughly_sorted, draws[starts].reshape(len(starts), -1).T))
+
+
+def follows_the_last(draws: Array) -> bool:
+    """Whether a draw's rank, or its distance from the middle rank, goes with that of the last.
+
+    A slice sampler shows only in the second. In a random order, each correlation is nearly
+    Gaussian with variance 1 / n, whatever the distribution.
+    """
+    for column in draws.reshape(len(draws), -1).T:
+        ranks = _ranks(column)
+        for values in (ranks, _ranks(abs(ranks))):
+            if (
+                abs(values[1:] @ values[:-1]) * len(draws) ** 0.5
+                > _STANDARD_ERRORS * values @ values
+            ):
+                return True
+    return False
+
+
+def repeats_pairs(draws: Array) -> bool:
+    """Whether the same two draws come in succession far more often than in a random order.
+
+    After reseeding they do, even if each batch keeps other proposals, so that no long run recurs.
+    """
+    labels = _labels(draws)
+    by_chance = (_equal_pairs(labels) / len(labels)) ** 2 * 2
+    return _equal_pairs(labels[:-1] * len(labels) + labels[1:]) > 2 * by_chance + _RUN
+
+
+def _equal_pairs(labels: NDArray[np.intp]) -> int:
+    counts = np.unique(labels, return_counts=True)[1]
+    return int(counts @ (counts - 1)) // 2
+
+
+def _ranks(values: Array) -> Array:
+    """Their mean is 0, and equal values share one."""
+    ordered = np.sort(values)
+    below, up_to = np.searchsorted(ordered, values), np.searchsorted(ordered, values, "right")
+    return (below + up_to - len(values)) / 2
 
 
 def _labels(draws: Array) -> NDArray[np.intp]:

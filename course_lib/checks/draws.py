@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from course_lib.checks.dependence import often_stays, repeats_a_run
+from course_lib.checks.dependence import follows_the_last, often_stays, repeats_a_run, repeats_pairs
 from course_lib.checks.quantities import Array, Fault, Feature
 from course_lib.checks.targets import Target
 
@@ -68,6 +68,9 @@ class Draws(RandomResult):
     n : int
     effective : float, optional
         How many independent draws they are worth, if fewer than `n`, as after resampling.
+    strict : bool
+        Whether there must be exactly `n`, in the order in which they were drawn. Only then can a
+        chain that always moves be told from grouped draws. It needs a continuous target.
 
     Examples
     --------
@@ -79,8 +82,13 @@ class Draws(RandomResult):
     'The distribution of your draws is off, by more than chance can explain.'
     """
 
-    def __init__(self, target: Any, n: int, *, effective: float | None = None) -> None:
+    def __init__(
+        self, target: Any, n: int, *, effective: float | None = None, strict: bool = False
+    ) -> None:
         self._target, self._n, self._effective = Target.of(target), n, effective
+        self._strict = strict
+        if strict and (effective or not any(f.is_continuous for f in self._target.features)):
+            raise ValueError("strict needs a continuous target, and no effective")
         if not _FEWEST_EFFECTIVE <= (n if effective is None else effective) <= n:
             raise ValueError(f"n and effective must be at least {_FEWEST_EFFECTIVE}, and n no less")
 
@@ -123,6 +131,16 @@ class Draws(RandomResult):
                 "Many of your draws repeat the one before, so they are not independent. Do you "
                 "record the last value again when a proposal is rejected, as a Markov chain does?"
             )
+        if self._strict and follows_the_last(draws):
+            raise _Wrong(
+                "Each of your draws depends on the one before. Do you start from the last value, "
+                "as a Markov chain does, or put the draws in another order?"
+            )
+        if self._strict and repeats_pairs(draws):
+            raise _Wrong(
+                "Many of your draws come again in the same order, so they are not independent. Do "
+                "you set a seed inside a loop, or use the same random numbers twice?"
+            )
 
     def _independent(self, draws: Array, weights: Array | None) -> Iterator[_Summary]:
         # An antithetic pair may be worth no more than one draw.
@@ -139,6 +157,8 @@ class Draws(RandomResult):
             raise _Wrong("The draws have the wrong shape. Each should be one row.", shape)
         if len(draws) < self._n:
             raise _Wrong(self._too_few(), f"There are {len(draws):,}.")
+        if self._strict and len(draws) > self._n:
+            raise _Wrong("There are more draws than the question asks for.", shape)
         if (draws == draws[0]).all():
             raise _Wrong("All your draws are the same.")
         return draws

@@ -105,6 +105,35 @@ def test_draws_on_a_grid_pass_in_every_orderly_arrangement(decimals, rng):
         assert hint(Draws(GAUSSIAN, 3000), right.round(decimals)) == "passes"
 
 
+@pytest.mark.parametrize("decimals", [1, 2, 3, 15])
+def test_strict_draws_pass_in_the_order_drawn_and_no_other(decimals, rng):
+    expected, x = Draws(stats.norm(0, 5), 3000, strict=True), rng.normal(0, 5, 3000).round(decimals)
+    assert hint(expected, x) == "passes"
+    assert "more draws" in hint(expected, np.r_[x, 0])
+    assert "depends on the one before" in hint(expected, np.sort(x))
+
+
+def test_a_chain_that_always_moves_fails_if_strict(rng):
+    z = rng.normal(size=3001)
+    chain = (z[1:] + 0.3 * z[:-1]) / 1.09**0.5
+    with_fresh_signs = rng.choice([-1, 1], 3000) * abs(z[1:] + z[:-1]) / 2**0.5
+    for x in (chain, with_fresh_signs):
+        assert hint(Draws(GAUSSIAN, 3000), x) == "passes"
+        assert "depends on the one before" in hint(Draws(GAUSSIAN, 3000, strict=True), x)
+
+
+def test_batches_that_keep_some_of_the_same_proposals_fail_if_strict(rng):
+    proposals = rng.normal(size=4000)
+    x = np.concatenate([proposals[:m][rng.random(m) < 0.5] for m in (4000, 2000, 1000)])[:3000]
+    assert hint(Draws(GAUSSIAN, 3000), x) == "passes"
+    assert "in the same order" in hint(Draws(GAUSSIAN, 3000, strict=True), x)
+
+
+def test_strict_needs_a_continuous_target():
+    with pytest.raises(ValueError, match="continuous"):
+        Draws(stats.bernoulli(0.5), 3000, strict=True)
+
+
 def test_whole_numbers_may_be_grouped_by_value_in_any_order(rng):
     x = np.repeat(rng.permutation(200), rng.multinomial(3000, [1 / 200] * 200))
     uniform = stats.randint(0, 200)
