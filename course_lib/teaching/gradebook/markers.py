@@ -78,7 +78,7 @@ class Marking:
         version = f"{FORMGRADER} {score:g} after {len(self.seen)}"
         given = Assessment(FORMGRADER, score, "", None, "", [version], basis.question)
         for earlier in self.assessments:
-            if earlier.ticked and earlier.score == self.score == score:
+            if earlier.ticked is not None and earlier.score == self.score == score:
                 given = replace(
                     given,
                     ticked=earlier.ticked,

@@ -45,10 +45,10 @@ class Reweighed:
             given = markings[key].assessments
             if any(rival(each, self._weights[key], self._sent) for each in given):
                 found[key] = (
-                    f"The ticks for {key!r} earn another mark by the changed rubric; "
+                    f"The ticks for {key!r} may earn another mark by the changed rubric; "
                     f"run `course mark {self._name}`."
                 )
-            elif key in self._unread and any(each.ticked for each in given):
+            elif key in self._unread and any(each.ticked is not None for each in given):
                 found[key] = (
                     f"{key!r} was marked by a rubric that has changed, and {NOT_UNDERSTOOD}. "
                     "Mend the table, or remove it to let the marks stand."
@@ -69,38 +69,41 @@ def with_reweighed(marking: Marking, now: Weights, sent: RubricsSent) -> Marking
 
 
 def rival(given: Assessment, now: Weights, sent: RubricsSent) -> Assessment | None:
-    """What the ticks earn `now`, with the marker's adjustment, if that is another mark."""
-    if given.score is None or not given.ticked or not now:
+    """What the ticks earn `now`, with the marker's adjustment, if that is another mark.
+
+    Nobody has assessed a new item, so the mark must hold whether it is met or not.
+    """
+    if given.score is None or (ticked := given.ticked) is None or not now:
         return None
-    if last := sent.get(given.settled_by or given.rubric):
-        then = sent.get(given.rubric, last)
-        change = _earned(given.ticked, then, now) - _earned(given.ticked, then, last)
-    else:  # the gradebook is older than the page, so only the ticks' positions are known
-        change = _earned(given.ticked, now, now) - given.score
-    if not round(change, 6):
-        return None
-    score = round(min(max(given.score + change, 0), sum(marks for _, marks in now)), 6)
-    if score == round(given.score, 6):
-        return None
-    marker = f"the changed rubric, on {given.marker}'s ticks,"
-    version = f"{_REWEIGHED} {given.history[-1]}"
-    return Assessment(marker, score, "", None, "", [version], given.question)
+    for meets_new, proviso in [(False, ""), (True, " and with its new items met")]:
+        if last := sent.get(given.settled_by or given.rubric):
+            then = sent.get(given.rubric, last)
+            change = _earned(ticked, then, now, meets_new) - _earned(ticked, then, last, meets_new)
+        else:  # the gradebook is older than the page, so only the ticks' positions are known
+            change = _earned(ticked, now, now, meets_new) - given.score if ticked else 0
+        score = round(min(max(given.score + change, 0), sum(marks for _, marks in now)), 6)
+        if round(change, 6) and score != round(given.score, 6):
+            marker = f"the changed rubric, on {given.marker}'s ticks{proviso},"
+            version = f"{_REWEIGHED} {given.history[-1]}"
+            return Assessment(marker, score, "", None, "", [version], given.question)
+    return None
 
 
 def with_unseen_ticks(
     new: Assessment, earlier: Iterable[Assessment], sent: RubricsSent
 ) -> Assessment:
-    """A page shows no ticks of another rubric. Their mark, old or reweighed, rests on them."""
-    if new.ticked is None:
-        for old in (each for each in earlier if each.ticked and each.rubric != new.rubric):
-            reweighed = rival(old, sent.get(new.rubric, []), sent) or old
-            if new.score in (old.score, reweighed.score):
-                return replace(new, ticked=old.ticked, rubric=old.rubric, settled_by=new.rubric)
+    """A page shows no ticks of another rubric. A mark that is made from theirs rests on them."""
+    unseen = [each for each in earlier if each.ticked is not None and each.rubric != new.rubric]
+    now = sent.get(new.rubric, [])
+    kept = [old for old in unseen if new.score in (old.score, (rival(old, now, sent) or old).score)]
+    adjusted = [old for old in unseen if old.history[-1] in new.history]
+    if new.ticked is None and (old := next(iter(kept + adjusted), None)):
+        return replace(new, ticked=old.ticked, rubric=old.rubric, settled_by=new.rubric)
     return new
 
 
-def _earned(ticked: Sequence[int], then: Weights, now: Weights) -> float:
-    """An item is known by its text. One that is gone earns only what now stands in its place."""
+def _earned(ticked: Sequence[int], then: Weights, now: Weights, meets_new: bool) -> float:
+    """An item is known by its text, or else by its place. Any other is new."""
     new, earned = dict(enumerate(now)), 0.0
     gone: list[list[bool]] = [[]]  # whether each was ticked, for each gap between items that stay
     for place, (text, _) in enumerate(then):
@@ -119,6 +122,6 @@ def _earned(ticked: Sequence[int], then: Weights, now: Weights) -> float:
     for met, marks in zip(gone, come, strict=True):
         if len(met) == len(marks):  # reworded
             earned += sum(compress(marks, met))
-        elif met and all(met):  # split or merged
+        elif meets_new:
             earned += sum(marks)
     return earned

@@ -22,8 +22,10 @@ REWEIGHED = RUBRIC.replace("sign | 3", "sign | 1").replace("2½", "4½")
         (dict(a=4, b=2), [1, 2], 2),
         (dict(a=3, b=3), [0, 1, 2], 6),
         (dict(a=2, bc=4), [1], 0),  # merged
-        (dict(a=2, bc=4), [1, 2], 4),
-        (dict(a=2, b=2, c1=1, c2=1), [2], 2),  # split
+        (dict(a=2, bc=4), [1, 2], 0),
+        (dict(A=1, new=1, b=2, c=2), [0], 0),  # split, or reworded with another beside it
+        (dict(a=2, b=2, c=1, new=1), [0], 3),  # nobody has looked for the new item
+        (dict(a=2, b=2, c=1, new=1), [], 1),
         (dict(A=1, B=2, C=3), [0, 1], 3),  # reworded
         (dict(b=2, c=2, d=2), [0], 0),  # removed, and another added elsewhere
         (dict(a=1, b=2, c=2, d=1), [0, 1, 2], 5),  # added
@@ -43,6 +45,15 @@ def test_a_mark_that_was_settled_after_one_change_is_held_by_the_next(chosen, th
     settled = with_unseen_ticks(Assessment("Bob", chosen, "", None, "1", ["1", "2"]), [given], sent)
     assert not rival(settled, sent["1"], sent)
     assert rival(settled, sent["2"], sent).score == then_earns
+
+
+def test_a_mark_that_is_adjusted_under_a_reworded_rubric_still_rests_on_its_ticks():
+    sent = {"first": [("a", 3), ("b", 3)], "reworded": [("A", 3), ("b", 3)]}
+    given = Assessment("Ann", 3, "", [0], "first", ["1"])
+    half_more = Assessment("Ann", 3.5, "", None, "reworded", ["1", "2"])
+    adjusted = with_unseen_ticks(half_more, [given], sent)
+    assert not rival(adjusted, sent["reworded"], sent)
+    assert rival(adjusted, [("A", 1), ("b", 5)], sent).score == 1.5
 
 
 def test_ticks_and_keys_follow_a_cell_to_another_notebook(team):
