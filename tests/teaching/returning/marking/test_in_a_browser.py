@@ -211,7 +211,9 @@ def test_one_key_keeps_a_mark_when_only_other_cells_changed(team, open_page):
     assert team.ticks("51004") == {"written": ([True, False, True], 0)}
 
 
-def test_a_comment_does_not_pass_old_ticks_off_as_a_mark_by_the_new_rubric(team, open_page):
+def test_a_comment_or_a_half_mark_does_not_pass_old_ticks_off_as_a_mark_by_the_new_rubric(
+    team, open_page
+):
     page = open_page()
     student = student_on(page)
     press(page, "1")
@@ -220,6 +222,27 @@ def test_a_comment_does_not_pass_old_ticks_off_as_a_mark_by_the_new_rubric(team,
     page.reload()
     if student_on(page) != student:
         press(page, "ArrowLeft")
-    press(page, "c", *"Good", "Escape")
+    press(page, "c", *"Good", "Escape", "+")
     said = team.take(saved(page, team.root / "Ann.json"), status=1)
-    assert "Ann gives 3, the changed rubric, on Ann's ticks, gives 1." in said
+    assert "Ann gives 3.5, the changed rubric, on Ann's ticks, gives 1.5." in said
+
+
+def test_only_an_action_on_the_mark_overrules_someone_elses(team, open_page):
+    page = open_page()
+    student = student_on(page)
+    press(page, "1", "c", *"Wy?", "Escape")
+    team.mark(5, student=student), team.run("mark quiz --all")
+    page.reload()
+    press(page, "ArrowRight", "r")
+    page.click("#reusable >> text=Reword")
+    page.fill("#wording", "Why?")
+    page.click("#reword-all")
+    page.focus("#answer")
+    saved(page, team.root / "Ann.json")
+    press(page, "u", "ArrowLeft")
+    assert "formgrader gives 5, Ann gives 3" in team.take(
+        saved(page, team.root / "a.json"), status=1
+    )
+    press(page, "+")
+    team.take(saved(page, team.root / "b.json"))
+    assert team.stored(student)[0] == 3.5

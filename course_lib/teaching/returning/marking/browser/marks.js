@@ -1,6 +1,7 @@
 // The rules for a mark.
 "use strict";
 
+const DISPUTED = "disputed"; // see answers.py
 const latest = (history) => history[history.length - 1];
 const rounded = (number) => Math.round(number * 1e6) / 1e6;
 
@@ -74,15 +75,21 @@ class Mark {
     return score >= 0 && score <= this.part.points;
   }
 
-  /** Every change is a new version. Those that were saved in a file stay in the history. */
-  change(changes) {
+  /**
+   * Every change is a new version. Those that were saved in a file stay in the history.
+   *
+   * The gradebook's versions join it, and so are overruled, only if the marker starts from them or
+   * `isMarking`: acts on the mark itself, which they can do only with the answer on the screen.
+   */
+  change(changes, isMarking = "score" in changes) {
     const own = this.#own;
     rememberChange(this, this.#wayBack());
-    // A comment or a flag leaves the ticks with the rubric that they were given under.
-    const before = own && !("score" in changes) ? own : { ...this.value, rubric: this.part.rubric };
+    // Until they are replaced, ticks stay with the rubric that they were given under.
+    const before = own && !("ticked" in changes) ? own : { ...this.value, rubric: this.part.rubric };
     const { score, ticked, comment, flagged, unflagged, note, rubric } = { ...before, ...changes };
     const earlier = own ? own.history.slice(0, own.saved ? undefined : -1) : [];
-    const history = [...new Set([...this.state.start.history, ...earlier]), newVersion()];
+    const inView = [...this.state.start.history, ...earlier.filter((version) => version !== DISPUTED)];
+    const history = [...new Set(isMarking || !own ? inView : earlier), newVersion()];
     const part = this.part.id;
     const commented = own?.comment ? own.commented : Date.now();
     const entry = { score, ticked, comment, flagged, unflagged, note, rubric, history, part, commented };
@@ -96,7 +103,7 @@ class Mark {
     const [entry, value, saves] = [storedMarks.get(key), this.#own ?? this.value, settings.get("saves")];
     return () => {
       if (settings.get("saves") === saves) storedMarks.set(key, entry);
-      else this.change({ note: "", ...value, unflagged: value.unflagged || this.value.flagged });
+      else this.change({ note: "", ...value, unflagged: value.unflagged || this.value.flagged }, false);
     };
   }
 
