@@ -20,8 +20,7 @@ from course_lib.teaching.gradebook.markers import disputed_cells
 from course_lib.teaching.gradebook.marks import key_of
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.gradebook.refused_marks import refused_marks
-from course_lib.teaching.gradebook.removed_marks import put_by, read_removed, taken_back
+from course_lib.teaching.gradebook.removed_marks import points_of, put_by, read_removed, taken_back
 from course_lib.teaching.gradebook.renaming import OF_MARKERS, rename, renamed
 from course_lib.teaching.nbgrader_internals import Resources
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key, split_key
@@ -102,9 +101,9 @@ def _remove_rows(gradebook: Gradebook, submitted: SubmittedNotebook, cells: list
     kept["cells"] |= {cell_key(whose[0], submitted.name, cell.name): True for cell in cells}
     in_dispute = disputed_cells(gradebook, *whose)
     grades = {key_of(grade): grade for grade in submitted.grades if grade.cell in cells}
-    unsettled = in_dispute | {each.cell for each in refused_marks(gradebook, *whose, grades)}
     for key, grade in grades.items():
-        if is_marked_by_hand(grade) or key in unsettled:
+        kept["beside"][key] = points_of(grading) if grading else {}
+        if is_marked_by_hand(grade) or key in in_dispute:
             # With no basis it will be held, as it must be if markers disagree on it.
             basis = grading.basis_of(grade) if grading and key not in in_dispute else None
             kept["marks"][key] = put_by(grade, basis, grading)

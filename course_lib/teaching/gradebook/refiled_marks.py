@@ -1,6 +1,7 @@
-"""Overrides and extra credit that were given to a student's work under another id."""
+"""Overrides, extra credit and unsettled marks that a student's work had under another id."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from nbgrader.api import Grade, Gradebook
@@ -11,6 +12,8 @@ from course_lib.teaching.gradebook.basis import Grading, read_grading
 from course_lib.teaching.gradebook.class_list import ClassList
 from course_lib.teaching.gradebook.lost_marks import Lost, entered
 from course_lib.teaching.gradebook.marks import is_exception, key_of, override_of
+from course_lib.teaching.gradebook.refused_marks import Refusal, never_entered
+from course_lib.teaching.gradebook.removed_marks import new_blanks
 from course_lib.teaching.intake.history import Download, History
 from course_lib.teaching.intake.submitted import submitted_digest
 
@@ -31,12 +34,31 @@ class RefiledMarks:
             has_the_credit = theirs.extra_credit in (None, 0, own.extra_credit)
             if score in (None, own.manual_score) and has_the_credit:
                 continue
-            is_here = file in grading.files and self._has_folder(student)
-            if is_here or other in self._aliases.of(student):
+            if self._has_come_to(student, grading, other, file):
                 given = entered(score, theirs.extra_credit)
                 what = f"{cell!r} was marked by hand with {given} when it was filed under {other}"
                 advice = "Enter that in formgrader, or to give it up"
                 yield Lost(f"{theirs.id} {given}", cell, what, advice, True)
+        for other, file, cell, refusal in self._unsettled:
+            if other != student and self._has_come_to(student, grading, other, file):
+                for lost in refusal.against(
+                    self._name, cell, grades, new_blanks(grades, grading, {})
+                ):
+                    if grades[lost.cell].manual_score is None:
+                        yield replace(lost, what=f"{lost.what} when it was filed under {other}")
+
+    def _has_come_to(self, student: str, grading: Grading, other: str, file: str) -> bool:
+        is_here = file in grading.files and self._has_folder(student)
+        return is_here or other in self._aliases.of(student)
+
+    @cached_property
+    def _unsettled(self) -> list[tuple[str, str, str, Refusal]]:
+        """Each after its student, the file that they no longer have, and its cell."""
+        return [
+            (student, refusal.basis.file, cell, refusal)
+            for student, cell, refusal in never_entered(self._gradebook, self._name)
+            if refusal.basis and self._has_left(student, refusal.basis.file)
+        ]
 
     @cached_property
     def _left_behind(self) -> list[tuple[str, str, Grade]]:
@@ -48,13 +70,16 @@ class RefiledMarks:
                 continue
             student = grade.assignment.student_id
             grading = read_grading(self._gradebook, self._name, student)
-            if not grading or not (basis := grading.basis_of(grade)):
-                continue
-            is_as_graded = submitted_digest(self._course, self._name, student) == grading.file
-            is_gone = not is_as_graded or basis.file not in grading.files
-            if is_gone and not self._is_an_earlier_attempt(student, basis.file):
+            basis = grading.basis_of(grade) if grading else None
+            if basis and self._has_left(student, basis.file):
                 found.append((student, basis.file, grade))
         return found
+
+    def _has_left(self, student: str, file: str) -> bool:
+        grading = read_grading(self._gradebook, self._name, student)
+        present = submitted_digest(self._course, self._name, student)
+        is_there = grading and present == grading.file and file in grading.files
+        return not is_there and not self._is_an_earlier_attempt(student, file)
 
     def _is_an_earlier_attempt(self, student: str, file: str) -> bool:
         """A file that they uploaded themselves was not misfiled, though a classmate may have it."""

@@ -17,6 +17,7 @@ from course_lib.teaching.gradebook.members import Member, filed_under
 from course_lib.teaching.gradebook.other_work import OtherWork
 from course_lib.teaching.gradebook.partners import Team, read_partners
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.gradebook.refused_marks import refused_marks
 from course_lib.teaching.gradebook.waivers import read_waivers
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.history import Download, History
@@ -89,7 +90,9 @@ class SharedWork:
         if len(same) < len(work) - 1:
             fault = "handed in work that differs, or is in doubt or not yet graded"
         elif any(given != marked[author] for given in marked.values()) or any(
-            disputed_cells(self._gradebook, self._name, other) for other in same
+            disputed_cells(self._gradebook, self._name, other)
+            or refused_marks(self._gradebook, self._name, other, self._grades(other))
+            for other in same
         ):
             fault = "handed in the same answers, which were given different marks"
         else:

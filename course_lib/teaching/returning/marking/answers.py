@@ -17,7 +17,8 @@ from course_lib.teaching.gradebook.refused_marks import refused_marks
 from course_lib.teaching.returning.marking.anonymity import Names
 from course_lib.teaching.sets.rubrics import Rubric
 
-DISPUTED = "disputed"  # in the history of what was entered on a page that showed a disagreement
+#: In a history, it follows the versions that the page showed as unsettled. `marks.js` has it too.
+DISPUTED = "disputed"
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,11 @@ class Answer:
         return self.rubric.key in self.standing.awaited
 
     @property
+    def is_unsettled(self) -> bool:
+        """Only a mark settles it, and no flag or comment."""
+        return self.marking.is_disputed or bool(self.refused)
+
+    @property
     def may_be_in_a_file(self) -> bool:
         """Whether it is an unmarked blank, and the student also sent a scan or the like."""
         return self.awaits_a_mark and bool(scans_beside_blank(self.grade, self.basis))
@@ -78,7 +84,7 @@ class Answer:
         versions = [*self.marking.seen, *(each.history[-1] for each in self.marking.assessments)]
         versions = [version for version in versions if version != DISPUTED]
         versions += [each.id for each in self.refused]
-        if self.marking.is_disputed:
+        if self.is_unsettled:
             versions.append(DISPUTED)
         if self.comment_text:
             versions.append(self.comment_version)

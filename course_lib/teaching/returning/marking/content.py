@@ -115,7 +115,7 @@ class Content:
         agreed = [
             _mark(each, answer) for each in marking.assessments if each.score == marking.score
         ]
-        is_open = marking.is_disputed or bool(answer.refused)
+        is_open = answer.is_unsettled
         start = dict(
             score=None if is_open else marking.score,  # or a flag would settle it
             ticked=agreed[-1]["ticked"] if agreed and not is_open else None,

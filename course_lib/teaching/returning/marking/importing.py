@@ -21,18 +21,19 @@ from course_lib.teaching.gradebook.markers import (
 )
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.outlines import keep_outline
-from course_lib.teaching.gradebook.refused_marks import keep_refused
+from course_lib.teaching.gradebook.refused_marks import TAG_LENGTH, Refusal, keep_refused
 from course_lib.teaching.gradebook.removed_marks import read_removed
 from course_lib.teaching.gradebook.reweighing import with_reweighed, with_unseen_ticks
 from course_lib.teaching.gradebook.standing import Standings
 from course_lib.teaching.listing import counted, listing
 from course_lib.teaching.returning.marking.answers import (
+    DISPUTED,
     Answer,
     answers_as_last_graded,
     disagreements,
 )
 from course_lib.teaching.returning.marking.keys import Keys, Sent
-from course_lib.teaching.returning.marking.merging import enter, merged, withdrawn
+from course_lib.teaching.returning.marking.merging import clears, enter, merged, withdrawn
 from course_lib.teaching.returning.marking.page import remove_page_of_disagreements, write_page
 from course_lib.teaching.returning.marking.returned import Returned, read_returned
 from course_lib.teaching.returning.marking.writing import page_of_disagreements
@@ -121,6 +122,7 @@ class _Importer:
         self._changed: dict[str, set[str]] = {}  # the cells with new assessments, by student
         self._given_on: dict[tuple[str, str], Basis] = {}  # by student and cell
         self._refused: list[tuple[Sent, Assessment, str]] = []  # each with the reason
+        self._unknown: list[Returned] = []  # for answers of which there is no record
         self._flagged: list[Sent] = []
 
     def read(self, path: Path) -> None:
@@ -135,6 +137,8 @@ class _Importer:
         for mark in marks:
             if sent := self._index.get(mark.key):
                 self._take(mark, sent)
+            else:
+                self._unknown.append(mark)
 
     def reweigh(self) -> None:
         """Marks from earlier imports too, so that the whole class is marked by one rubric."""
@@ -186,22 +190,37 @@ class _Importer:
                 self.told.known += 1
             else:
                 self.told.refused_marks.append((self._label(sent), reason))
-                self._keep(sent, given, reason)
+                answer = self.students.get(sent.student, {}).get(sent.cell)
+                self._keep(sent.student, sent.cell, answer, given, sent.basis, reason)
+        by_tag = {self.keys.tag_of(a): a for each in self.students.values() for a in each.values()}
+        for mark in self._unknown:
+            tag, reason = mark.key[:TAG_LENGTH], "it is for work that this gradebook never had."
+            self._keep("", tag, by_tag.get(tag), mark.assessment, None, reason)
         for sent in self._flagged:
             flags = raised_flags(self._gradebook, self._name, sent.student)
             self.told.flagged += [(self._label(sent), str(f)) for f in flags if f.cell == sent.cell]
 
-    def _keep(self, sent: Sent, given: Assessment, reason: str) -> None:
+    def _keep(
+        self,
+        student: str,
+        cell: str,
+        answer: Answer | None,
+        given: Assessment,
+        basis: Basis | None,
+        reason: str,
+    ) -> None:
         """So that no other mark becomes final in the place of one that was refused."""
-        whose = self._gradebook, self._name, sent.student
-        stored = read_markings(*whose).get(sent.cell)
-        if given.score is None or (stored and given.history[-1] in stored.seen):
-            return
-        if answer := self.students.get(sent.student, {}).get(sent.cell):
+        whose, version = (self._gradebook, self._name, student), given.history[-1]
+        marking = answer.marking if answer else read_markings(*whose).get(cell)
+        if answer:
             had = answer.grade.manual_score
         else:  # it may come back
-            had = read_removed(*whose)["marks"].get(sent.cell, {"entered": [None]})["entered"][0]
-        keep_refused(*whose, sent.cell, given, had, reason)
+            had = read_removed(*whose)["marks"].get(cell, {"entered": [None]})["entered"][0]
+        if marking and version in marking.seen:
+            return
+        if given.score is not None or (clears(marking, given) if marking else had is not None):
+            why = f"The import said: “{reason}”"
+            keep_refused(*whose, cell, Refusal(version, given.marker, given.score, had, why, basis))
 
     def _label(self, sent: Sent) -> str:
         standing = self._whose.get(sent.student)
@@ -302,8 +321,8 @@ def _check(mark: Returned, answer: Answer) -> None:
         raise CourseError(f"a mark must be from 0 to {answer.basis.points:g}")
     if score is not None or history[-1] in marking.seen:
         return
-    is_own = all(known.history[-1] in history for known in marking.assessments)
-    if marking.score is not None and is_own and not marking.is_disputed:
+    if marking.score is not None and not withdrawn(marking, mark.assessment).assessments:
         raise CourseError(f"had {marking.score:g} before, which no longer counts")
-    if mark.assessment.comment and not mark.flagged and marking.score is None:
+    has_no_mark = marking.score is None or DISPUTED in history
+    if mark.assessment.comment and not mark.flagged and has_no_mark:
         raise CourseError("has written a comment, which is entered only with a mark")

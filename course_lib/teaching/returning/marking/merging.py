@@ -27,12 +27,17 @@ def merged(marking: Marking, new: Assessment) -> Marking:
 
 def withdrawn(marking: Marking, cleared: Assessment) -> Marking:
     """A marker has cleared their mark. No version that they had seen counts, whenever it comes."""
-    if marking.is_disputed and DISPUTED in cleared.history:  # they only left it unsettled
-        return marking
     *earlier, _ = _in_view(marking, cleared.history)
+    if DISPUTED in earlier:  # what came before, they only left unsettled
+        earlier = earlier[earlier.index(DISPUTED) + 1 :]
     standing = [known for known in marking.assessments if known.history[-1] not in earlier]
     seen = list(dict.fromkeys([*marking.seen, *earlier]))
     return replace(marking, assessments=standing, seen=seen)
+
+
+def clears(marking: Marking, given: Assessment) -> bool:
+    """Whether it gives no mark in the place of one that stands."""
+    return given.score is None and withdrawn(marking, given).assessments != marking.assessments
 
 
 def _in_view(marking: Marking, history: list[str]) -> list[str]:

@@ -342,7 +342,7 @@ def test_an_unsettled_mark_for_a_blank_outlasts_the_renaming_of_its_cell(team, s
         if folder.name != "51005":
             shutil.rmtree(folder)
     team.run("grade quiz"), team.run("confirm quiz")
-    assert "never settled" in str(team.total("51005"))
+    assert "may have taken its place" in str(team.total("51005"))
     team.mark(3, "reason", "51005")
     assert team.total("51005") == 4 + 3
 
