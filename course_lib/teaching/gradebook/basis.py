@@ -12,6 +12,7 @@ from course_lib.teaching import times
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.marks import key_of
 from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.grading.marked_questions import is_same_question
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,9 @@ class Basis:
     shows_code: bool = field(default=False, compare=False)
     # The set's code and files that those were run with: see `grading.run_with`.
     run_with: list[str] = field(default_factory=list, compare=False)
+    # All the set's code that had run beside the student's by then, and their problem's output.
+    ran: str = field(default="", compare=False)
+    output: str = field(default="", compare=False)
     # The pictures and cells outside its problem to which the answer may point: see `own_cells`.
     beside: list[str] = field(default_factory=list, compare=False)
     # The other submitted notebooks, in which those may be.
@@ -116,7 +120,8 @@ class Basis:
         return ", with changes only in other cells" if self.own else ""
 
     def is_reworded(self, now: Self) -> bool:
-        return bool(self.question and now.question) and self.question != now.question
+        are_known = bool(self.question and now.question)
+        return are_known and not is_same_question(self.question, now.question)
 
     def had_another_model(self, now: Self) -> bool:
         return bool(self.model and now.model) and self.model != now.model
@@ -126,10 +131,14 @@ class Basis:
         is_read = bool(self.run_with) and (self.shows_code or now.shows_code)
         return is_read and not set(now.run_with) <= set(self.run_with)
 
+    def showed_otherwise(self, now: Self) -> bool:
+        """Whether the output has changed with the set's code. By itself, it may be random."""
+        return bool(self.ran) and self.ran != now.ran and self.output != now.output
+
     def is_still(self, now: Self, score: float | None = None) -> bool:
         """Whether neither the answer nor the problem has changed, so far as bears on `score`."""
         may_be_our_fault = not self.is_best(score) and (
-            self.ran_otherwise(now) or self.had_another_model(now)
+            self.ran_otherwise(now) or self.showed_otherwise(now) or self.had_another_model(now)
         )
         return not (self.change_to(now, score) or self.is_reworded(now) or may_be_our_fault)
 

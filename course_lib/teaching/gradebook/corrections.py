@@ -19,7 +19,7 @@ from course_lib.teaching.gradebook.marks import is_unmarked_blank
 from course_lib.teaching.gradebook.outlines import outline_of
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.grading.edition import are_alike
-from course_lib.teaching.grading.questions import questions_for_markers
+from course_lib.teaching.grading.marked_questions import questions_for_markers
 from course_lib.teaching.grading.run_with import run_with
 from course_lib.teaching.intake.contents import is_data
 from course_lib.teaching.sets.problem_set import ProblemSet, cell_key
@@ -38,8 +38,8 @@ class Corrections:
         if outline := outline_of(gradebook, name, problem_set):
             recorded = recorded_editions(gradebook, outline)
             for stem, edition in outline.editions().items():
-                for cell, model in edition.models.items():
-                    self._models[cell_key(name, stem, cell)] = model
+                for cell in edition.models:
+                    self._models[cell_key(name, stem, cell)] = edition.model(cell)
                 for cell, given in run_with(outline.forms[stem], outline.shared).items():
                     self._run_with[cell_key(name, stem, cell)] = given
                 questions = questions_for_markers(outline.forms[stem], outline.shared)
@@ -78,6 +78,8 @@ class Corrections:
             present = self._under_present_set(cell, now)
             if given_on.ran_otherwise(present):
                 changes.append("the given code or the set's files")
+            elif given_on.showed_otherwise(present):
+                changes.append("the code behind its output")
             if given_on.had_another_model(present):
                 changes.append("its model answer")
         return changes
@@ -123,7 +125,7 @@ class Corrections:
         )
 
     def is_for_another_question(self, cell: str, basis: Basis) -> bool:
-        return bool(basis.question) and basis.question != self._questions.get(cell, basis.question)
+        return basis.is_reworded(replace(basis, question=self._questions.get(cell, "")))
 
     def is_outdated(self, cell: str, basis: Basis) -> bool:
         """Whether the question or its model answer has changed since that grading."""
@@ -157,9 +159,8 @@ class Corrections:
             now = self._under_present_set(cell, now)
         outdated = dict(grading.outdated)
         if (old := outdated.get(cell)) and old.basis and old.still_is(grade):
-            basis = replace(
-                old.basis, question=now.question, run_with=now.run_with, model=now.model
-            )
+            basis = replace(old.basis, question=now.question, model=now.model)
+            basis = replace(basis, run_with=now.run_with, ran=now.ran, output=now.output)
             outdated[cell] = replace(old, basis=basis)
             if not old.basis.change_to(now, grade.manual_score):  # nothing else is in doubt
                 del outdated[cell]

@@ -5,15 +5,19 @@ from contextlib import suppress
 from dataclasses import replace
 
 from nbformat import NotebookNode
-from nbgrader.api import Assignment
+from nbgrader.api import Assignment, Gradebook
 
 from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook.basis import Basis
+from course_lib.teaching.gradebook.basis import Basis, read_grading, write_grading
+from course_lib.teaching.gradebook.editions import recorded_editions
+from course_lib.teaching.gradebook.former_finality import was_final
+from course_lib.teaching.grading import their_edition
 from course_lib.teaching.grading.bare_code import bare
-from course_lib.teaching.grading.questions import is_text, questions_for_markers
-from course_lib.teaching.grading.rebuild import blank_form
+from course_lib.teaching.grading.marked_questions import is_same_question, questions_for_markers
+from course_lib.teaching.grading.questions import is_text
+from course_lib.teaching.grading.rebuild import blank_form, rebuild
 from course_lib.teaching.grading.run_with import run_with
 from course_lib.teaching.sets.present_editions import present_editions
 from course_lib.teaching.sets.problem_set import ProblemSet
@@ -44,12 +48,13 @@ class FormerQuestions:
         former, stamped = questions_for_markers(form, self._edition.files), dict(cells)
         for cell in cells.keys() & self._questions.keys():
             question, edition = self._questions[cell], self._edition
-            is_edited = former.get(cell, question) not in (question, self._if_unedited.get(cell))
+            unedited = question, self._if_unedited.get(cell, "")
+            is_edited = not any(is_same_question(former.get(cell, question), q) for q in unedited)
             if is_edited and not cells[cell].is_test:
                 forms = self._set.forms | {self._name: form}
                 question = former[cell]
                 edition = present_editions(self._set, self._files, forms)[self._name]
-            asked, model = edition.digests(cell), edition.models.get(cell, "")
+            asked, model = edition.digests(cell), edition.model(cell)
             stamped[cell] = replace(cells[cell], question=question, asked=asked, model=model)
         if graded and self._had_our_code(graded):
             for cell in cells.keys() & self._run_with.keys():
@@ -71,6 +76,27 @@ class FormerQuestions:
                 yield NotebookNode(cell, source=self._kept.get(name, cell.source))
             else:
                 yield cell
+
+
+def note_other_editions(course: Course, gradebook: Gradebook, problem_set: ProblemSet) -> None:
+    """Unsay `asked` where unfinished work may be of another edition. Those must be on record."""
+    name = problem_set.name
+    if not (form := problem_set.forms.get(name)):
+        return
+    present = present_editions(problem_set, problem_set.files())[name]
+    recorded = recorded_editions(gradebook, problem_set)[name]
+    for student in course.students("submitted", name):
+        grading = read_grading(gradebook, name, student)
+        if not grading or was_final(course, gradebook, name, student):
+            continue
+        with suppress(CourseError):  # work that cannot be read is held as it is
+            submitted = notebooks.read_notebook(course.notebook("submitted", name, student))
+            their_edition.stamp(
+                rebuilt := rebuild(submitted, form), submitted, form, present, recorded
+            )
+            sure = {notebooks.grade_id(cell) for cell in rebuilt.cells if "asked" in cell.metadata}
+            cells = {c: b if c in sure else replace(b, asked="") for c, b in grading.cells.items()}
+            write_grading(gradebook, name, student, replace(grading, cells=cells))
 
 
 def _in_order_of(form: NotebookNode, graded: Sequence[NotebookNode]) -> list[NotebookNode]:

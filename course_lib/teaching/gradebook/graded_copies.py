@@ -12,6 +12,7 @@ from course_lib.teaching.gradebook import own_cells
 from course_lib.teaching.gradebook.basis import Basis
 from course_lib.teaching.grading import added, moved, pictures, solved
 from course_lib.teaching.grading.questions import indented_words
+from course_lib.teaching.grading.run_with import code_run
 from course_lib.teaching.grading.spans import problem_span
 from course_lib.teaching.sets.problem_set import cell_key
 
@@ -87,6 +88,8 @@ def bases(graded: NotebookNode, file: str, others: Sequence[NotebookNode] = ()) 
             displays=sum(_displays(cells[each]) for each in span if _is_students(cells[each])),
             shows_code=shows_code,
             run_with=cell.metadata.get("run_with", []),
+            ran=code_run(cells, span) if shows_code else "",
+            output=_digest(_output(cells[each] for each in span)) if shows_code else "",
             beside=sorted(beside),
             other_notebooks=sorted(filter(None, map(_handed_in, others))),
         )
@@ -119,6 +122,14 @@ def _how_far(cell: NotebookNode) -> list[object]:
     printed = "".join(map("".join, streams))  # nbgrader saves each as a list of lines
     words = [word for error in errors for word in error.split() if not re.search(r"[\d/]", word)]
     return [words, printed.count("\n"), _displays(cell)]
+
+
+def _output(cells: Iterable[NotebookNode]) -> list[object]:
+    """However its text is split into lines and outputs."""
+    outputs = [each for cell in cells for each in cell.get("outputs", [])]
+    printed = "".join("".join(each.text) for each in outputs if each.get("name") == "stdout")
+    data = (each.data[kind] for each in outputs for kind in sorted(each.get("data", {})))
+    return [printed, ["".join(map(str, each)) if isinstance(each, list) else each for each in data]]
 
 
 def _displays(cell: NotebookNode) -> int:

@@ -32,7 +32,7 @@ from course_lib.teaching.gradebook.doubtful_deadlines import DoubtfulDeadlines
 from course_lib.teaching.gradebook.editions import record_editions_of_format_1
 from course_lib.teaching.gradebook.former_files import note_former_files
 from course_lib.teaching.gradebook.former_finality import was_final
-from course_lib.teaching.gradebook.former_questions import FormerQuestions
+from course_lib.teaching.gradebook.former_questions import FormerQuestions, note_other_editions
 from course_lib.teaching.gradebook.graded_copies import bases
 from course_lib.teaching.gradebook.limits import present_limits
 from course_lib.teaching.gradebook.marks import Mark, grades_of, read_marks
@@ -79,7 +79,8 @@ def from_format_1(course: Course, gradebook: Gradebook, last_marked: float) -> N
             else:
                 _keep_in_doubt(course, gradebook, name, student)
         with suppress(CourseError):  # a set that is being edited must not stop the others
-            record_editions_of_format_1(course, gradebook, course.problem_set(name))
+            record_editions_of_format_1(course, gradebook, present := course.problem_set(name))
+            note_other_editions(course, gradebook, present)
         for student in students_of(course, gradebook, name):
             where = course, gradebook, name, student
             if late := note_former_files(*where, last_marked, was_final(*where)):

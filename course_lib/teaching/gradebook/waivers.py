@@ -15,7 +15,7 @@ from course_lib.teaching.gradebook.marks import Mark, Waiver
 from course_lib.teaching.gradebook.outlines import Outline, keep_outline
 from course_lib.teaching.gradebook.problems import find_problem, find_section, marked_cells
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.grading.questions import questions_for_markers
+from course_lib.teaching.grading.marked_questions import is_same_question, questions_for_markers
 from course_lib.teaching.notebooks import is_marked, points
 from course_lib.teaching.sets.problem_set import cell_key, split_key
 from course_lib.teaching.sets.sections import Section, sections
@@ -43,7 +43,7 @@ def changed_since_waived(gradebook: Gradebook, outline: Outline) -> set[str]:
         has_gained = any(worth[k] > then["worth"].get(_grade_id(k), 0) for k in counting)
         if (
             then.get("assignment") != assignment.id
-            or then["problem"] != problems.get(key)
+            or not is_same_question(then["problem"], problems.get(key, ""))
             or set(map(_grade_id, near)) - set(then["cells"])
             or (has_gained and worth[key] < then["points"])
         ):

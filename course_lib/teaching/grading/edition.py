@@ -9,6 +9,11 @@ from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading.bare_code import bare
+from course_lib.teaching.grading.marked_questions import (
+    is_same_question,
+    problem_places,
+    questions_for_markers,
+)
 from course_lib.teaching.grading.questions import (
     PICTURE,
     Asked,
@@ -17,10 +22,10 @@ from course_lib.teaching.grading.questions import (
     is_heading,
     is_text,
     pictures_shown,
-    questions_for_markers,
     visible_words,
     what_is_asked,
 )
+from course_lib.teaching.grading.run_with import tests_that_overwrite
 from course_lib.teaching.packed_checks import packed
 from course_lib.teaching.sets.numbered import headed_problems, problem_at, without_number
 from course_lib.teaching.sets.restating import lasting
@@ -33,8 +38,8 @@ class Edition:
     """One notebook, as it was at some time.
 
     Two editions set a problem alike if they agree on it in `problems`, or in `essentials`. So
-    hidden tests and model answers may be corrected, or prose, but the two together may make
-    another problem. Comments and docstrings count as prose.
+    what only staff see may be corrected, or prose, but the two together may make another
+    problem. Comments and docstrings count as prose.
     """
 
     texts: list[str]  # of its cells
@@ -105,34 +110,40 @@ class Edition:
 
         each = [digest_of(p for p in n.places if not notebooks.is_test(seen[p])) for n in numbered]
         given_code = {p: digest_of([p]) for p, c in enumerate(blank.cells) if _is_given_code(c)}
+        overwriting = {p: digest_of([p]) for p in tests_that_overwrite(blank.cells)}
         problems, essentials, pieces, above, worded = {}, {}, {}, {}, questions_for_markers(blank)
         within, kinds, models = {}, {}, models or {}
         for asked, places in what_bears_on_each(blank.cells):
             marked = blank.cells[asked.place]
             name = marked.metadata.nbgrader.grade_id
+            code, used = code_and_blank(blank.cells, asked, places), given_code
+            if not notebooks.is_test(marked):
+                its = problem_places(blank.cells, asked)
+                if any(seen[place].cell_type == "code" for place in its):
+                    used = given_code | overwriting
+                    code = sorted({*code, *(p for p in overwriting if p < asked.place)})
+                places = sorted({*places, *its, *code})
             problems[name] = digest_of(places)
             if own := problem_at(asked.place, numbered):
                 rest = (place for place in places if problem_at(place, numbered) in (own, None))
                 pieces[name] = [digest_of(rest), *each[: numbered.index(own)]]
-                above[name] = [given_code[place] for place in given_code if place < asked.place]
+                above[name] = [used[place] for place in used if place < asked.place]
 
-            code = code_and_blank(blank.cells, asked, places)
             parts = [str(notebooks.grade_id(seen[p])) for p in code if notebooks.is_answer(seen[p])]
             kinds[name] = _digests_by_kind(seen[place] for place in code)
+            parts.append(str(notebooks.points(marked)))
+            question, *others_of_it = worded[name].split("+")
             if notebooks.is_test(marked):
                 parts += [_without_prose(blank.cells[place]).source for place in code]
-                parts.append(str(notebooks.points(marked)))
             else:
-                # A comment under its own heading may be its question.
-                shown = (seen[p] if p in asked.text else _without_prose(seen[p]) for p in code)
-                parts += [word for cell in shown for word in visible_words(cell)]
-                parts += [worded[name], models.get(name, "")]
-            within[name] = digest(parts)
+                parts += [word for p in code for word in visible_words(_without_prose(seen[p]))]
+                parts += [question, models.get(name, "")]
+            within[name] = "+".join([digest(parts), *others_of_it])
             if notebooks.is_test(marked):
                 parts += [*sorted(for_tests), *(one for one in given if one not in pictures)]
             else:
                 parts += given
-            essentials[name] = digest(parts)
+            essentials[name] = "+".join([digest(parts), *others_of_it])
         return cls(
             [cell.source for cell in seen],
             dict(files),
@@ -140,7 +151,7 @@ class Edition:
             essentials,
             each,
             pieces,
-            list(given_code.values()),
+            [*given_code.values(), *overwriting.values()],
             above,
             within,
             [*given, *sorted(for_tests)],
@@ -162,19 +173,22 @@ class Edition:
         changes = [kind for kind, then in self.code.get(name, {}).items() if then != now[kind]]
         if self.files != present.files:
             changes.append("the set's files")
-        if not changes and self.within.get(name) == present.within[name]:
+        if not changes and self._is_same_within(present, name):
             return ["another notebook, or both the prose and the tests' files"]
-        if not changes and now[_VISIBLE_TESTS]:
+        if not changes and now[_VISIBLE_TESTS] and name not in present.models:
             return ["both the prose (comments included) and the hidden tests or points"]
         if not changes and self.models.get(name) != present.models.get(name):
-            return ["both the prose and the model answer"]
+            return ["both the prose and the model answer, rubric or points"]
         return changes or ["the question"]
 
     def only_had_more(self, present: Self, name: str) -> bool:
         """Whether it sets the cell `name` as `present` does, but for other notebooks dropped."""
-        is_same = self.within.get(name) == present.within[name]
+        is_same = self._is_same_within(present, name)
         has_lost_one = len(present.other_stems) < len(self.other_stems)
         return is_same and has_lost_one and set(present.outside) <= set(self.outside)
+
+    def _is_same_within(self, present: Self, name: str) -> bool:
+        return is_same_question(self.within.get(name, ""), present.within[name])
 
     def is_only_rearranged(self, present: Self, name: str) -> bool:
         """Whether it sets the cell `name` as `present` does, but for others dropped or moved."""
@@ -188,6 +202,10 @@ class Edition:
         """Both those of the marked cell `name`, for `are_alike`."""
         return f"{self.problems[name]} {self.essentials[name]}"
 
+    def model(self, name: str) -> str:
+        """The digest of the model answer of the cell `name`, without its rubric."""
+        return self.models.get(name, "").partition(" ")[0]
+
     def beyond(self, other: Self) -> list[str]:
         """The texts that the `other` lacks."""
         return [self._by_words[words] for words in self._by_words.keys() - other._by_words.keys()]
@@ -199,7 +217,7 @@ class Edition:
 
 def are_alike(digests: str, others: str) -> bool:
     """Whether two versions of a problem have a digest in common."""
-    return not set(digests.split()).isdisjoint(others.split())
+    return any(is_same_question(one, other) for one in digests.split() for other in others.split())
 
 
 def _illustrations(paths: Iterable[str], blanks: Sequence[NotebookNode]) -> list[str]:

@@ -12,6 +12,7 @@ from course_lib.teaching import notebooks
 from course_lib.teaching.grading import newer_syntax
 from course_lib.teaching.grading.sandbox import magics
 from course_lib.teaching.grading.statements import (
+    calls_for_effect,
     dump,
     globals_read,
     names_provided,
@@ -126,8 +127,5 @@ def _code(source: str) -> list[ast.stmt]:
 
 def _changed(statement: ast.stmt) -> set[str | None]:
     """Whose methods it calls for their effect, as in `xs.sort()`."""
-    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
-        return set()
-    calls = (node.value for node in ast.walk(statement) if isinstance(node, ast.Expr))
-    methods = (call.func for call in calls if isinstance(call, ast.Call))
+    methods = (call.func for call in calls_for_effect(statement))
     return {root_name(method) for method in methods if isinstance(method, ast.Attribute)}

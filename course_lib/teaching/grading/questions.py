@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
 
@@ -88,38 +88,6 @@ def questions(form: NotebookNode) -> dict[str, str]:
         words = (word for cell in [*prose, *blank] for word in visible_words(cell))
         found[cells[asked.place].metadata.nbgrader.grade_id] = digest(words)
     return found
-
-
-def questions_for_markers(
-    form: NotebookNode, shared: Mapping[str, str] | None = None
-) -> dict[str, str]:
-    """The same, but with all the text above any problem that is not stated under its own heading.
-
-    A mark that is given by hand rests on this, since any of that text may be its question. So
-    may a comment in its given code, or a picture that it shows: `shared` has the digests of the
-    set's files, by path.
-    """
-    cells, texts, found = form.cells, lasting(form.cells), questions(form)
-    for asked in what_is_asked(cells):
-        name = cells[asked.place].metadata.nbgrader.grade_id
-        above = maybe_its_question(cells, asked)
-        words = [word for place in above for word in visible_words(texts[place])]
-        own = own_question(cells, asked)
-        if own and not above and not notebooks.is_test(cells[asked.place]):
-            words += _comments(texts[own[0] : asked.place])
-        if shared and not notebooks.is_test(cells[asked.place]):
-            prose = (cells[p] for p in [*own, *above] if is_prose(cells[p]))
-            shown = pictures_shown("\n".join(notebooks.visible(cell.source) for cell in prose))
-            words += [shared[path] for path in sorted(shown & shared.keys())]
-        if above or words:
-            found[name] = digest([found[name], *words])
-    return found
-
-
-def _comments(cells: Sequence[NotebookNode]) -> list[str]:
-    """The words of those in the code that the set gives."""
-    given = (cell.source for cell in cells if cell.cell_type == "code" and is_text(cell))
-    return " ".join(re.findall(r"#(.*)", notebooks.visible("\n".join(given)))).split()
 
 
 def pictures_shown(markdown: str) -> set[str]:

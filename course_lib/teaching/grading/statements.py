@@ -58,6 +58,20 @@ def names_provided(statement: ast.stmt) -> set[str]:
     return names_set(statement) | {each.asname or each.name.partition(".")[0] for each in imports}
 
 
+def names_changed(statement: ast.stmt) -> set[str]:
+    """The same, with those that a call may change in place, as in `x.sort()` or `shuffle(x)`."""
+    used = (node for call in calls_for_effect(statement) for node in [call.func, *call.args])
+    return names_provided(statement).union(filter(None, map(root_name, used)))
+
+
+def calls_for_effect(statement: ast.stmt) -> list[ast.Call]:
+    """Those that it makes, and whose value it does not use."""
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return []
+    values = (node.value for node in ast.walk(statement) if isinstance(node, ast.Expr))
+    return [value for value in values if isinstance(value, ast.Call)]
+
+
 def globals_read(code: CodeType | ast.stmt) -> set[str]:
     """The global names that it reads, at any depth. A statement that cannot run reads none."""
     if isinstance(code, ast.stmt):

@@ -101,7 +101,7 @@ class Grader:
         released = self.released.get(stem, [])
         their_edition.stamp(notebook, submitted, form, present, released)
         for cell in filter(is_for_a_marker, notebook.cells):
-            cell.metadata.model = present.models.get(cell.metadata.nbgrader.grade_id, "")
+            cell.metadata.model = present.model(cell.metadata.nbgrader.grade_id)
         if len(self.problem_set.stems) > 1:
             moved.stamp(notebook, submitted, form, [present, *released])
         pictures.keep(notebook, submitted)

@@ -9,6 +9,7 @@ from course_lib.teaching.grading import as_released
 from course_lib.teaching.grading.carried import carried_through, text_digest
 from course_lib.teaching.grading.edition import (
     Edition,
+    are_alike,
     code_and_blank,
     released_text,
     spaced,
@@ -16,11 +17,11 @@ from course_lib.teaching.grading.edition import (
 )
 from course_lib.teaching.grading.handed_in import cells_within_limits
 from course_lib.teaching.grading.lost_code import marks_at_risk
+from course_lib.teaching.grading.marked_questions import problem_places, questions_for_markers
 from course_lib.teaching.grading.matching import Matching
 from course_lib.teaching.grading.questions import (
     maybe_its_question,
     own_question,
-    questions_for_markers,
     what_is_asked,
 )
 from course_lib.teaching.grading.run_with import run_with
@@ -51,7 +52,8 @@ def stamp(
         for each in possible:
             alike = [present.problems[name]] if each.is_only_rearranged(present, name) else []
             alike += [present.essentials[name]] if each.only_had_more(present, name) else []
-            shared &= {*each.problems.values(), *each.essentials.values(), *alike}
+            had = " ".join([*each.problems.values(), *each.essentials.values(), *alike])
+            shared = {one for one in shared if are_alike(one, had)}
         if shared and name not in unsure:
             cell.metadata.asked = " ".join(sorted(shared))
 
@@ -114,6 +116,7 @@ class _Submission:
                 if not notebooks.is_test(marked):  # a test's hidden part may have changed too
                     places = code_and_blank(cells, asked, places)
                     places += [*own_question(cells, asked), *maybe_its_question(cells, asked)]
+                    places += problem_places(cells, asked)
                 if not all(self._had(released_text(cells[place])) for place in places):
                     found.add(marked.metadata.nbgrader.grade_id)
         return found

@@ -1,6 +1,5 @@
 """Digests of the model answers, which are to a marker what hidden tests are to the grader."""
 
-import ast
 import re
 from pathlib import Path
 
@@ -14,7 +13,8 @@ from course_lib.teaching.grading.questions import (
     pictures_shown,
     visible_words,
 )
-from course_lib.teaching.grading.statements import names_provided, root_name, statements
+from course_lib.teaching.grading.spans import problem_span
+from course_lib.teaching.grading.statements import names_changed, statements
 from course_lib.teaching.sets.problem_set import ProblemSet
 from course_lib.teaching.sets.rubrics import questions
 from course_lib.teaching.sets.set_files import SetFiles
@@ -25,19 +25,32 @@ _ONLY_SHOW = {"print", "display", "plt"}
 
 
 def model_digests(problem_set: ProblemSet, set_files: SetFiles) -> ModelDigests:
-    """For each cell that is marked by hand, one of the model answers that are shown with it.
+    """For each cell that is marked by hand, two: of its model answers, and of its rubrics.
 
-    A marker sees their output too, so it covers the solution's code and files that they use.
+    A marker sees the answers' output too, so the first covers the code and files that they use.
     """
     found: ModelDigests = {stem: {} for stem in problem_set.stems}
     for question in questions(problem_set):
+        cells = problem_set.sources[question.stem].cells
         models = [rubric.model_answer for rubric in question.rubrics if rubric.model_answer]
+        models += _with_no_marks(cells, question.rubrics[0].cell)
         words = [word for model in models for word in _words(model, problem_set.folder)]
-        code = _code_behind(models, problem_set.sources[question.stem].cells)
+        code = _code_behind(models, cells)
         words += code + set_files.digests_for_solution(code)
-        if words:
-            cells = (rubric.cell for rubric in question.rubrics)
-            found[question.stem] |= dict.fromkeys(cells, digest(words)[:12])
+        for rubric in question.rubrics:
+            scheme = [f"{rubric.points:g}", rubric.digest, *rubric.notes.split()]
+            found[question.stem][rubric.cell] = f"{digest(words)[:12]} {digest(scheme)[:12]}"
+    return found
+
+
+def _with_no_marks(cells: list[NotebookNode], name: str) -> list[NotebookNode]:
+    """The answers in the problem of the cell `name` that have neither points nor a test."""
+    found = []
+    for place in problem_span(cells, [*map(notebooks.grade_id, cells)].index(name)):
+        marked = next(filter(notebooks.is_marked, cells[place:]), cells[place])
+        is_marked = notebooks.is_marked(cells[place]) or notebooks.is_test(marked)
+        if notebooks.is_answer(cells[place]) and not is_marked:
+            found.append(cells[place])
     return found
 
 
@@ -48,21 +61,13 @@ def _code_behind(models: list[NotebookNode], cells: list[NotebookNode]) -> list[
     used, needed = [], set[str]()
     for cell in reversed(cells[: max(places, default=-1) + 1]):
         parsed = statements(cell.source) if cell.cell_type == "code" else []
-        if notebooks.grade_id(cell) in own or any(_may_change(s) & needed for s in parsed):
+        changed = set[str]().union(*map(names_changed, parsed)) - _ONLY_SHOW
+        if notebooks.grade_id(cell) in own or changed & needed:
             code = bare(cell.source)
             needed.update(re.findall(r"\w+", code))
             if notebooks.is_answer(cell):
                 used.append(code)
     return list(filter(None, used))
-
-
-def _may_change(statement: ast.stmt) -> set[str]:
-    """The names that it sets, and those that a call may change in place, as in `x.append(1)`."""
-    names = names_provided(statement)
-    for node in [] if isinstance(statement, ast.FunctionDef) else ast.walk(statement):
-        if isinstance(node, ast.Expr) and isinstance(call := node.value, ast.Call):
-            names.update(filter(None, map(root_name, [call.func, *call.args])))
-    return names - _ONLY_SHOW
 
 
 def _words(model: NotebookNode, folder: Path) -> list[str]:

@@ -9,7 +9,8 @@ from support import zipped
 
 from course_lib.teaching.demo import simulate
 from course_lib.teaching.gradebook.graded_copies import bases
-from course_lib.teaching.grading.questions import questions, questions_for_markers
+from course_lib.teaching.grading.marked_questions import questions_for_markers
+from course_lib.teaching.grading.questions import questions
 
 TERMS = "release quiz --due '2025-01-20 12:00 UTC' --late-penalty 10"
 

@@ -19,6 +19,7 @@ from zipfile import ZipFile
 
 import nbformat
 import pytest
+from nbgrader.utils import compute_checksum
 from quiz import HALF_RIGHT, Quiz, cells
 from support import table, zipped
 
@@ -238,6 +239,18 @@ def test_a_question_that_was_replaced_before_the_upgrade_holds_its_marks(old, is
     assert "'written' was marked before the question" in held(old, "1")
     old.run("confirm quiz written")
     assert "question" not in held(old, "1")
+
+
+def test_work_on_a_replaced_question_is_held_if_it_is_first_marked_after_the_upgrade(old):
+    work = nbformat.read(path := old.course.notebook("submitted", "quiz", "5"), 4)
+    work.cells[4].source = "## Why\nProve the triangle inequality."
+    work.cells[4].metadata.nbgrader.checksum = compute_checksum(work.cells[4])
+    nbformat.write(work, path)
+    graded = nbformat.read(copy := old.course.notebook("autograded", "quiz", "5"), 4)
+    graded.metadata.course.handed_in = files.digest(path.read_bytes())
+    nbformat.write(graded, copy)
+    held(old, "5"), old.mark(0, student="5")
+    assert "another edition of 'written'" in held(old, "5")
 
 
 def test_cells_that_a_student_moved_or_added_make_no_other_question(old):

@@ -11,7 +11,6 @@ from course_lib.teaching.course import Course
 from course_lib.teaching.demo import simulate
 from course_lib.teaching.gradebook.basis import Basis
 from course_lib.teaching.gradebook.graded_copies import bases
-from course_lib.teaching.grading.questions import questions_for_markers
 from course_lib.teaching.grading.rebuild import blank_form, rebuild
 from course_lib.teaching.grading.run_with import run_with
 from course_lib.teaching.sets.model_answers import model_digests
@@ -219,16 +218,6 @@ def test_no_page_shows_the_run_of_a_grading_that_a_restore_undid(marked):
     assert marked.total() == 9
     marked.run("mark quiz --all", status=2)
     marked.run("grade quiz"), marked.run("mark quiz --all")
-
-
-def test_a_comment_in_the_given_code_may_be_the_question():
-    def question(given):
-        ask = new_markdown_cell("## Problem 2\nHere are the data, and what to do with them.")
-        form = new_notebook(cells=[*cells()[:4], ask, new_code_cell(given), cells()[-1]])
-        return questions_for_markers(blank_form(form))["written"]
-
-    first = question("n = 3  # give the mean")
-    assert first == question("n = 4  # give the mean") != question("n = 3  # give the mode")
 
 
 def test_a_page_that_shows_more_or_less_has_another_key():

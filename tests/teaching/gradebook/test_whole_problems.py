@@ -11,11 +11,11 @@ from support import ROOT
 
 from course_lib.teaching import notebooks
 from course_lib.teaching.gradebook.graded_copies import bases
-from course_lib.teaching.grading.questions import questions_for_markers
+from course_lib.teaching.grading.marked_questions import questions_for_markers
 from course_lib.teaching.grading.rebuild import blank_form, rebuild
 from course_lib.teaching.grading.run_with import run_with
 from course_lib.teaching.grading.spans import problem_span
-from course_lib.teaching.sets.model_answers import model_digests
+from course_lib.teaching.sets.present_editions import present_editions
 
 
 def text(source, name):
@@ -156,7 +156,7 @@ def test_a_comment_is_part_of_a_model_answer_unless_it_is_the_rubric(quiz):
         answer.source = SOLUTION.format(model)
         quiz.write([text("## Mean\nPrint it.", "ask"), answer])
         problem_set = quiz.course.problem_set("quiz")
-        return model_digests(problem_set, problem_set.files())["quiz"]
+        return present_editions(problem_set, problem_set.files())["quiz"].model("a")
 
     first = digests("print(mean)  # about 3.7")
     assert first != digests("print(mean)  # about 7.3")

@@ -211,6 +211,8 @@ def _changes(then: Basis, now: Basis) -> Iterator[str]:
         yield "The model answer has changed since."
     if then.ran_otherwise(now):
         yield "The given code or the set's files have changed since, and so may the output."
+    elif then.showed_otherwise(now):
+        yield "A test or a given cell has changed since, and so has the output."
 
 
 def _notice(answer: Answer) -> str:
