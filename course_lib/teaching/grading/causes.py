@@ -82,7 +82,7 @@ class Causes:
             fault = self._fault(f"{whose} cell that starts {_start(source)}", raised, source)
             origin = self._first_cause(_missing_name(raised))
             self._stops.append(_Stop(source, raised, origin, is_students, fault))
-            self._met(replace(fault, line=raised.frames[0][1] if raised.frames else 0), raised)
+            self._met(fault, raised)
 
     def behind_name(self, name: str) -> Raised | None:
         """Why there is no `name`, if a cell that should have made it went wrong."""
@@ -154,6 +154,8 @@ class Causes:
 
     def _met(self, fault: Fault, raised: Raised) -> None:
         """A blank, a limit and a rule are the same for everyone."""
+        if raised.frames and raised.frames[0][0] == "<module>":
+            fault = replace(fault, line=raised.frames[0][1])
         if not (raised.mistake[0] or fault in self._faults):
             self._faults.append(fault)
 

@@ -41,6 +41,27 @@ def of_cells(cells: list[NotebookNode], saved: SavedRun) -> Iterator[Disagreemen
         yield Disagreement(cell, clause, is_skip=True)
 
 
+def of_warnings(cells: list[NotebookNode], saved: SavedRun) -> Iterator[Disagreement]:
+    """Where the student's code gave a warning about versions in only one of the two runs."""
+    here: set[str] = set()
+    for cell in cells:
+        for noticed in cell.metadata.get("found", {}).get("warnings", []):
+            warning, _, line = noticed.partition("\n")
+            here.add(warning)
+            owners = [notebooks.is_by_student(each) for each in cells if line in each.source]
+            if warning not in saved.warnings and (any(owners) or not owners):
+                # The warning's own words may hold a hidden input.
+                code = f"the line {line!r:.80}" if line and owners else "the student's code"
+                clause = f"{code} gave a warning about a package's version"
+                yield Disagreement(cell, f"{clause}, which the saved notebook does not show")
+    for cell in cells:
+        key = cell.metadata.nbgrader.grade_id if notebooks.is_test(cell) else cell.source
+        is_theirs = notebooks.is_test(cell) or notebooks.is_by_student(cell)
+        if is_theirs and not here.issuperset(saved.foretold.get(key, [])):
+            clause = "a FutureWarning in the saved notebook tells of a change"
+            yield Disagreement(cell, f"{clause} that the grader's packages seem to have made")
+
+
 def of_checks(
     tests: list[NotebookNode],
     cells: list[NotebookNode],
@@ -50,9 +71,10 @@ def of_checks(
     """Those of the visible parts of some `tests`, which may take another run of the `cells`."""
     names = {notebooks.grade_id(test) for test in tests if _may_be_worse(test, saved)}
     places = [at for at, cell in enumerate(cells) if notebooks.grade_id(cell) in names]
-    checks = _visible_checks(cells[: places[-1] + 1], run) if places else []
+    unclear = [at for at in places if not _shows_its_check(cells[at])]
+    again = _visible_checks(cells[: unclear[-1] + 1], run) if unclear else []
     for at in places:
-        check, name = checks[at], cells[at].metadata.nbgrader.grade_id
+        check, name = (again if at in unclear else cells)[at], cells[at].metadata.nbgrader.grade_id
         if _may_be_worse(check, saved):
             # Only the graded run has the later cells, which a fault may name.
             met = [f for f in faults(cells[at]) if f.kind in {each.kind for each in faults(check)}]
@@ -102,6 +124,16 @@ def _may_be_worse(test: NotebookNode, saved: SavedRun) -> bool:
     if mistakes(test) <= _LIMITS_AND_RULES:
         return False
     return bool(notebooks.report(test)) or Verdict.of(test).is_worse_than(theirs)
+
+
+def _shows_its_check(test: NotebookNode) -> bool:
+    """Whether it has no hidden part, or raised an error before it came to one."""
+    if "BEGIN HIDDEN TESTS" not in test.source:
+        return True
+    if test.source.lstrip().startswith("%%"):  # all its code is then on the magic's line
+        return False
+    lines = test.source.partition("BEGIN HIDDEN TESTS")[0].count("\n")
+    return any(0 < fault.line <= lines for fault in faults(test))
 
 
 def _is_among(fault: Fault, cell: NotebookNode, errors: str) -> bool:

@@ -220,7 +220,7 @@ class _Run:
                 self._restore()
             is_here = id(cell) in self._in_grader
             inherits, uses = is_here and self._inherits(cell), self._namespace.uses
-            self._session.miscarried = False
+            self._session.miscarried, self._session.warnings = False, set()
             ran = self._run_here(cell) if is_here else self._run_there(cell)
             if is_here and (inherits or self._namespace.uses > uses or self._session.miscarried):
                 sharing[place] = self._session.miscarried
@@ -234,6 +234,8 @@ class _Run:
                 self._causes.test_failed()
             if faults := self._causes.take_faults():
                 found[-1] = found[-1] | {"faults": list(map(asdict, faults))}
+            if self._session.warnings:
+                found[-1] = found[-1] | {"warnings": sorted(self._session.warnings)}
             if is_here and not restores and self._is_in_doubt(cell, ran):
                 in_doubt.append(place)
         stamps = {"lacks_a_package": True} if self._causes.lacks_a_package else {}

@@ -6,6 +6,7 @@ from itertools import pairwise
 from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
+from course_lib.teaching.grading.formatting import is_reformatted
 from course_lib.teaching.grading.statements import dump, lines_of, statements
 
 
@@ -176,5 +177,5 @@ def has_starter_code(blank: NotebookNode, answer: str) -> bool:
 
 
 def same_text(one: str, other: str) -> bool:
-    """Whether two texts differ only in their spacing."""
-    return one.split() == other.split()
+    """Whether two texts differ only in their spacing, or by a formatter's work."""
+    return one.split() == other.split() or is_reformatted(one, other)

@@ -1,6 +1,7 @@
 """Telling from their text what a test needs, and whether a cell has anything to do with that."""
 
 import ast
+import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -20,6 +21,10 @@ from course_lib.teaching.grading.statements import (
     root_name,
     statements,
 )
+
+#: These may define any name, as `import *` does.
+_RUNS_A_SCRIPT = re.compile(r"%(run|pylab)\b|run_line_magic\('run'|\bexec\(")
+_OF_NUMBERS = {*dir(math), "abs", "finfo", "float", "float64", "int", "max", "min", "round"}
 
 
 def read_by(test: NotebookNode) -> set[str]:
@@ -44,23 +49,26 @@ def read_through(test: NotebookNode, cells: Sequence[NotebookNode]) -> set[str]:
     return needed
 
 
-def provides(cell: NotebookNode, name: str) -> bool:
-    code = () if notebooks.is_test(cell) else _code(cell.source)
-    return any(name in names_provided(node) for node in code)
+def provided(cell: NotebookNode, *, above_line: float) -> set[str]:
+    """The names that it makes, as the student has it, or "*" if it may make any."""
+    source = notebooks.visible(cell.source)
+    names = set().union(*(_may_set(n) for n in _code(source) if n.lineno < above_line))
+    return names | {"*"} if above_line and _RUNS_A_SCRIPT.search(source) else names
 
 
 def may_answer(work: Sequence[NotebookNode], names: set[str], ours: Sequence[str]) -> bool:
     """Whether a statement that is not among `ours` may set or change one of the names."""
-    if any(not _code(cell.source) or "%run" in cell.source for cell in work):
+    if any(not _code(cell.source) or _RUNS_A_SCRIPT.search(cell.source) for cell in work):
         return True
     given = {dump(node) for source in ours for node in _code(source)}
     code = (node for cell in work for node in _code(cell.source) if dump(node) not in given)
-    return any((names_provided(node) | _changed(node)) & {"*", *names} for node in code)
+    return any((_may_set(node) | _changed(node)) & {"*", *names} for node in code)
 
 
 def has_lost(cell: NotebookNode, names: set[str], variables: set[str]) -> bool:
     """Whether what the cell left undone may have set one of the names, or changed a variable."""
-    if not (undone := _undone(cell)):
+    undone = _undone(cell)
+    if not undone or any(_RUNS_A_SCRIPT.search(ast.unparse(node)) for node in undone):
         return True
     return any((names_provided(n) | _changed(n) & variables) & {"*", *names} for n in undone)
 
@@ -75,17 +83,39 @@ def rests_on_state(names: set[str], cells: Sequence[NotebookNode]) -> bool:
     """Whether any of them is a variable, which any call may change, and no constant or module."""
     code = _outside_tests(cells)
     assigned = (names_set(node) for node in code if not _is_constant(node))
-    parts = (part for node in code for part in ast.walk(node))
-    declared = (part.names for part in parts if isinstance(part, ast.Global))
-    return not names.isdisjoint(set().union(*assigned, *declared))
+    return not names.isdisjoint(set().union(*assigned, *map(_declared_global, code)))
+
+
+def _may_set(statement: ast.stmt) -> set[str]:
+    return names_provided(statement) | _declared_global(statement)
+
+
+def _declared_global(statement: ast.stmt) -> set[str]:
+    parts = (part for part in ast.walk(statement) if isinstance(part, ast.Global))
+    return {name for part in parts for name in part.names}
 
 
 def _is_constant(statement: ast.stmt) -> bool:
-    """Whether it defines a function, or gives a name a plain number or text."""
+    """Whether it defines a function, or gives names numbers or text."""
     match statement:
-        case ast.FunctionDef() | ast.Assign([ast.Name()], ast.Constant()):
-            return True
-    return False
+        case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
+            names = target.elts if isinstance(target, ast.Tuple) else [target]
+            return all(isinstance(name, ast.Name) for name in names) and _is_arithmetic(value)
+    return isinstance(statement, ast.FunctionDef)
+
+
+def _is_arithmetic(value: ast.expr) -> bool:
+    """Such as `np.log(2 * np.pi)`. A variable in it is judged by its own statements."""
+    for node in ast.walk(value):
+        match node:
+            case ast.Call(ast.Name(name) | ast.Attribute(ast.Name("np" | "numpy" | "math"), name)):
+                if name not in _OF_NUMBERS:
+                    return False
+            case ast.Constant() | ast.Name() | ast.Attribute() | ast.Tuple():
+                continue
+            case ast.expr() if not isinstance(node, ast.BinOp | ast.UnaryOp):
+                return False
+    return True
 
 
 def is_idle(cell: NotebookNode, cells: Sequence[NotebookNode]) -> bool:
@@ -121,6 +151,8 @@ def _undone(cell: NotebookNode) -> list[ast.stmt]:
 def _code(source: str) -> list[ast.stmt]:
     """Also of a cell that only IPython, or a newer Python, can read."""
     with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        if "%time " in source:
+            return statements(ast.unparse(magics.parse(source)[0]))
         return statements(source) or statements(magics.parse(newer_syntax.made_older(source))[1])
     return []
 

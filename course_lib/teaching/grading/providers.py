@@ -4,6 +4,7 @@ Code that the set gives below a test may define what it tests, so that one slip 
 twice. And a student who is stuck may borrow a function, to get on with the next problem.
 """
 
+import ast
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
@@ -24,7 +25,9 @@ class Providers:
         names, read = list(ours), needs.read_by(ours[test])
         above, self._below = names[: names.index(test)], names[names.index(test) + 1 :]
         answers = [ours[name] for name in above if notebooks.is_answer(ours[name])]
-        self._asked = read & {name for blank in answers for name in asked_for(blank)}
+        asking = (role for role in above if notebooks.is_answer(ours[role]))
+        self._asking = {name: role for role in asking for name in asked_for(ours[role])}
+        self._asked = read & self._asking.keys()
         given = [ours[name] for name in above if not notebooks.is_answer(ours[name])]
         self._given = {name for cell in given for name in _provided(cell)}
         imported = self._given - {name for cell in given for name in _set(cell)}
@@ -50,17 +53,22 @@ class Providers:
 
     def borrowed_at(self, place: float) -> str:
         """A function that the test would meet as a later problem has it, and with no `def`."""
-        borrowed: set[str] = set()
-        is_later_problem = False
+        return min((name for name in self._asked if self._is_borrowed(name, place)), default="")
+
+    def _is_borrowed(self, name: str, place: float) -> bool:
+        """A later problem is below the answer that asks for `name`, wherever the test is."""
+        ours = self._matching.ours
+        roles, is_borrowed, is_later = list(ours), False, False
+        later = roles[roles.index(self._asking[name]) + 1 :]
         for i, cell in self._cells_above(place):
             role = self._matching.roles[i]
-            is_later_problem |= role in self._below
-            made = _provided(cell) & self._asked
-            borrowed -= made
-            is_its_answer = role not in self._below and notebooks.is_answer(cell)
-            if is_later_problem and not is_its_answer:
-                borrowed |= made - set(asked_for(cell))
-        return min(borrowed, default="")
+            is_later |= role in later
+            if role in later and role not in self._below and name in _provided(ours[role]):
+                continue  # the set itself wraps the answer for its test
+            if name in _provided(cell):
+                is_its_answer = role not in later and notebooks.is_answer(cell)
+                is_borrowed = is_later and not is_its_answer and name not in asked_for(cell)
+        return is_borrowed
 
     def _cells_above(self, place: float) -> Iterator[tuple[int, NotebookNode]]:
         for i, (cell, role) in enumerate(zip(self._matching.theirs, self._matching.roles)):
@@ -104,16 +112,19 @@ def note_doubts(graded: NotebookNode) -> None:
 
 
 def _imported_over(test: NotebookNode, above: list[NotebookNode]) -> str:
-    """A function that the student wrote, and that the test met as an import had left it."""
+    """A function that the test met as an import had left it, over their `def` or unnamed."""
     cells = [cell for cell in above if not (notebooks.is_test(cell) or writes_a_file(cell))]
     foreign = cells[-1].metadata.get("found", {}).get("foreign", ()) if cells else ()
     for name in sorted(needs.read_by(test).intersection(foreign)):
         theirs = (cell.source for cell in cells if notebooks.is_by_student(cell))
         code = (node for cell in cells for node in statements(cell.source))
         makers = [node for node in code if names_provided(node) & {name, "*"}]
-        is_imported = bool(makers) and name not in names_set(makers[-1])
-        if is_imported and any(blanks.is_written(name, source) for source in theirs):
-            return name
+        match makers[-1:]:
+            case [ast.FunctionDef(decorator_list=[])]:  # a magic, such as `%pylab`, has replaced it
+                return name
+            case [last] if name not in names_set(last):
+                if "*" in names_provided(last) or any(blanks.is_written(name, s) for s in theirs):
+                    return name
     return ""
 
 

@@ -3,6 +3,7 @@
 They can write anything there, so it may hold a mark, and never gives one.
 """
 
+import math
 import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -11,9 +12,10 @@ from typing import Any, Self
 from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
-from course_lib.teaching.grading import check_cells
+from course_lib.teaching.grading import check_cells, formatting
 from course_lib.teaching.grading.matching import Matching, same_text
 from course_lib.teaching.grading.providers import Providers
+from course_lib.teaching.grading.sandbox.version_warnings import gist
 from course_lib.teaching.packed_checks import is_packed, packed
 
 
@@ -52,11 +54,16 @@ class SavedRun:
     errors: dict[str, str] = field(default_factory=dict)
     #: Where in its cell each of those arose, or 0.
     lines: dict[str, int] = field(default_factory=dict)
+    #: The `gist` of each warning that it shows.
+    warnings: list[str] = field(default_factory=list)
+    #: Those of the FutureWarnings that are about the notebook's own code, by the keys of `errors`.
+    foretold: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, submitted: NotebookNode, matching: Matching) -> Self:
         checks: dict[str, dict[str, Any]] = {}
-        ran, errors, lines = [], {}, {}
+        ran, errors, lines, foretold = [], {}, {}, {}
+        warnings: set[str] = set()
         for i, (cell, role) in enumerate(zip(matching.theirs, matching.roles)):
             if cell.cell_type != "code" or not _was_run(cell):
                 continue
@@ -65,6 +72,10 @@ class SavedRun:
                 errors[test or cell.source], lines[test or cell.source] = error, _line(cell)
             else:
                 ran.append(cell.source)
+            shown = _warnings(cell)
+            warnings.update(warning for _, warning in shown)
+            own = (warning for file, warning in shown if "-packages" not in file)
+            foretold[test or cell.source] = [w for w in own if w.startswith("FutureWarning")]
             if not test or not _is_evidence(cell, matching.ours[test]):
                 continue
             has_passed = test in checks and not checks[test]["error"]  # in another copy
@@ -73,7 +84,7 @@ class SavedRun:
         version = _field(_field(submitted.get("metadata"), "language_info"), "version")
         numbers = re.match(r"(\d{1,2})\.(\d{1,3})", str(version))
         python = list(map(int, numbers.groups())) if numbers else []
-        return cls(python, checks, ran, errors, lines)
+        return cls(python, checks, ran, errors, lines, sorted(warnings), foretold)
 
     def verdict(self, test: str) -> Verdict | None:
         return Verdict(**self.checks[test]) if test in self.checks else None
@@ -85,21 +96,25 @@ class SavedRun:
         lines = _lines(notebooks.visible(source))
         return any(lines <= _lines(cell) for cell in self.ran)
 
+    def stopped_at(self, source: str) -> float:
+        """The first line of this code that is not known to have run."""
+        return math.inf if self.has_run(source) else self.lines.get(source, 0)
+
     def imported(self, module: str) -> bool:
-        """Whether a cell that imports it ran, and none says that it is missing."""
+        """Whether a cell that imports it was run, and none says that it is missing."""
         package = re.escape(module.partition(".")[0])
         lacks = re.compile(rf"No module named '{package}\b")
         imports = re.compile(rf"(?m)^[ \t]*(from|import)\b.*\b{package}\b")
-        return any(map(imports.search, self.ran)) and not any(
-            map(lacks.search, self.errors.values())
-        )
+        is_imported = any(map(imports.search, [*self.ran, *self.errors]))
+        return is_imported and not any(map(lacks.search, self.errors.values()))
 
 
 def _is_evidence(theirs: NotebookNode, test: NotebookNode) -> bool:
     """Whether it is the present check, whatever was typed around it, and shows how that went."""
     text = packed(test.source) if is_packed(theirs.source) else notebooks.visible(test.source)
     is_whole = same_text(theirs.source, test.source)  # as in the solution
-    if not (is_whole or same_text(check_cells.split(theirs.source, text)[1], text)):
+    is_ours = is_whole or same_text(check_cells.split(theirs.source, text)[1], text)
+    if not (is_ours or formatting.has_all_of(theirs.source, text)):
         return False
     if (function := notebooks.tested_function(test)) and not _error(theirs):
         printed = (_text(stream.get("text")) for stream in _outputs(theirs, "stream"))
@@ -116,6 +131,13 @@ def _was_run(cell: NotebookNode) -> bool:
 def _error(cell: NotebookNode) -> str:
     errors = _outputs(cell, "error")
     return "\n".join(f"{each.get('ename')}: {each.get('evalue')!s:.5000}" for each in errors)
+
+
+def _warnings(cell: NotebookNode) -> set[tuple[str, str]]:
+    """The file and the `gist` of each."""
+    text = "\n".join(_text(stream.get("text")) for stream in _outputs(cell, "stream"))
+    found = re.findall(r"(?m)^(.{0,300}?):\d{1,6}: (\w+: .*)", text)
+    return {(file, gist(warning)) for file, warning in found}
 
 
 def _line(cell: NotebookNode) -> int:

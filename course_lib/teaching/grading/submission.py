@@ -14,6 +14,7 @@ from course_lib._fingerprint import GRADER, library_fingerprint
 from course_lib.errors import CourseError
 from course_lib.teaching import files, notebooks
 from course_lib.teaching.grading import (
+    formatting,
     moved,
     outside_files,
     pictures,
@@ -96,9 +97,10 @@ class Grader:
             return form
         content = notebooks.read_bytes(path)
         submitted = notebooks.parse_notebook(content, path.name)
-        notebook = rebuild(submitted, form)
         present = self._editions[stem]
         released = self.released.get(stem, [])
+        formatting.undo(submitted, [text for each in (present, *released) for text in each.texts])
+        notebook = rebuild(submitted, form)
         their_edition.stamp(notebook, submitted, form, present, released)
         for cell in filter(is_for_a_marker, notebook.cells):
             cell.metadata.model = present.model(cell.metadata.nbgrader.grade_id)

@@ -2,7 +2,7 @@
 
 A plain test shares the whole notebook's state, so any disagreement holds what it lost. So it is
 with a `Problem` whose function reads a variable. For any other, only one that reaches the function
-does. A blank answer is final.
+does. A blank answer is final, unless other work may stand in for it.
 """
 
 import builtins
@@ -14,7 +14,7 @@ from nbformat import NotebookNode, from_dict
 
 from course_lib.errors import CourseError
 from course_lib.teaching import nbgrader_internals, notebooks
-from course_lib.teaching.grading import blanks, disagreements, needs
+from course_lib.teaching.grading import blanks, disagreements, needs, overwritten
 from course_lib.teaching.grading.disagreements import Disagreement
 from course_lib.teaching.grading.handed_in import cells_within_limits
 from course_lib.teaching.grading.judge import code_cells
@@ -38,15 +38,16 @@ def note_doubts(graded: NotebookNode, run: Callable[[NotebookNode], object]) -> 
     found = list(disagreements.of_cells(cells, saved))
     for each in (each for each in found if not notebooks.is_test(each.cell)):
         each.cell.metadata.disagreement = each.clause
-    undecided = []
+    warned, undecided = list(disagreements.of_warnings(cells, saved)), []
     for test in filter(_has_lost_marks, cells):
-        mistakes = disagreements.mistakes(test)
-        is_blank = mistakes == {"blank"} and not _is_plain(test)
-        if "blank" in mistakes and (reason := _about_a_blank(test, written)):
+        if "blank" in disagreements.mistakes(test) and (reason := _about_a_blank(test, written)):
             test.metadata.doubt = reason
-        elif is_blank or notebooks.grade_id(test) in unanswered:
             continue
-        elif reason := next(_reasons(test, found, cells, saved), ""):
+        if notebooks.grade_id(test) in unanswered:
+            continue
+        above = cells[: cells.index(test) + 1]  # a warning, unlike an error, tells only of its cell
+        reaching = found + [each for each in warned if each.cell in above]
+        if reason := next(_reasons(test, reaching, cells, saved), ""):
             test.metadata.doubt = reason
         else:
             undecided.append(test)
@@ -82,12 +83,19 @@ def _reasons(
         yield from (each.clause for each in found)
     if "undefined" in disagreements.mistakes(test) or any(fault.missing for fault in faults):
         yield from (each.clause for each in found if each.is_skip)
-    for fault in faults:
+    place = cells.index(test)
+    for fault in (fault for fault in faults if fault.missing):
         # The set's own later version of what is tested is no answer.
         is_tested = fault.missing in needs.read_by(test)
-        makers = filter(notebooks.is_by_student, cells) if is_tested else cells
-        if any(needs.provides(c, fault.missing) and saved.has_run(c.source) for c in makers):
-            yield f"{fault.clause}, and the saved notebook had {fault.missing}"
+        for at, cell in enumerate(cells):
+            made = needs.provided(cell, above_line=saved.stopped_at(cell.source))
+            may_make = fault.missing in made or ("*" in made and at > place)
+            if may_make and (notebooks.is_by_student(cell) or not is_tested):
+                had = "had" if fault.missing in made else "may have had"
+                yield f"{fault.clause}, and the saved notebook {had} {fault.missing}"
+    in_sandbox = [c for c in cells[: place + 1] if not notebooks.is_test(c) or _is_plain(c)]
+    if any(map(notebooks.is_test, in_sandbox)) and (name := overwritten.among(needed, in_sandbox)):
+        yield f"a hidden test replaces the student's {name}, which their code goes on to use"
 
 
 def _is_about_a_file(kind: str) -> bool:

@@ -148,3 +148,32 @@ def test_the_notes_say_where_the_answer_was():
     assert said == (4, False, "The answer 'size' is in a cell that the set gives.")
     said = graded(RIGHT, lambda cells: cells.insert(ANSWER, code(f"%%writefile a.py\n{WRONG}")))
     assert said == (4, False, "")
+
+
+@pytest.mark.parametrize(
+    ("given", "line", "is_held"),
+    [
+        ("k = 1", "from math import fabs as size", True),
+        ("k = 1", "size = abs", True),
+        ("k = 1", "from theirs import *", True),
+        ("k = 1", RIGHT, False),
+        ("size = abs", "", False),
+    ],
+)
+def test_a_borrowed_function_is_held_if_the_tests_are_below_both_answers(given, line, is_held):
+    form = form_with(given)
+    form.cells.insert(NEXT, form.cells.pop(TEST))
+    work = from_dict(form)
+    work.cells[NEXT - 1].source = f"{line}\nz = 2"
+    work.cells.insert(0, code("open('theirs.py', 'w').write('size = abs');"))
+    run_for_marks(notebook := rebuild(work, form), runner(), None)
+    test = next(cell for cell in notebook.cells if notebooks.grade_id(cell) == "t")
+    assert (determine_grade(test)[0], bool(solved.doubt(test))) == (4, is_held)
+
+
+def test_a_function_that_a_magic_replaces_is_held():
+    def edit(cells):
+        cells.insert(TEST, code("%run theirs.py"))
+        cells.insert(0, code("open('theirs.py', 'w').write('size = abs');"))
+
+    assert graded(WRONG, edit, given="k = 1")[:2] == (4, True)

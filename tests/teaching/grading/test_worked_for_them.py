@@ -331,3 +331,116 @@ def test_a_package_that_the_answer_does_not_use_holds_nothing():
 def test_any_failed_call_may_have_changed_a_variable_that_the_function_reads(helper):
     mark, doubt = graded(size("x if x > 0 else -x * C['k']"), PASSED, above=helper)
     assert mark == 1 and "ran in the saved notebook" in doubt
+
+
+@pytest.mark.parametrize(
+    ("constant", "is_held"),
+    [
+        ("k = 1 / 2", False),
+        ("k, j = -1e9, np.log(2 * np.pi)", False),
+        ("k = np.ones(1)", True),
+        ("k = np.random.gamma(2)", True),
+        ("ks = [1]\nk = max(ks)", True),
+    ],
+)
+def test_a_computed_constant_is_no_state(constant, is_held):
+    below = ran("np.loadtxt('mine.csv')")
+    assert bool(graded(f"{constant}\n{size('x + 0 * k')}", below=below)[1]) == is_held
+
+
+def hidden(visible, rest):
+    return f"{visible}\n### BEGIN HIDDEN TESTS\n{rest}\n### END HIDDEN TESTS"
+
+
+def test_a_check_that_fails_only_in_the_graded_run_is_held():
+    form = plain_form(hidden("assert size(-1) == 1", "pass"), "ys = [1]")
+    form.cells.insert(CHECK + 1, form.cells[CHECK])
+    form.cells[CHECK] = plain_test("first", hidden("pass", "ys.append(2)"), 1)
+    work = from_dict(form)
+    work.cells[ANSWER].source, work.cells[CHECK + 1].execution_count = size("abs(x) * len(ys)"), 1
+    worked_for_them.attach(notebook := rebuild(work, form), work, form)
+    run_for_marks(notebook, runner(), None)
+    assert "passed in the saved notebook" in solved.doubt(notebook.cells[CHECK + 1])
+
+
+def test_a_variable_of_theirs_that_a_hidden_test_overwrites_is_held():
+    form = plain_form(hidden("pass", "for n in [2]:\n    assert all(size(k) == k for k in [3])"))
+    assert "student's n" in graded("n = 1\n" + size("abs(x) * n"), form=form)[1]
+    assert graded("n = k = 2\n" + size("abs(x) * k"), form=form) == (0, "")
+    form = plain_form(hidden("pass", "from math import sqrt\nassert size([4]) == 2"))
+    assert "student's sqrt" in graded("from numpy import sqrt\n" + size("sqrt(x)"), form=form)[1]
+    assert graded("from math import sqrt\n" + size("sqrt(x)"), form=form) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("below", "is_held"),
+    [
+        (ran("from math import *"), True),
+        (code("from math import *"), False),
+        (ran("%time fabs = abs"), True),
+        (ran("def f():\n    global fabs\n    fabs = abs\nf()"), True),
+        (ran("from math import fabs\n1 / 0", raised("ZeroDivisionError", line=2)), True),
+        (ran("1 / 0\nfrom math import fabs", raised("ZeroDivisionError")), False),
+    ],
+)
+def test_a_name_from_any_later_statement_that_ran_is_held(below, is_held):
+    assert bool(graded(size("x if x > 0 else fabs(x)"), PASSED, below=below)[1]) == is_held
+
+
+def test_a_misspelt_name_is_final_below_an_import_of_everything():
+    assert graded(size("x if x > 0 else fbas(x)"), PASSED, above="from math import *") == (1, "")
+
+
+@pytest.mark.parametrize("line", ["from mine import size", "%run mine.py"])
+def test_a_blank_is_held_if_a_file_of_theirs_may_have_filled_it(line):
+    work = from_dict(FORM)
+    work.cells.insert(CHECK, ran(line))
+    worked_for_them.attach(notebook := rebuild(work, FORM), work, FORM)
+    run_for_marks(notebook, runner(), None)
+    assert "it ran in the saved notebook" in solved.doubt(notebook.cells[CHECK + 1])
+
+
+def shown(warning, file="/tmp/ipykernel_7/12.py"):
+    return new_output("stream", name="stderr", text=f"{file}:2: {warning}\n  code\n")
+
+
+WARNS = "import warnings\ndef size(x):\n    warnings.warn('old', {})\n    return x"
+
+
+@pytest.mark.parametrize("form", [FORM, plain_form(hidden("pass", "assert size(-1) == 1"))])
+def test_a_warning_about_versions_is_held_unless_they_had_it_too(form):
+    source = WARNS.format("DeprecationWarning")
+    assert "a package's version" in graded(source, form=form)[1]
+    assert not graded(source, form=form, below=ran("1", shown("DeprecationWarning: old")))[1]
+    assert not graded(WARNS.format("RuntimeWarning"), form=form)[1]
+
+
+def test_a_warning_that_cannot_reach_the_test_holds_nothing():
+    warns = "import warnings\nwarnings.warn('old', FutureWarning)"
+    form = plain_form(hidden("pass", "assert size(-1) == 1"))
+    assert graded(size("x"), above=warns) == (1, "")
+    assert graded(size("x"), below=warns, form=form) == (0, "")
+    assert graded(size("x"), form=plain_form("assert size(-1) == 1", warns)) == (0, "")
+    with warnings.catch_warnings(action="ignore"):
+        assert graded(size("x") + "\nlabel = '\\sigma'", form=form) == (0, "")
+
+
+def test_a_chained_assignment_is_held_though_warnings_are_ignored():
+    if int(pytest.importorskip("pandas").__version__.partition(".")[0]) < 3:
+        pytest.skip("this pandas carries out the assignment")
+    set_up = "import pandas, warnings\nwarnings.simplefilter('ignore')"
+    form = plain_form(hidden("pass", "assert df.v[0] == 2"), set_up)
+    source = "df = pandas.DataFrame({'v': [1]})\ndf['v'][0] = 2"
+    assert "df['v'][0] = 2" in graded(source, form=form)[1]
+
+
+@pytest.mark.parametrize(("file", "is_held"), [("12.py", True), ("site-packages/a.py", False)])
+def test_a_change_that_was_only_foretold_for_them_is_held(file, is_held):
+    form = plain_form(hidden("pass", "assert size(-1) == 1"))
+    assert bool(graded(size("x"), shown("FutureWarning: soon", file), form=form)[1]) == is_held
+
+
+def test_a_check_that_was_formatted_or_added_to_is_evidence():
+    form = plain_form("assert size(2)==2,'no'")
+    for theirs in ('assert size(2) == 2, "no"', 'assert size(2) == 2, "no"  # mine\nassert 1'):
+        assert "passed in the saved" in graded(size("-x"), PASSED, form=form, as_theirs=theirs)[1]

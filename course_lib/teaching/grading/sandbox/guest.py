@@ -3,7 +3,6 @@
 import pickle
 import random
 import sys
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
@@ -16,7 +15,7 @@ import numpy as np
 from course_lib.checks import answers, exceptions, seeds
 from course_lib.checks.plain_data import NotPlainData, ResultTooLarge
 from course_lib.checks.reference import uses_reference
-from course_lib.teaching.grading.sandbox import copies, magics, surroundings, wire
+from course_lib.teaching.grading.sandbox import copies, magics, surroundings, version_warnings, wire
 from course_lib.teaching.grading.sandbox.arguments import Arguments
 from course_lib.teaching.grading.sandbox.cells import Kernel, new_main_module
 from course_lib.teaching.grading.sandbox.figures import Figures
@@ -37,6 +36,7 @@ class Guest:
         self._kernel = Kernel(
             self._namespace, self._streams, self._figures, reference, self._announce
         )
+        self._warnings = version_warnings.VersionWarnings(self._namespace)
         self._followed: Arguments | None = None  # of the last `call`
         self._result: Any = None
         seeds.reset_global_generators()
@@ -99,6 +99,8 @@ class Guest:
         self._streams.clear()
 
         def encoded(reply: dict[str, Any]) -> bytes:
+            if noticed := self._warnings.take():
+                reply = reply | {"warnings": noticed}
             if quiet:
                 return wire.encode(reply | {"printed": ""})
             return wire.encode(reply | {"printed": stdout.text, "warned": stderr.text})
@@ -118,7 +120,7 @@ class Guest:
         arguments, options = wire.substitute(pickle.loads(call), self._unpack)
         self._followed = Arguments((arguments, options)) if follow else None
         # As in a kernel's check, warnings cost nothing even if a cell has made them errors.
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        with version_warnings.no_others(), np.errstate(all="ignore"):
             result = self._namespace[name](*arguments, **options)
         self._result = result if follow else None
         return {"value": result}

@@ -65,6 +65,8 @@ class Session:
         self.interruption: Interrupted | None = None
         #: Set when something that a kernel would hand over did not cross as it was.
         self.miscarried = False
+        #: Gathers what `VersionWarnings` has noticed.
+        self.warnings: set[str] = set()
 
     def run(
         self,
@@ -179,10 +181,13 @@ class Session:
         if self.interruption:
             raise self.interruption
         try:
-            return self._reply_or_stop(request)
+            reply = self._reply_or_stop(request)
         except Interrupted as interruption:
             self.interruption = interruption
             raise
+        if "warnings" in reply and len(self.warnings) < 20:
+            self.warnings.update(text[:400] for text in _texts(reply["warnings"]))
+        return reply
 
     def _reply_or_stop(self, request: tuple[Any, ...]) -> dict[str, Any]:
         try:
