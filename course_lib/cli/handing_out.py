@@ -53,7 +53,7 @@ def _release(arguments: Arguments) -> int:
             if due and due.utcoffset():
                 print(f"That is {due:%Y-%m-%d %H:%M} {due.tzinfo}.")
             if arguments.keep_due_date:
-                print(keep_due_date(gradebook, name))
+                print(keep_due_date(course, gradebook, name))
         print(what_goes_out(course, name) + what_to_check(course, name), end="")
         print(whom_to_regrade(course, name), end="")
     return 0

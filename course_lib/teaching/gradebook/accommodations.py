@@ -247,6 +247,8 @@ class Accommodations:
         if member and not member.has_handed_in:  # or they have, under another name or id
             with_work = (each for each in self._in_set.members if each.has_handed_in)
             may_be = [each for each in with_work if not each.differs_from(member)]
+            if self._teams.of(member.student):  # so it is no more in doubt than who that partner is
+                may_be = [each for each in may_be if may_mean(accommodation.who, each, self._teams)]
         ruled_out = accommodation.others.get(self._name, [])
         may_be = [each for each in may_be if each.student not in ruled_out]
         if may_be and not doubt:

@@ -31,22 +31,29 @@ class DoubtfulDeadlines:
 
     def __init__(self, course: Course, gradebook: Gradebook, name: str, own: OwnDeadlines) -> None:
         self._course, self._gradebook, self._name, self._own = course, gradebook, name, own
-        self.unflagged = UnflaggedUploads(course, gradebook, name)
+        self.unflagged = UnflaggedUploads(course, gradebook, name, own)
 
     def of(self, student: str, due: datetime) -> Iterator[Doubt]:
+        if moved := self.unflagged.doubt_about_due_date:
+            yield datetime.max, f"But {moved}."
         yield from self._extensions_of_namesakes(student, due)
         yield from self._unmatched_accommodations(student, due)
         team, where = self._team(student), (self._gradebook, self._name)
         overruled = {subject for each in team for subject in terms.overruled(*where, each) or ()}
-        for subject, doubt in self._to_settle(student, due):
+        for subject, doubt in self._to_settle(student, due, self._own.of(student, due)):
             if subject not in overruled:
                 yield doubt
 
     def subjects(self, student: str, due: datetime) -> list[str]:
-        """Names those that `course extend` would settle now. It settles none that comes later."""
-        return [subject for subject, _ in self._to_settle(student, due)]
+        """Names those that `course extend` would settle now. It settles none that comes later.
 
-    def _to_settle(self, student: str, due: datetime) -> Iterator[tuple[str, Doubt]]:
+        It covers every unflagged file so far, since any may yet prove to be late.
+        """
+        return [subject for subject, _ in self._to_settle(student, due, datetime.min)]
+
+    def _to_settle(
+        self, student: str, due: datetime, deadline: datetime
+    ) -> Iterator[tuple[str, Doubt]]:
         """Each with its subject, which is its end if that is known."""
         for doubt in chain(
             self._extensions_despite_one_by_hand(student),
@@ -55,7 +62,7 @@ class DoubtfulDeadlines:
             self._extensions_of_unlisted_partners(student, due),
         ):
             yield doubt[0].isoformat(), doubt
-        yield from self._signs_in_the_lms(student, due)
+        yield from self._signs_in_the_lms(student, deadline)
 
     def replacements(self, student: str, due: datetime) -> Iterator[Doubt]:
         """Those that would count in place of theirs, and so may be earlier too."""
@@ -128,19 +135,12 @@ class DoubtfulDeadlines:
                 reason = f"Only some worksheets give {member.label} until {times.show(longest)}"
                 yield longest, f"{reason}: {self._how_to_settle(student)}"
 
-    def _signs_in_the_lms(self, student: str, due: datetime) -> Iterator[tuple[str, Doubt]]:
+    def _signs_in_the_lms(self, student: str, deadline: datetime) -> Iterator[tuple[str, Doubt]]:
         """That it gave them or a partner more time, with no clear end. Each has its subject."""
         where = self._course, self._gradebook, self._name
         uploads = {student: sender(*where, student)}
         uploads |= {member.student: member.upload for member in self._own.with_partners(student)}
-        deadline, advice = self._own.of(student, due), self._how_to_settle(student)
-        for move in self.unflagged.flags.moves_of_due_date(due):
-            reason = (
-                "Most late flags have been taken back, so the LMS's due date may have moved: run "
-                f"`course release {self._name} --due TIME`, or if the course's is right, "
-                f"`course release {self._name} --keep-due-date`."
-            )
-            yield f"moved {move}", (datetime.max, reason)
+        advice = self._how_to_settle(student)
         for each, upload in uploads.items():
             for alias in self._own.aliases.of(each):
                 for subject, sign in self.unflagged.signs_of_more_time(alias, deadline):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 from shlex import quote
 
 from nbgrader.api import Gradebook, SubmittedAssignment
@@ -21,7 +22,6 @@ from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.handing_in import is_timed, time_handed_in
 from course_lib.teaching.intake.history import Download, History, has_other_work_since
-from course_lib.teaching.intake.late_flags import LateFlags
 from course_lib.teaching.intake.other_times import OtherTimes, remark_on_unflagged_copy
 from course_lib.teaching.intake.receipts import Receipt, last_receipt, read_receipt
 from course_lib.teaching.intake.submitted import submitted_digests
@@ -130,7 +130,7 @@ class Deadline:
         if not (lateness.penalty and partners):
             return lateness
         submission = self._gradebook.find_submission(self._name, author)
-        for when, why in self._other_times(author).earlier_from(partners):
+        for when, why in self._other_times(author, lateness).earlier_from(partners):
             if self._penalty_at(when, submission, lateness, score) < lateness.penalty:
                 return self._awaiting_a_time(author, lateness, why)
         return lateness
@@ -142,7 +142,7 @@ class Deadline:
         student, penalty = submission.student_id, lateness.penalty or 0
         if not self._would_be_penalised(submission):
             return
-        others, team = self._other_times(student), self.own.teams.of(student)
+        others, team = self._other_times(student, lateness), self.own.teams.of(student)
         ids = self.own.aliases.of(student)
         partners = [each for each in filed_under(team.members if team else []) if each not in ids]
         for when, why in others.later(partners):
@@ -152,8 +152,10 @@ class Deadline:
             if self._penalty_at(when, submission, lateness, score) < penalty:
                 yield why
 
-    def _other_times(self, student: str) -> OtherTimes:
-        return OtherTimes(self._course, self._gradebook, self._name, student, self._flags)
+    def _other_times(self, student: str, lateness: Lateness) -> OtherTimes:
+        deadline = lateness.deadline or datetime.max
+        is_on_time = partial(self._doubtful.unflagged.is_on_time, student, deadline)
+        return OtherTimes(self._course, self._gradebook, self._name, student, is_on_time)
 
     def _penalty_at(
         self,
@@ -271,19 +273,11 @@ class Deadline:
                 return 0.0, ""
         matters = due and self._would_be_penalised(submission)
         if receipt and vendor and vendor.flags_late_work and not flagged:
-            if matters and due and self._may_be_after_own_deadline(submission, receipt, due):
-                return None, (
-                    f"{receipt.upload.lms} does not flag it, but it may have come after the "
-                    f"deadline that was entered, {times.show(due)}: enter its time with "
-                    f"{self._handed_in(submission.student_id)}."
-                )
-            if not matters or (due and self._is_shown_on_time(receipt, due)):
-                return 0.0, ""
-            doubt = self._flags.doubt(receipt.upload)
-            presumed = Kind.PRESUMED_ON_TIME, self._name, submission.student_id
-            if records.read(self._gradebook, *presumed) == receipt.digest:
-                return 0.0, f"Taken as on time, as before the upgrade. {doubt}"
-            return None, f"{doubt} {how_to_trust_flags(self._name)}"
+            return (
+                self._unflagged(submission.student_id, receipt, due)
+                if matters and due
+                else (0.0, "")
+            )
         unknown = vendor.late_flag if vendor and flagged else "The time of handing in is unknown"
         if not matters:
             return 0.0, f"{unknown}. No late penalty is set." if flagged else ""
@@ -295,26 +289,32 @@ class Deadline:
         where = self._course, self._gradebook, self._name, submission.student_id
         return None, f"{unknown}: enter it with {how}.{remark_on_unflagged_copy(*where)}"
 
-    def _is_shown_on_time(self, receipt: Receipt, due: datetime) -> bool:
-        return all(
-            self._flags.show_on_time(piece.upload) or datetime.fromisoformat(piece.collected) <= due
+    def _unflagged(self, student: str, receipt: Receipt, due: datetime) -> tuple[float | None, str]:
+        unflagged = self._doubtful.unflagged
+        unclear = [
+            piece.upload
             for piece in receipt.of_each_notebook
-        )
-
-    def _may_be_after_own_deadline(
-        self, submission: SubmittedAssignment, receipt: Receipt, deadline: datetime
-    ) -> bool:
-        """An extension in the LMS says nothing of a deadline that was entered or kept by hand."""
-        student = submission.student_id
-        ids, due = self.own.aliases.of(student), submission.assignment.duedate
-        is_entered = any(terms.is_entered_by_hand(self._gradebook, self._name, s) for s in ids)
-        if not (is_entered or self.own.entered(student, due) or self._flags.overruled(due)):
-            return False
-        return self._doubtful.unflagged.may_be_after(student, receipt, deadline)
-
-    @property
-    def _flags(self) -> LateFlags:
-        return self._doubtful.unflagged.flags
+            if datetime.fromisoformat(piece.collected) > due
+            if not unflagged.is_on_time(student, due, piece.upload)
+        ]
+        if not unclear:
+            return 0.0, ""
+        if any(map(unflagged.flags.show_on_time, unclear)):
+            if not unflagged.is_deadline_by_hand(student):
+                moved = unflagged.doubt_about_due_date
+                return None, f"It came after the course's due date. But {moved}."
+            return None, (
+                f"{receipt.upload.lms} does not flag it, but it may have come after the deadline "
+                f"that was entered or kept, {times.show(due)}: enter its time with "
+                f"{self._handed_in(student)}."
+            )
+        doubt = unflagged.flags.doubt(receipt.upload)
+        if (
+            records.read(self._gradebook, Kind.PRESUMED_ON_TIME, self._name, student)
+            == receipt.digest
+        ):
+            return 0.0, f"Taken as on time, as before the upgrade. {doubt}"
+        return None, f"{doubt} {how_to_trust_flags(self._name)}"
 
     def _would_be_penalised(self, submission: SubmittedAssignment) -> bool:
         student, marks, a_year = submission.student_id, max(submission.max_score, 1), 365 * _DAY

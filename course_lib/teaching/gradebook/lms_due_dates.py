@@ -10,11 +10,12 @@ from course_lib.errors import CourseError
 from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.rosters import roster_fits
+from course_lib.teaching.gradebook.unflagged_uploads import UnflaggedUploads
 from course_lib.teaching.gradebook.worksheet_ages import WorksheetAges
 from course_lib.teaching.gradebook.worksheets import worksheets_of
-from course_lib.teaching.intake.late_flags import LateFlags
 from course_lib.teaching.intake.receipts import last_receipts
 from course_lib.teaching.intake.zones import known_zone
 from course_lib.teaching.lms.roster import Roster
@@ -150,17 +151,16 @@ def _differing(gradebook: Gradebook, name: str) -> list[LmsDueDate]:
     return found
 
 
-def keep_due_date(gradebook: Gradebook, name: str) -> str:
+def keep_due_date(course: Course, gradebook: Gradebook, name: str) -> str:
     """Let the course's count, despite those that the LMS has shown. Returns what to say."""
     due, others = str(_due(gradebook, name)), _differing(gradebook, name)
-    moves = LateFlags(gradebook, name).to_overrule(_due(gradebook, name))
-    if not (others or moves):
+    where = course, gradebook, name
+    if not (UnflaggedUploads(*where, OwnDeadlines(*where)).keep_due_date() or others):
         return "The LMS has shown no other due date."
-    records.write(gradebook, Kind.KEPT_DESPITE_FLAGS, name, content={due: moves})
     content = [{"due": due, "between": [str(each.earliest), str(each.latest)]} for each in others]
     records.write(gradebook, Kind.KEPT_DUE_DATE, name, content=content)
     gradebook.db.commit()
-    shown = "; ".join(map(str, others)) or "work that lost its late flag needs its time"
+    shown = "; ".join(map(str, others)) or "work that came after it needs its time"
     return f"That due date counts, and not the LMS's: {shown}."
 
 

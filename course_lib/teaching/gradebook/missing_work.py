@@ -16,6 +16,7 @@ from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.people import Person
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.shared_work import SharedWork
+from course_lib.teaching.gradebook.unflagged_uploads import UnflaggedUploads
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.history import History, WorksheetRow
 from course_lib.teaching.intake.misfiled import Stray
@@ -37,6 +38,7 @@ class MissingWork:
         self._strays = Strays(course, gradebook, name, self._own.in_set)
         self._entries = list(read_entries(gradebook, name))
         self._other_due_dates = other_due_dates(gradebook, name)
+        self._unflagged = UnflaggedUploads(course, gradebook, name, self._own)
 
     def is_missing(self, person: Person) -> bool:
         """Whether nothing at all is filed under them. An extension alone gives them an id."""
@@ -91,6 +93,8 @@ class MissingWork:
                 f"{self._name} was never collected, as {other} was (collect it, or if all its work "
                 "came by hand, enter the 0 yourself)"
             )
+        if moved := self._unflagged.doubt_about_due_date:
+            yield moved
         for shown in (each for each in self._other_due_dates if each.is_open):
             yield f"the LMS's due date is {shown} (see `course release {self._name} --due`)"
         due = max([self._due, *(each.latest for each in self._other_due_dates)])

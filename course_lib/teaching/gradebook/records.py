@@ -28,7 +28,7 @@ class Kind(StrEnum):
     LATE_FLAGS = "late flags"  # in each download
     LATE_ROWS = "late rows"  # those of its worksheets that say how late the work is
     KEPT_DUE_DATE = "kept due date"  # the LMS's due dates, despite which the course's counts
-    KEPT_DESPITE_FLAGS = "kept despite flags"  # the same, for late flags that were taken back
+    KEPT_DESPITE_FLAGS = "kept despite flags"  # the same, for late work that has no flag
     EXCHANGE_COLLECTED = "exchange collected"  # when everyone's work last was
     EDITIONS = "editions"
     OUTLINE = "outline"

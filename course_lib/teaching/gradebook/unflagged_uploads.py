@@ -1,6 +1,7 @@
-"""Uploads that the LMS does not flag as late, though they are known to have come after a deadline.
+"""What the lack of a late flag shows, in an LMS that gives no times and shows no extensions.
 
-Such an LMS gives no times and shows no extensions, so this is the only sign of one.
+A file may have no flag though it is known to have come after the course's due date. That is the
+only sign of an extension there, or of another due date.
 """
 
 from collections.abc import Iterator
@@ -12,63 +13,171 @@ from nbgrader.api import Gradebook
 
 from course_lib.errors import CourseError
 from course_lib.teaching.course import Course
-from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook import records, terms
+from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.attempts import identity
 from course_lib.teaching.intake.handing_in import entered_time
-from course_lib.teaching.intake.history import History
+from course_lib.teaching.intake.history import (
+    Download,
+    FoundBeside,
+    History,
+    PutInByHand,
+    ThroughExchange,
+)
 from course_lib.teaching.intake.late_flags import LateFlags
-from course_lib.teaching.intake.receipts import Receipt, last_receipt
+from course_lib.teaching.lms.upload import Upload
 
 
 class UnflaggedUploads:
-    """Those of the set `name`. Times are in UTC. Reading them changes nothing."""
+    """Those of the set `name`. Times are in UTC. Only `keep_due_date` changes anything."""
 
-    def __init__(self, course: Course, gradebook: Gradebook, name: str) -> None:
-        self._course, self._gradebook, self._name = course, gradebook, name
+    def __init__(self, course: Course, gradebook: Gradebook, name: str, own: OwnDeadlines) -> None:
+        self._course, self._gradebook, self._name, self._own = course, gradebook, name, own
+        self._due = Course.due_date(gradebook, name) or datetime.max
+        kept = records.read(gradebook, Kind.KEPT_DESPITE_FLAGS, name) or {}
+        #: If this due date was kept: despite whose files, and those that the LMS's date explains.
+        self._kept = kept.get(str(self._due), {"students": [], "files": []})
 
     @cached_property
     def flags(self) -> LateFlags:
         return LateFlags(self._gradebook, self._name)
 
+    def is_on_time(self, student: str, deadline: datetime, upload: Upload) -> bool:
+        """Whether the LMS shows that a file of theirs or a partner's met the student's deadline.
+
+        If the file is known to have come after the course's due date, it met only a later deadline
+        in the LMS. That shows nothing if the instructor has set another, or may yet.
+        """
+        if not self.flags.show_on_time(upload):
+            return False
+        if not (self.doubt_about_due_date or self.is_deadline_by_hand(student)):
+            return True
+        history, number = self._history(upload.id), _number(upload)
+        if _was_in_hand(history, number, deadline):
+            return True
+        lost_a_flag = any(_number(file.upload) <= number for file in history.lost_late_flags())
+        return not (lost_a_flag or self._came_after(number, self._due, self.flags))
+
+    def is_deadline_by_hand(self, student: str) -> bool:
+        """Whether it was entered or kept: for them, for a partner, or for the class."""
+        team = {student, *(member.student for member in self._own.with_partners(student))}
+        ids = (alias for each in team for alias in self._own.aliases.of(each))
+        return bool(
+            self._kept["students"]
+            or any(terms.overruled(self._gradebook, self._name, each) is not None for each in ids)
+            or any(self._own.entered(each, self._due) for each in team)
+        )
+
+    @cached_property
+    def doubt_about_due_date(self) -> str:
+        """Why the LMS's may not be the course's, and what to do, as a clause; or ""."""
+        if not self._let_off:
+            return ""
+        return (
+            f"the LMS does not flag the late work of {len(self._let_off)} students, so its due "
+            f"date may have moved (run `course release {self._name} --due TIME`; or if the "
+            f"course's is right, `course release {self._name} --keep-due-date`; or enter their "
+            "extensions with `course extend`)"
+        )
+
+    def keep_due_date(self) -> bool:
+        """Let the course's stand. Returns whether there was a doubt. The caller commits."""
+        if self._let_off:
+            files = self.flags.unflagged().keys() - self.flags.singled_out()
+            kept = {
+                "students": sorted({*self._kept["students"], *self._let_off}),
+                "files": sorted({*self._kept["files"], *files}),
+            }
+            where = self._gradebook, Kind.KEPT_DESPITE_FLAGS, self._name
+            records.write(*where, content={str(self._due): kept})
+        return bool(self._let_off)
+
+    @cached_property
+    def _let_off(self) -> set[str]:
+        """The students with late work that has no flag, if they are too many for extensions.
+
+        That is at least two, and half of those who had late work by the time of some download,
+        unless the course gives them all more time. Any for whom the date was kept are left out.
+        """
+        if (due := self._due) == datetime.max:
+            return set()
+        flags = LateFlags(self._gradebook, self._name, due)
+
+        def is_after(number: int, student: str, deadline: datetime) -> bool:
+            is_late = self._came_after(number, deadline, flags)
+            return is_late and not _was_in_hand(self._history(student), number, deadline)
+
+        unflagged = {n: who for n, who in flags.unflagged().items() if is_after(n, who, due)}
+        late, kept = flags.flagged() | unflagged, set(self._kept["students"])
+        found = set(unflagged.values()) - kept
+        theirs = ((n, who) for n, who in unflagged.items() if who in found)
+        if any(is_after(n, who, self._own.of(who, due)) for n, who in theirs):
+            for last in flags.last_numbers():
+                so_far = {who for number, who in late.items() if number <= last} - kept
+                if len(so_far & found) >= max(2, len(so_far) / 2):
+                    return found
+        return set()
+
     def signs_of_more_time(self, student: str, deadline: datetime) -> Iterator[tuple[str, str]]:
         """The subject of each, and a clause. They outlast the attempt that showed them."""
-        history = self._history(student)
-        explained = self.flags.overruled(Course.due_date(self._gradebook, self._name))
+        history, explained = self._history(student), self._kept["files"]
         for file in history.lost_late_flags():
-            if int(file.upload.attachment or 0) not in explained:
+            if not self._is_explained(history, _number(file.upload)):
                 clause = f"{file.upload.lms} no longer flags {student} as late"
                 yield f"flag {identity(file)}", clause
         if receipt := history.last_upload():  # format 1 has no history, and its marks stay final
             for number in self.flags.on_time_of(receipt.upload):
-                if number not in explained and self._came_after(number, deadline):
+                if number not in explained and self._came_after(number, deadline, self.flags):
                     clause = f"{receipt.upload.lms} did not flag a late upload of {student}"
                     yield f"unflagged {number}", clause
 
-    def may_be_after(self, student: str, receipt: Receipt, deadline: datetime) -> bool:
-        """Whether the lack of a flag on this work shows only that it met the LMS's own deadline."""
-        if any(file.digest in receipt.digests for file in self._history(student).lost_late_flags()):
-            return True
-        numbers = (int(piece.upload.attachment or 0) for piece in receipt.of_each_notebook)
-        return bool(receipt.seen) and self._came_after(max(numbers), deadline)
+    def _is_explained(self, history: History, flagged: int) -> bool:
+        """Whether a move of the LMS's due date took the flag off that file, or off a later one."""
+        theirs = (_number(file.upload) for each in history.of(Download) for file in each.files)
+        return any(number >= flagged and number in self._kept["files"] for number in theirs)
 
-    def _came_after(self, number: int, deadline: datetime) -> bool:
-        due = Course.due_date(self._gradebook, self._name) or deadline
-        if self.flags.came_after(number, due) >= deadline:
+    def _came_after(self, number: int, deadline: datetime, flags: LateFlags) -> bool:
+        if flags.came_after(number, self._due) >= deadline:
             return True
-        return deadline > due and any(n < number and at > deadline for n, at in self._timed)
+        return any(n <= number and at > deadline for n, at in self._timed)
 
     @cached_property
     def _timed(self) -> list[tuple[int, datetime]]:
-        """The number of each flagged upload whose time was entered, and that time."""
-        where, found = (self._gradebook, self._name), []
+        """For each time that was entered: the number of a file that came no earlier, and that time.
+
+        The time of work that also came another way, or after the last download, may be no file's.
+        """
+        found = []
         for student in records.students_with(self._gradebook, Kind.TIME, self._name):
-            receipt = last_receipt(*where, student)
-            if receipt and receipt.upload.late:
-                with suppress(CourseError):  # an unreadable time holds that student's mark
-                    if when := entered_time(self._course, *where, student):
-                        found.append((int(receipt.upload.attachment or 0), when))
+            history = self._history(student)
+            uploads = [file.upload for each in history.of(Download) for file in each.files]
+            if not (last := max(uploads, key=_number, default=None)):
+                continue
+            with suppress(CourseError):  # an unreadable time holds that student's mark
+                when = entered_time(self._course, self._gradebook, self._name, student)
+                by_other_routes = (FoundBeside, PutInByHand, ThroughExchange)
+                has_other = self._own.teams.of(student) or any(
+                    isinstance(fact, by_other_routes) for fact in history
+                )
+                is_of_a_file = when and not has_other and when <= (history.downloaded_by or when)
+                if when and (last.late or is_of_a_file):
+                    found.append((_number(last), when))
         return found
 
     def _history(self, student: str) -> History:
         return History(self._course, self._gradebook, self._name, student)
+
+
+def _was_in_hand(history: History, number: int, deadline: datetime) -> bool:
+    """Whether a download had that file by then. Format 1 has none, and its marks stay final."""
+    made = (
+        each.made_by
+        for each in history.of(Download)
+        if any(_number(file.upload) == number for file in each.files)
+    )
+    return min(made, default=datetime.min) <= deadline
+
+
+def _number(upload: Upload) -> int:
+    return int(upload.attachment or 0)

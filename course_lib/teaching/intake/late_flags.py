@@ -7,9 +7,8 @@ So a flag, or the instructor's word, speaks only for the downloads of one assign
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
-from itertools import permutations
 from math import inf
 
 from nbgrader.api import Gradebook
@@ -30,7 +29,7 @@ class _Download(Dated):
     collected: str = field(compare=False)
     due: str = field(default="", compare=False)  # the course's, when it was collected
 
-    @property
+    @cached_property
     def late(self) -> list[int]:
         """The numbers of the files that it flags."""
         return [_number(key) for key, is_late in self.flags.items() if is_late]
@@ -60,20 +59,29 @@ def note_flags(
     *,
     is_confirmed: bool = False,
 ) -> None:
-    """Keep the flags of one download. The caller commits."""
-    flags = {_key(upload): upload.late for upload in uploads}
-    due = str(Course.due_date(gradebook, name))
-    new = _Download(flags, is_confirmed, dated, times.now().isoformat(), due)
-    if new not in (known := _read(gradebook, name)):
-        records.write(gradebook, Kind.LATE_FLAGS, name, content=list(map(asdict, [*known, new])))
+    """Keep the flags of one download. The caller commits.
+
+    A folder may hold two, and so one file with and without a flag. That counts as one taken back.
+    """
+    in_order = sorted(uploads, key=lambda upload: upload.late)
+    due, known = str(Course.due_date(gradebook, name)), _read(gradebook, name)
+    for place, each in enumerate([in_order, in_order[::-1]]):
+        flags = {_key(upload): upload.late for upload in each}
+        collected = times.now() + timedelta(microseconds=place)
+        if (new := _Download(flags, is_confirmed, dated, collected.isoformat(), due)) not in known:
+            known.append(new)
+            records.write(gradebook, Kind.LATE_FLAGS, name, content=list(map(asdict, known)))
 
 
 class LateFlags:
-    """Those of the set `name`."""
+    """Those of the set `name`. Given a `due` date, only the flags that may be by it are signs."""
 
-    def __init__(self, gradebook: Gradebook, name: str) -> None:
+    def __init__(self, gradebook: Gradebook, name: str, due: datetime | None = None) -> None:
         self._downloads = downloads = _read(gradebook, name)
-        self._kept = records.read(gradebook, Kind.KEPT_DESPITE_FLAGS, name) or {}
+        self._flagging = [each for each in downloads if each.late]
+        if due:
+            every = LateFlags(gradebook, name)
+            self._flagging = [each for each in self._flagging if every._may_flag_by(each, due)]
         self._on_time: set[str] = set()
         self._after_late_work: set[str] = set()
         for download in (each for each in downloads if each.is_confirmed or each.late):
@@ -96,57 +104,75 @@ class LateFlags:
             self._on_time |= unflagged
 
     def show_on_time(self, upload: Upload) -> bool:
+        """By the LMS's own deadline for that student, which need not be the one that counts."""
         return not upload.late and _key(upload) in self._on_time
 
     def on_time_of(self, sender: Upload) -> list[int]:
         """The numbers of all that student's files that have been shown as on time."""
         return sorted(_number(key) for key in self._on_time if _student(key) == sender.id)
 
-    def moves_of_due_date(self, due: datetime | None) -> list[str]:
-        """Names each download that took back most flags, unless the `due` date was kept since."""
-        return [name for name, _ in self._moves_from(due) if name not in self.overruled(due)]
+    def flagged(self) -> dict[int, str]:
+        """Each file that has had a flag, by its number, and whose it is."""
+        keys = (key for each in self._flagging for key, is_late in each.flags.items() if is_late)
+        return {_number(key): _student(key) for key in keys}
 
-    def overruled(self, due: datetime | None) -> list[str | int]:
-        """The moves despite which the `due` date was kept, and the files that they unflagged."""
-        return list(self._kept.get(str(due), []))
+    def unflagged(self) -> dict[int, str]:
+        """The same for those that were last shown as on time, or with a flag taken back."""
+        return {
+            _number(key): _student(key)
+            for each in self._downloads
+            for key, is_late in each.flags.items()
+            if not is_late and (key in self._on_time or _number(key) in self._taken_back)
+            if not any(other.flags.get(key) and each.is_before(other) for other in self._downloads)
+        }
 
-    def to_overrule(self, due: datetime | None) -> list[str | int]:
-        """The same, if it were kept now. No move explains a file that came after a flagged one."""
-        if not (moves := self._moves_from(due)):
-            return []
-        moved = [after for _, after in moves]
-        numbers = {n for each in moved for n in each.unflagged if n < min(each.late, default=inf)}
-        for each in self._downloads:
-            if each not in moved and any(map(each.is_before, moved)):
-                numbers -= each.unflagged
-        return [*sorted({name for name, _ in moves}), *sorted(numbers)]
+    def last_numbers(self) -> set[int]:
+        """That of the newest file in each download."""
+        return {max(map(_number, each.flags), default=0) for each in self._downloads}
 
-    def _moves_from(self, due: datetime | None) -> list[tuple[str, _Download]]:
-        """Those that the course's date has not followed."""
-        return [(name, at) for name, at, then in self._moves if then in (str(due), str(None), "")]
+    def singled_out(self) -> set[int]:
+        """The files whose lack of a flag no one move of the due date explains.
 
-    @cached_property
-    def _moves(self) -> list[tuple[str, _Download, str]]:
-        """Each one's name and download, and the course's due date when the flags were collected."""
-        found = []
-        for before, after in permutations(self._downloads, 2):
-            if before.is_before(after) and after.follows(before):
-                flagged = {key for key in after.flags if before.flags.get(key)}
-                lost = {_student(key) for key in flagged if not after.flags[key]}
-                if len(lost) > 1 and 2 * len(lost) > len(set(map(_student, flagged))):
-                    found.append((" ".join(sorted(lost)), after, before.due))
-        return found
+        Meanwhile an earlier file had a flag, or one that has since lost it.
+        """
+        return {
+            number
+            for each in self._flagging
+            for number in each.unflagged
+            if number > min(each.late) or not self._taken_back.isdisjoint(each.late)
+        }
 
     def came_after(self, number: int, due: datetime) -> datetime:
         """A time in UTC that the file of this number is known to have come after.
 
-        That is the `due` date if an earlier file is flagged, or the time of a download without it.
+        That is the `due` date if an earlier file is flagged or its own flag was taken back, or the
+        time of a download without it.
         """
-        bounds = [due] if any(n < number for each in self._downloads for n in each.late) else []
+        is_late = number in self._taken_back or any(min(e.late) < number for e in self._flagging)
+        bounds = [due] if is_late else []
         bounds += [
             when for when, last, later in self._absences if last < number and number in later
         ]
         return max(bounds, default=datetime.min)
+
+    def _may_flag_by(self, download: _Download, due: datetime) -> bool:
+        """Not if the course's date was then earlier, unless the LMS's had already moved."""
+        if download.due in ("", "None") or (then := datetime.fromisoformat(download.due)) >= due:
+            return True
+        earlier = (number for number in download.unflagged if number < min(download.late))
+        return sum(self.came_after(number, then) >= then for number in earlier) > 1
+
+    @cached_property
+    def _taken_back(self) -> set[int]:
+        """The files shown with no flag, after they or an earlier one of the student's had one."""
+        found = set()
+        for before in self._flagging:
+            keys = sorted((key for key in before.flags if before.flags[key]), key=_number)
+            first = {_student(key): _number(key) for key in reversed(keys)}
+            for after in filter(before.is_before, self._downloads):
+                keys = [key for key, is_late in after.flags.items() if not is_late]
+                found |= {_number(k) for k in keys if _number(k) >= first.get(_student(k), inf)}
+        return found
 
     @cached_property
     def _absences(self) -> list[tuple[datetime, int, set[int]]]:

@@ -22,10 +22,9 @@ from course_lib.teaching.intake.history import (
     History,
     ThroughExchange,
 )
-from course_lib.teaching.intake.late_flags import LateFlags
 from course_lib.teaching.intake.misdirected import read_misdirected
 from course_lib.teaching.intake.receipts import latest_receipt
-from course_lib.teaching.intake.sightings import Sighting, in_hand_by, sightings
+from course_lib.teaching.intake.sightings import IsOnTime, Sighting, in_hand_by, sightings
 from course_lib.teaching.intake.submitted import submitted_digests
 from course_lib.teaching.intake.uploads import Versions
 from course_lib.teaching.sets.problem_set import joint_digest
@@ -38,11 +37,11 @@ class OtherTimes:
     """Those of one student's work on the set `name`."""
 
     def __init__(
-        self, course: Course, gradebook: Gradebook, name: str, student: str, flags: LateFlags
+        self, course: Course, gradebook: Gradebook, name: str, student: str, is_on_time: IsOnTime
     ) -> None:
         self._where, self._whose = (course, gradebook, name, student), (gradebook, name, student)
         self._history, self._work = History(*self._where), latest_receipt(*self._where)
-        self._downloads, self._flags = self._history.of(Download), flags
+        self._downloads, self._is_on_time = self._history.of(Download), is_on_time
         self._own, self._entry = self._of([student]), handing_in.read_time_entry(*self._whose)
 
     def earlier(self, aliases: Iterable[str] = ()) -> Iterator[OtherTime]:
@@ -89,7 +88,8 @@ class OtherTimes:
                 yield by[digest], f"{name!r} came after the notebook, and may be late work"
 
     def _of(self, students: Iterable[str]) -> list[Sighting]:
-        return [each for who in students for each in sightings(*self._where[:3], who, self._flags)]
+        where = self._where[:3]
+        return [each for who in students for each in sightings(*where, who, self._is_on_time)]
 
     def _notebooks_by(self, seen: list[Sighting]) -> datetime | None:
         graded = list(self._present.values()) or (self._work.digests if self._work else [])

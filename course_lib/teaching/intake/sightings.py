@@ -1,6 +1,6 @@
 """When each of a student's files was in hand, by whatever route it came. Nothing here writes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -18,8 +18,11 @@ from course_lib.teaching.intake.history import (
     ThroughExchange,
     WorksheetRow,
 )
-from course_lib.teaching.intake.late_flags import LateFlags
 from course_lib.teaching.intake.rows import state_subject
+from course_lib.teaching.lms.upload import Upload
+
+#: Whether the LMS shows that a file met the deadline that counts.
+IsOnTime = Callable[[Upload], bool]
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Sighting:
 
 
 def sightings(
-    course: Course, gradebook: Gradebook, name: str, student: str, flags: LateFlags
+    course: Course, gradebook: Gradebook, name: str, student: str, is_on_time: IsOnTime
 ) -> Iterator[Sighting]:
     history = History(course, gradebook, name, student)
     known, drafts = clocks.known_times(gradebook, name, student), _drafts(history)
@@ -45,7 +48,7 @@ def sightings(
             when: datetime | None
             if download.key in drafts:
                 when = times.now()
-            elif flags.show_on_time(file.upload):
+            elif is_on_time(file.upload):
                 when = datetime.min
             elif file.upload.clock in known:
                 when = _time(known[file.upload.clock])

@@ -155,6 +155,11 @@ def _scale(roster: Roster, column: int, out_of: float, rescale: bool, has_droppe
     if len(maxima) != 1 or (maximum := maxima.pop()) is None:
         found = ", ".join(map(repr, sorted(stated))) or "none"
         raise CourseError(f"{path} does not give one number as the maximum mark; it gives {found}")
+    if maximum <= 0 < out_of:
+        raise CourseError(
+            f"the maximum is {maximum:g} in {path} but {out_of:g} here; "
+            f"change it in {roster.lms} and download again"
+        )
     if abs(maximum - out_of) >= 0.005 and not rescale:
         why = ", without what was dropped" if has_dropped else ""
         raise CourseError(

@@ -10,10 +10,12 @@ import pytest
 from quiz import Quiz
 from support import zipped
 
-from course_lib.teaching.gradebook.extending import deny_extension, grant_extension
+from course_lib.teaching.gradebook.extending import deny_extension, grant_extension, keep_deadline
 from course_lib.teaching.gradebook.lateness import Deadline
 from course_lib.teaching.gradebook.lms_due_dates import keep_due_date
+from course_lib.teaching.gradebook.missing_work import MissingWork
 from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.gradebook.people import Person
 from course_lib.teaching.gradebook.terms import set_terms
 from course_lib.teaching.intake.collect import collect
 from course_lib.teaching.intake.handing_in import enter_time
@@ -82,10 +84,9 @@ def test_an_unflagged_file_does_not_meet_an_entered_deadline_that_it_came_after(
     assert penalty(term, "1") == 0
     assert "may have come after the deadline" in penalty(term)
     assert "may have come after the deadline" in penalty(term, "5")
-    change(term, grant_extension, "2", 3)
+    change(term, grant_extension, "2", 10)  # which ends after the download was made
     assert penalty(term) == 0
-    change(term, enter_time, "3", january(22)), download(term, 30, ANN, CY, "di_LATE_4_25")
-    change(term, enter_time, "4", january(24))
+    change(term, grant_extension, "2", 3)
     assert "may have come after the deadline" in penalty(term)
 
 
@@ -111,10 +112,13 @@ def test_when_most_flags_vanish_the_rest_wait_for_the_due_date(term):
     change(term, enter_time, "2", january(24))
     assert penalty(term) == 1.6
     download(term, 26, ANN, "cy_3_21", "di_4_22", "bob_LATE_2_23")
-    assert "due date may have moved" in penalty(term)
+    assert all("due date may have moved" in penalty(term, student) for student in "234")
+    assert penalty(term, "1") == 0
     with open_gradebook(term.course) as gradebook:
         set_terms(gradebook, "quiz", datetime(2025, 1, 22, 12, tzinfo=UTC), 10)
-    assert penalty(term) == 0.8
+    assert [penalty(term, student) for student in "234"] == [0.8, 0, 0]
+    download(term, 27, ANN, "cy_3_21", "di_4_22", "bob_2_23", "ed_5_24", "flo_LATE_6_25")
+    assert "due date may have moved" in penalty(term, "5")  # a second time
 
 
 def test_keeping_the_due_date_settles_vanished_flags_for_the_class(term):
@@ -125,7 +129,79 @@ def test_keeping_the_due_date_settles_vanished_flags_for_the_class(term):
     download(term, 26, ANN, "cy_3_21", "di_4_22", "ed_5_23", "bob_LATE_2_24", "flo_6_25")
     assert "`course release quiz --keep-due-date`" in penalty(term)
     with open_gradebook(term.course) as gradebook:
-        keep_due_date(gradebook, "quiz")
+        keep_due_date(term.course, gradebook, "quiz")
     assert [penalty(term, student) for student in "132"] == [0, 0.4, 1.6]
     assert "`course handed-in quiz 4 TIME`" in penalty(term, "4")
     assert "gives more time" in penalty(term, "6")  # it came after a file that is still flagged
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "has_moved"),
+    [
+        ([CY, "di_LATE_4_22"], ["cy_3_30", "di_4_31"], True),  # both resubmit
+        ([], ["cy_3_30", "di_4_31"], True),  # it moves before anyone is flagged
+        ([CY], ["cy_3_21"], False),
+        ([], ["cy_3_30", "di_4_31", "ed_LATE_5_32", "flo_LATE_6_33"], False),
+    ],
+)
+def test_half_of_the_late_students_with_no_flag_put_the_due_date_in_doubt(
+    term, first, second, has_moved
+):
+    download(term, 22, ANN, *first), download(term, 26, ANN, *second, "bob_LATE_2_40")
+    change(term, enter_time, "2", january(24))
+    if has_moved:
+        assert all("may have moved" in penalty(term, student) for student in "23")
+        change(term, grant_extension, "3", 7), change(term, grant_extension, "4", 7)
+    assert [penalty(term, student) for student in "123"] == [0, 1.6, 0]
+
+
+def test_missing_work_is_not_0_while_the_due_date_is_in_doubt(term):
+    download(term, 22, ANN, CY, "di_LATE_4_22")
+    download(term, 26, ANN, "cy_3_21", "di_4_22", "bob_LATE_2_40")
+    with open_gradebook(term.course) as gradebook:
+        person = Person({"quiz": "1"}, [], set())
+        objections = MissingWork(term.course, gradebook, "quiz")
+        assert any("moved" in each for each in objections._objections(*objections._members(person)))
+
+
+def test_a_resubmission_does_not_meet_a_deadline_that_was_kept(term):
+    download(term, 22, ANN, CY, "bob_LATE_2_20"), download(term, 23, ANN, CY, "bob_2_20")
+    change(term, keep_deadline, "2"), download(term, 26, ANN, CY, "bob_2_30")
+    assert "may have come after the deadline" in penalty(term)
+
+
+def test_an_unflagged_scan_does_not_meet_an_entered_deadline(term):
+    download(term, 22, ANN, CY, "bob_2_11")
+    files = {f"{CY}_quiz.ipynb": term.attempt(), f"{ANN}_quiz.ipynb": term.attempt()}
+    files["bob_2_30_scan.pdf"] = b"%PDF"
+    collect(term.course, "quiz", zipped(term.root / "a.zip", files, (2025, 1, 27, 9, 0, 0)))
+    assert penalty(term) == 0
+    change(term, grant_extension, "2", 1)
+    assert "may be late work" in penalty(term)
+
+
+def test_a_late_time_for_an_unflagged_file_is_a_sign_of_an_extension(term):
+    download(term, 26, ANN, "bob_2_20", CY), change(term, enter_time, "2", january(22))
+    assert "gives more time" in penalty(term)
+    change(term, keep_deadline, "2")
+    assert penalty(term) == 0.8
+
+
+def test_one_file_with_and_without_a_flag_has_lost_it(term):
+    download(term, 26, ANN, "bob_LATE_2_20", "bob_2_20", CY)
+    change(term, enter_time, "2", january(22))
+    assert "gives more time" in penalty(term)
+
+
+def test_flags_still_count_when_the_due_date_is_brought_forward(term):
+    download(term, 22, ANN, CY, "di_LATE_4_22")
+    download(term, 26, ANN, "cy_3_21", "di_4_22", "bob_LATE_2_40")
+    with open_gradebook(term.course) as gradebook:
+        set_terms(gradebook, "quiz", datetime(2025, 1, 19, 12, tzinfo=UTC), 10)
+    assert "may have moved" in penalty(term, "3")
+
+
+def test_an_absent_partners_accommodation_holds_no_other_late_student(term):
+    download(term, 26, ANN, "bob_LATE_2_20"), change(term, enter_time, "2", january(22))
+    term.run("partners 1 9"), term.run("accommodate 9 --days 1")
+    assert penalty(term) == 0.8

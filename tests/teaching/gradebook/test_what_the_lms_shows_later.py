@@ -102,7 +102,7 @@ def test_the_lmss_due_date_is_taken_or_declined_once_for_the_class(term):
     assert totals(term) == [4, 3.6]
     move_due_date(term, 20, 12)
     with open_gradebook(term.course) as gradebook:
-        keep_due_date(gradebook, "quiz")
+        keep_due_date(term.course, gradebook, "quiz")
     assert totals(term) == [3.6, 3.2]
     download(term, worksheet(term, "2 hours late"), day=26)
     assert totals(term) == [HELD, HELD]
@@ -136,7 +136,7 @@ def test_lateness_that_is_taken_back_holds_penalties_until_the_due_date_is_settl
     assert totals(term) == [4, 4]
     move_due_date(term, 20, 12)
     with open_gradebook(term.course) as gradebook:
-        keep_due_date(gradebook, "quiz")
+        keep_due_date(term.course, gradebook, "quiz")
     assert totals(term) == [3.6, 3.2]
 
 

@@ -219,3 +219,9 @@ def test_a_chosen_column_rescaled_and_a_file_without_points_possible(fill):
     assert [row["ps10 (90)"] for row in table("out.csv")] == ["9.5", "6.33", "0", "0"]
     fill("Student,ID,Section,ps1 (5)\nAnn,1\nTwice,02,A,\nTwice,02,B,\n")
     assert [row["ps1 (5)"] for row in table("out.csv")] == ["28.5"]
+
+
+@pytest.mark.parametrize("option", ["", "--rescale"])
+def test_marks_are_not_rescaled_to_a_maximum_of_0(fill, option):
+    said = fill("Student,ID,Section,ps1 (5)\nPoints Possible,,,0\nAnn,1,A,\n", option, status=2)
+    assert "the maximum is 0" in said and "--rescale" not in said
