@@ -33,7 +33,9 @@ class Aliases:
             return ""
         tell_apart = "give the id of each that has no row with `course identify`"
         if namesakes := ", ".join(sorted(member.namesakes)):
-            return f"The work of {namesakes} has the same name, and may be theirs: {tell_apart}."
+            return (
+                f"The work of {namesakes} may be theirs, as no name tells them apart: {tell_apart}."
+            )
         if len(folders := self._rival_folders(self.of(student))) < 2:
             return self._about_uploads(folders[0], self.of(student)) if folders else ""
         both, advice = " and ".join(folders), "leave only the one that counts"

@@ -127,10 +127,10 @@ def _may_be_two_attempts(one: Member, other: Member, apart: set[frozenset[str]])
 
 
 def _may_have_done(member: Member, work: Member) -> bool:
-    """Whether they have the `work`'s name or number, and no id of its author's says otherwise."""
+    """Whether they may have the `work`'s name or number, and no id of its author's says not."""
     names = work.spellings if work.upload else work.spellings | folder_spellings(work.student)
     is_by_number = member.is_present and _is_filed_by_number(work, member)
-    if not (member.spellings & names or is_by_number):
+    if not (member.spellings & names or is_by_number or member.is_anonymous or work.is_anonymous):
         return False
     if work.upload and vendor_of(work.upload).ids_may_last and _has_another_number(member, work):
         return False

@@ -11,6 +11,7 @@ from course_lib.teaching.gradebook.people import Person
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.receipts import label
 from course_lib.teaching.lms.upload import Upload
+from course_lib.teaching.lms.vendors import vendor_of
 from course_lib.teaching.names import id_key, search_key
 
 
@@ -37,6 +38,12 @@ class Member:
     @property
     def has_handed_in(self) -> bool:
         return any(self.has_work) or bool(self.is_present and self.upload and self.upload.file)
+
+    @property
+    def is_anonymous(self) -> bool:
+        """If so, their work may be anybody's."""
+        upload, is_known = self.upload, self.person.name or self.person.known_ids
+        return bool(upload and not is_known and vendor_of(upload).is_anonymous(upload))
 
     @property
     def folder(self) -> str:

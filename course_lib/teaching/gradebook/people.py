@@ -38,8 +38,6 @@ class Person:
     is_matched_by_name: bool = False
     #: If so, whether no file of the LMS's has shown that the class has one person of that name.
     may_be_several: bool = False
-    #: Others of the same name, who may or may not be this person.
-    may_be: list["Person"] = field(default_factory=list, repr=False)
     #: Their folders whose names, by `course identify`, are someone else's id.
     misnamed: set[str] = field(default_factory=set)
 
@@ -150,23 +148,14 @@ class People:
         for whose, person in self._people.items():
             for key in sorted(set(map(search_key, person.names)) - {""}):
                 holders[key].append(whose)
-        namesakes = []
         for key, theirs in holders.items():
             people = list(dict.fromkeys(self._people[whose] for whose in theirs))
             if any(one.differs_from(other) for one, other in combinations(people, 2)):
                 self._shared_names.add(key)
-            if key in self._shared_names:
-                namesakes.append(theirs)
-            elif len(people) > 1:
+            if key not in self._shared_names and len(people) > 1:
                 person = self._join(people)
                 person.is_matched_by_name = True
                 person.may_be_several = self._listed_names.isdisjoint(map(search_key, person.names))
-        for theirs in namesakes:
-            people = list(dict.fromkeys(self._people[whose] for whose in theirs))
-            for one, other in combinations(people, 2):
-                if not one.differs_from(other):
-                    one.may_be.append(other)
-                    other.may_be.append(one)
 
     def _join(self, people: list[Person]) -> Person:
         first, *others = people
@@ -257,11 +246,11 @@ def _in_one_set(
         ids[_FOLDER] = student
     elif upload.lms in lasting:
         ids[upload.lms] = upload.id
-    names = [upload.name if upload else "", known.get("name", "")]
+    sent_as = upload.name if upload and not vendor_of(upload).is_anonymous(upload) else ""
     keys = {(kind, id_key(value)) for kind, value in ids.items()}
     listed = {kind: value for kind, value in known.get("ids", {}).items() if kind != _GIVEN}
     uploaded = {name} if upload else set()
-    names = list(filter(None, names))
+    names = list(filter(None, [sent_as, known.get("name")]))
     return Person({name: student}, names, keys, listed, uploaded, misnamed=misnamed)
 
 

@@ -60,6 +60,10 @@ class Vendor(Layout):
         """The id of the assignment that it was handed in to, or "" if the download has none."""
         return ""
 
+    def is_anonymous(self, upload: Upload) -> bool:
+        """Whether its `name` only stands in for one that the LMS hides."""
+        return False
+
     def may_renumber(self, upload: Upload) -> bool:
         """Whether another assignment would show this sender's name, with another id and no sign."""
         return False

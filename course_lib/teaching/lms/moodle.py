@@ -64,7 +64,8 @@ class Worksheet(Roster):
         return found[1] if found else ""
 
     def name(self, row: Row) -> str:
-        return self.cell(row, "Full name")
+        name = self.cell(row, "Full name")
+        return "" if _ANONYMOUS.match(name) else name
 
     @property
     def objection(self) -> str:
@@ -182,8 +183,11 @@ class Moodle(Vendor):
                 return f"{found.string!r} is a group's work, and {_NO_GROUPS}"
         return None
 
+    def is_anonymous(self, upload: Upload) -> bool:
+        return bool(_ANONYMOUS.match(upload.name))
+
     def may_renumber(self, upload: Upload) -> bool:
-        return not _ANONYMOUS.match(upload.name)
+        return not self.is_anonymous(upload)
 
     def may_be_groups(self, names: set[str]) -> set[str]:
         """An assignment has only groups or only people, so if most names are odd, all are."""

@@ -158,6 +158,7 @@ def _without_work(people: list[Person], class_list: ClassList) -> list[str]:
         member.person.name
         for member in class_list.members
         if member.lists
+        and member.person.name
         and with_a_row.isdisjoint([*member.person.ids, *member.person.students.items()])
     )
 

@@ -211,6 +211,6 @@ def test_one_name_in_two_assignments_may_be_one_student(term):
     shutil.rmtree(term.root / "submitted/Ann-Lee-21")
     assert term.total(ANN) == 7
     hand_in("21-901"), hand_in("13-900")
-    assert "Ann-Lee-21 has the same name" in term.total(ANN)
+    assert "Ann-Lee-21 may be theirs" in term.total(ANN)
     term.run(f"identify quiz {ANN} alee"), term.run("identify quiz Ann-Lee-21 alee2")
     assert term.total(ANN) == 7  # the third is in her own assignment, and so is a namesake

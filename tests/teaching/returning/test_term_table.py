@@ -418,3 +418,31 @@ def test_an_extension_alone_gives_a_set_no_column(term):
     term.run("release retake --due '2025-01-20 12:00 UTC'"), term.run("extend retake 2 --days 1")
     rows = export(term, "--missing-as-zero")[1]
     assert set(rows) == {"1", "2"} and "quiz" in rows["2"] and "retake" not in rows["2"]
+
+
+def test_anonymous_work_may_be_anybodys(term):
+    collect(term, "quiz", MOODLE, {11: "Participant"})
+    collect(term, "retake", MOODLE, {21: "Ann Lee"})
+    _, rows = export(term, "--missing-as-zero")
+    assert "they may be Participant-11" in rows["Ann-Lee-21"]["remark"]
+    assert "they may be Ann-Lee-21" in rows["Participant-11"]["remark"]
+
+
+def test_anonymous_work_may_be_that_of_partners_entered_by_name(term):
+    term.run("partners 'Ann Lee' 'Bob Ray'")
+    collect(term, "quiz", MOODLE, {11: "Participant", 12: "Participant"})
+    assert "each mark that they may share is held" in term.run("partners")
+
+
+def test_anonymous_work_may_have_been_resubmitted_by_hand(term):
+    collect(term, "quiz", MOODLE, {11: "Participant", 12: "Participant"})
+    (term.root / "submitted/ann/quiz").mkdir(parents=True)
+    (term.root / "submitted/ann/quiz/quiz.ipynb").write_bytes(term.attempt())
+
+    def namesakes():
+        with term.course.gradebook() as gradebook:
+            return ClassList(term.course, gradebook, "quiz").find("ann")[0].namesakes
+
+    assert namesakes() == {"Participant-11", "Participant-12"}
+    term.run("identify quiz ann ann@example.edu")
+    assert not namesakes()
