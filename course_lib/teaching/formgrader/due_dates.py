@@ -8,8 +8,7 @@ from course_lib.errors import CourseError
 from course_lib.teaching import times
 from course_lib.teaching.formgrader.courses import course_of
 from course_lib.teaching.formgrader.refusals import Form, check_before_saving
-from course_lib.teaching.gradebook import records
-from course_lib.teaching.gradebook.records import Kind
+from course_lib.teaching.gradebook import terms
 
 
 def mend() -> None:
@@ -25,5 +24,5 @@ def _in_utc(handler: Any, name: str, form: Form) -> Form:
     if "/" in zone:  # the dialog opens with an offset, which must not replace a place
         course_of(handler)  # so that the gradebook has our records
         # Formgrader commits it together with the date.
-        records.write(handler.gradebook, Kind.DUE_ZONE, name.strip(), content=zone)
+        terms.note_due_zone(handler.gradebook, name.strip(), due, zone)
     return form | {"duedate_notimezone": due.isoformat(), "duedate_timezone": "UTC"}

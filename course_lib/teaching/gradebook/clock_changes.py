@@ -17,7 +17,7 @@ def deadlines_by_zone(
     gradebook: Gradebook, name: str, own: OwnDeadlines, student: str, due: datetime
 ) -> Iterator[Doubt]:
     """What the student's deadline may be, in UTC, if the clocks have changed since `due`."""
-    if records.read(gradebook, Kind.DUE_ZONE, name):
+    if terms.due_zone(gradebook, name):
         return
     deadline = own.of(student, due)
     if not (deadline - due).days or own.of(student, due + timedelta(minutes=1)) == deadline:

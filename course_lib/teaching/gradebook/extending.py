@@ -129,7 +129,7 @@ def _grant_ahead(
 def _has_until(gradebook: Gradebook, name: str, who: str, deadline: datetime) -> str:
     """A slip is easier to see on the clocks of the due date's zone."""
     said = f"{who} has until {times.show(deadline)} for {name}."
-    if (zone := records.read(gradebook, Kind.DUE_ZONE, name) or "UTC") != "UTC":
+    if (zone := terms.due_zone(gradebook, name) or "UTC") != "UTC":
         local = deadline.replace(tzinfo=UTC).astimezone(times.read_zone(zone))
         said += f" That is {local:%Y-%m-%d %H:%M} {zone}."
     return said

@@ -22,7 +22,7 @@ def set_terms(gradebook: Gradebook, name: str, due: datetime | None, percent: fl
         raise CourseError(f"a late penalty needs a due date: add --due {times.EXAMPLE}")
     if due:
         assignment.duedate = times.stored(due)
-        records.write(gradebook, Kind.DUE_ZONE, name, content=times.zone_name(due.tzinfo or UTC))
+        note_due_zone(gradebook, name, assignment.duedate, times.zone_name(due.tzinfo or UTC))
         # nbgrader counts extensions from the due date, and these must not move with it.
         for submission in assignment.submissions:
             align_extension(gradebook, submission)
@@ -35,6 +35,18 @@ def set_terms(gradebook: Gradebook, name: str, due: datetime | None, percent: fl
     if stored == LOST:
         return f"{terms}; its late penalty is unknown, so give --late-penalty"
     return f"{terms}, less {stored:g}% of the mark for each day late" if stored else terms
+
+
+def note_due_zone(gradebook: Gradebook, name: str, due: datetime, zone: str) -> None:
+    """`due` is in UTC. The caller commits."""
+    records.write(gradebook, Kind.DUE_ZONE, name, content={due.isoformat(): zone})
+
+
+def due_zone(gradebook: Gradebook, name: str) -> str | None:
+    """That in which the present due date was given. nbgrader's own commands keep none."""
+    zones = records.read(gradebook, Kind.DUE_ZONE, name)
+    due = Course.due_date(gradebook, name) if zones else None
+    return zones.get(due.isoformat()) if due else None
 
 
 def note_if_lost(course: Course, gradebook: Gradebook, name: str) -> None:
@@ -70,7 +82,7 @@ def students_with_extensions(gradebook: Gradebook, name: str) -> list[str]:
 
 def later_by(gradebook: Gradebook, name: str, due: datetime, more: timedelta) -> datetime:
     """In UTC. Whole days keep the due date's time of day, even if the clocks change meanwhile."""
-    if not more.days or not (zone := records.read(gradebook, Kind.DUE_ZONE, name)):
+    if not more.days or not (zone := due_zone(gradebook, name)):
         return due + more
     return later_in(zone, due, more)
 

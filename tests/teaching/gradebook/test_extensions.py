@@ -19,7 +19,7 @@ from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
 from course_lib.teaching.gradebook.people import People, students_of
 from course_lib.teaching.gradebook.rosters import remember_class
 from course_lib.teaching.gradebook.standing import Standings
-from course_lib.teaching.gradebook.terms import extend, set_terms
+from course_lib.teaching.gradebook.terms import due_zone, extend, set_terms
 from course_lib.teaching.lms.vendors import read_roster
 from course_lib.teaching.times import read_zoned_time, show
 
@@ -224,3 +224,11 @@ def test_a_deadline_is_shown_on_the_clocks_of_the_due_date_too(quiz):
     quiz.run("release quiz --due '2025-03-08 23:59 America/Toronto'")
     said = quiz.run("extend quiz ann@x.edu --days 1")  # the clocks go forward on the 9th
     assert "2025-03-10 03:59 UTC for quiz. That is 2025-03-09 23:59 America/Toronto." in said
+
+
+def test_a_due_date_from_nbgrader_does_not_keep_the_zone_of_the_last(quiz):
+    quiz.run("release quiz --due '2025-10-20 12:00 Europe/London'")
+    with quiz.course.gradebook() as gradebook:
+        assert due_zone(gradebook, "quiz") == "Europe/London"
+        gradebook.update_or_create_assignment("quiz", duedate="2025-11-01 03:59")
+        assert due_zone(gradebook, "quiz") is None
