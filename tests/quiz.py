@@ -110,10 +110,10 @@ class Quiz:
         """As Canvas's student 1."""
         return self.collect({f"ann_1_{attachment}_quiz.ipynb": self.attempt(*answers, **named)})
 
-    def collect_exchange(self):
+    def collect_exchange(self, name="quiz"):
         """As by `nbgrader collect quiz`."""
         course = Course(self.root)
-        course.layout.assignment_id = "quiz"
+        course.layout.assignment_id = name
         kind = ExchangeFactory(config=course.config).Collect
         kind(coursedir=course.layout, authenticator=Authenticator(), config=course.config).start()
 

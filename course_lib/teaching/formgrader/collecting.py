@@ -1,5 +1,6 @@
 """Collecting from nbgrader's exchange, by `nbgrader collect` or by formgrader's button."""
 
+from contextlib import ExitStack
 from functools import cached_property
 from itertools import count, takewhile
 from pathlib import Path
@@ -15,12 +16,13 @@ from course_lib.teaching import files, times
 from course_lib.teaching.course import TIMESTAMP, Course
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.records import Kind, write
-from course_lib.teaching.intake.contents import is_data
-from course_lib.teaching.intake.handing_in import copy_time
-from course_lib.teaching.intake.history import History, ThroughExchange
-from course_lib.teaching.intake.other_files import files_beside, left_behind
+from course_lib.teaching.intake.handing_in import copy_time, is_time_entered_for, read_time_entry
+from course_lib.teaching.intake.history import Accepted, History, ThroughExchange
+from course_lib.teaching.intake.misdirected import OtherSets
+from course_lib.teaching.intake.other_files import files_in, left_behind
 from course_lib.teaching.intake.released import Released
-from course_lib.teaching.intake.submitted import EXCHANGE_FILES
+from course_lib.teaching.intake.submitted import EXCHANGE_FILES, submitted_digests
+from course_lib.teaching.sets.problem_set import joint_digest
 
 #: One submission in the exchange: its `username`, `filename` and `timestamp`.
 Record = dict[str, Any]
@@ -41,6 +43,11 @@ class Collect(ExchangeCollect):
 
     def start(self) -> None:
         """Note the time, since someone who has no work here may hand it in afterwards."""
+        if self.before_duedate:
+            self.fail(
+                "--before-duedate would drop work that came within a student's own deadline. "
+                "Collect without it: late work gets the set's penalty."
+            )
         now, name = times.now().isoformat(), self.coursedir.assignment_id
         super().start()
         if self.coursedir.student_id == "*":
@@ -50,26 +57,32 @@ class Collect(ExchangeCollect):
 
     def copy_files(self) -> None:
         latest: list[Record] = self.src_records
-        records: list[Record] = []
+        name, records = self.coursedir.assignment_id, list[Record]()
         for record in map(self._first_of_its_kind, latest):
             if self._would_replace_other_work(record):
                 self._put_beside(record, "has work from elsewhere")
             elif self._would_be_passed_over(record):
                 self._put_beside(record, "has an earlier attempt with a later time")
+            elif self._would_undo_a_choice(record):
+                self._put_beside(record, "has an earlier attempt that you chose")
             elif not self._is_collected(record):
                 records.append(record)
         self.src_records: list[Record] = records
         if records or not latest:  # or nbgrader would say that there are none
             super().copy_files()
         with open_gradebook(self._course) as gradebook:
-            released = Released(self._course, gradebook, self.coursedir.assignment_id)
+            released = Released(self._course, gradebook, name)
+            other_sets = OtherSets(self._course, gradebook, name)
+            copied = {record["username"] for record in filter(self._is_collected, records)}
             for record in latest:
-                self._note_submissions(record, gradebook, released)
-            for record in filter(self._is_collected, records):
-                self._bring_back_answers(record, released)
-                # Now, so that a file which is put in by hand does not get this time too.
-                copy_time(self._course, gradebook, self.coursedir.assignment_id, record["username"])
-                gradebook.db.commit()
+                student = record["username"]
+                is_new = self._note_submissions(record, gradebook, released, other_sets)
+                if is_new or student in copied:
+                    self._bring_back_work(record, released)
+                if student in copied:
+                    # Now, so that a file which is put in by hand does not get this time too.
+                    copy_time(self._course, gradebook, name, student)
+                    gradebook.db.commit()
 
     def do_copy(self, src: str, dest: str, log: Any = None) -> None:
         """The course's `ignore` would drop every folder, and with it any work that lies there."""
@@ -77,10 +90,10 @@ class Collect(ExchangeCollect):
             super().do_copy(src, dest, log)
 
     def _first_of_its_kind(self, latest: Record) -> Record:
-        """Handing in the very same files again, or with other data, does not make them later."""
+        """Handing in the very same files again does not make them later."""
         earlier = self._before(latest)
-        work = _without_data(self._inbound(latest)) if earlier else {}
-        return [latest, *takewhile(lambda r: _without_data(self._inbound(r)) == work, earlier)][-1]
+        work = _digests(self._inbound(latest)) if earlier else {}
+        return [latest, *takewhile(lambda r: _digests(self._inbound(r)) == work, earlier)][-1]
 
     def _before(self, latest: Record) -> list[Record]:
         """The student's earlier submissions, the latest first."""
@@ -128,35 +141,59 @@ class Collect(ExchangeCollect):
             return False
         return _digests(self._inbound(earlier)).items() <= _digests(folder).items()
 
-    def _bring_back_answers(self, latest: Record, released: Released) -> None:
-        """What may answer a blank holds the mark, though only an earlier submission had it."""
-        earlier, name = list(map(self._inbound, self._before(latest))), self.coursedir.assignment_id
-        if not (earlier and (known := self._course.set_if_present(name))):
+    def _would_undo_a_choice(self, record: Record) -> bool:
+        """Whether an earlier attempt has been given a time, or accepted, since it was collected."""
+        if self._is_collected(record) or not any(map(self._is_collected, self._before(record))):
+            return False
+        whose = self.coursedir.assignment_id, record["username"]
+        present = submitted_digests(self._course, *whose)
+        with open_gradebook(self._course) as gradebook:
+            history = History(self._course, gradebook, *whose)
+            restored = f"restored {joint_digest(present)}"
+            chosen = [
+                each.time
+                for each in history.of(Accepted)
+                if any(subject.startswith(restored) for subject in each.subjects)
+            ]
+            if any(is_time_entered_for(gradebook, *whose, each) for each in present.values()):
+                chosen.append(read_time_entry(gradebook, *whose).entered.isoformat())
+        sent = (each for each in history.of(ThroughExchange) if each.time == _time(record))
+        return any(each.collected < when for each in sent for when in chosen)
+
+    def _bring_back_work(self, latest: Record, released: Released) -> None:
+        """What the work in the folder may need, though only another submission had it."""
+        folder, sent = self._submitted(latest), [latest, *self._before(latest)]
+        known = self._course.set_if_present(self.coursedir.assignment_id)
+        if not (known and folder.is_dir()) or (len(sent) == 1 and self._is_collected(latest)):
             return
-        found = left_behind(self._inbound(latest), earlier, known, released)
-        folder = self._submitted(latest)
+        found = left_behind(folder, list(map(self._inbound, sent)), known, released)
         for path, content in found:
             _write_beside(folder, Path(path), content)
         if found:
-            self.log.warning(f"{folder} lacks an answer, so earlier files were put beside it.")
+            self.log.warning(f"{folder} may need earlier files, so they were put beside it.")
 
-    def _note_submissions(self, latest: Record, gradebook: Gradebook, released: Released) -> None:
-        """Keep when each file came, since a penalty may depend on which of them are work."""
-        name, now = self.coursedir.assignment_id, times.now().isoformat()
-        history = History(self._course, gradebook, name, latest["username"])
-        noted, known = (
-            {each.time for each in history.of(ThroughExchange)},
-            self._course.set_if_present(name),
-        )
-        for record in [latest, *self._before(latest)]:
-            time, folder = record["timestamp"].isoformat(timespec="seconds"), self._inbound(record)
-            if time not in noted:
-                notebooks = len(list(folder.glob("*.ipynb")))
-                beside = files_beside(folder, notebooks, known, released) if known else []
-                names = {file.digest: file.upload.file for file in beside if file.may_be_other_work}
-                digests = sorted({*_digests(folder).values(), *names})  # some may be in a zip
-                history.add(ThroughExchange(time, digests, names, now))
+    def _note_submissions(
+        self, latest: Record, gradebook: Gradebook, released: Released, other_sets: OtherSets
+    ) -> bool:
+        """Keep when each file came, and which are work on other sets. True if any is new."""
+        name, student = self.coursedir.assignment_id, latest["username"]
+        history = History(self._course, gradebook, name, student)
+        noted = {each.time for each in history.of(ThroughExchange)}
+        new = [record for record in [latest, *self._before(latest)] if _time(record) not in noted]
+        known = self._course.set_if_present(name)
+        for record in new:
+            folder = self._inbound(record)
+            with ExitStack() as stack:
+                sent = stack.enter_context(files_in(folder, known, released)) if known else []
+                for remark in other_sets.note_work(student, sent, folder, _time(record)):
+                    self.log.warning(f"{student}: {remark}")
+            names = {file.digest: file.upload.file for file in sent if file.may_be_other_work}
+            digests = {*_digests(folder).values(), *(file.digest for file in sent)}  # or in a zip
+            history.add(
+                ThroughExchange(_time(record), sorted(digests), names, times.now().isoformat())
+            )
         history.commit()
+        return bool(new)
 
     def _put_beside(self, record: Record, why: str) -> None:
         """Add its files to the student's folder, where they may hold the mark."""
@@ -165,7 +202,7 @@ class Collect(ExchangeCollect):
         if note.is_file() and note.read_text("utf-8") == record["filename"]:
             return
         present = set(_digests(folder).values())
-        for path, digest in _without_data(self._inbound(record)).items():
+        for path, digest in _digests(self._inbound(record)).items():
             source = self._inbound(record) / path
             if digest not in present and not source.is_symlink():
                 _write_beside(folder, path, source.read_bytes())
@@ -184,8 +221,8 @@ def _write_beside(folder: Path, path: Path, content: bytes) -> None:
             return
 
 
-def _without_data(folder: Path) -> dict[Path, str]:
-    return {path: digest for path, digest in _digests(folder).items() if not is_data(path.name)}
+def _time(record: Record) -> str:
+    return str(record["timestamp"].isoformat(timespec="seconds"))
 
 
 def _digests(folder: Path) -> dict[Path, str]:

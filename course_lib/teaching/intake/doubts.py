@@ -24,6 +24,7 @@ from course_lib.teaching.intake.history import (
     MayBeAGroup,
     PutInByHand,
     Shown,
+    ThroughExchange,
     WorksheetRow,
 )
 from course_lib.teaching.intake.other_files import doubts_about_folder
@@ -276,7 +277,8 @@ class Doubts:
         folder = self._course.set_folder("submitted", name, student)
         downloaded = self._course.downloaded(name) / student
         released = Released(self._course, self._gradebook, name)
-        return doubts_about_folder(folder, self.present, self._set, released, downloaded)
+        sent = self._history.of(ThroughExchange)
+        return doubts_about_folder(folder, self.present, self._set, released, downloaded, sent)
 
     def _about_misfiled_work(self) -> Iterator[Doubt]:
         """A partner's too. Accepting it for one of them does so for all."""

@@ -1,4 +1,4 @@
-"""Work on one set that was uploaded to the LMS's assignment for another."""
+"""Work on one set that was uploaded to the LMS's assignment for another, or submitted with it."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -31,11 +31,12 @@ from course_lib.teaching.lms.upload import Upload
 class Misdirected:
     student: str  # their id in the set that it came with
     upload: Upload
-    path: str  # within the course
+    path: str  # within the course, or in nbgrader's exchange
     digest: str  # of the notebook, if that is in a zip
     stem: str
     work: str = ""  # see `Arrival.work`
     answered: list[str] = field(default_factory=list)  # the grade ids
+    sent: str = ""  # in UTC, if it came through the exchange
 
     def is_replaced_by(self, piece: Arrival | None) -> bool:
         """Whether that answers as much, and came later: an LMS's numbers rise across sets."""
@@ -43,6 +44,8 @@ class Misdirected:
             return False
         if piece.answers is not None and not piece.answers.keys() >= set(self.answered):
             return False
+        if self.sent:
+            return self.sent < piece.dated
         ours, theirs = self.upload.attachment, piece.upload.attachment
         return bool(ours and theirs) and int(ours) < int(theirs)
 
@@ -62,15 +65,21 @@ class OtherSets:
         #: Digests, such as of the blanks that everyone has, each with the sets that its path named.
         self._no_work: set[tuple[str, frozenset[str]]] = set()
 
-    def note_work(self, student: str, arrivals: list[Arrival]) -> list[str]:
-        """Keep which of a student's files are work on one of them. Returns remarks."""
+    def note_work(
+        self, student: str, arrivals: list[Arrival], place: Path | None = None, sent: str = ""
+    ) -> list[str]:
+        """Keep which of a student's files are work on one of them. Returns remarks.
+
+        They are in `downloaded/`, or in a `place` in the exchange, with the time `sent`.
+        """
         remarks, course, gradebook = [], self._course, self._gradebook
         folder = (course.downloaded(self._name) / student).relative_to(course.root)
         for file, other, work in self._work_among(arrivals):
-            path = (folder / kept_name(file.upload.file, file.digest)).as_posix()
+            kept = folder / kept_name(file.upload.file, file.digest)
+            path = (place / file.upload.file if place else kept).as_posix()
             answered = sorted(work.answers or {})
             found = Misdirected(
-                student, file.upload, path, work.digest, work.stem, work.work, answered
+                student, file.upload, path, work.digest, work.stem, work.work, answered, sent
             )
             if found not in (known := read_misdirected(gradebook, other)):
                 content = [asdict(each) for each in [*known, found]]

@@ -1,9 +1,9 @@
 """The other files that were put in a folder of `submitted/` by hand, or by nbgrader's exchange.
 
-They are weighed as if they had all come in one download from an LMS.
+They are weighed as if they had come in downloads from an LMS.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +11,10 @@ from tempfile import TemporaryDirectory
 
 from course_lib.teaching import notebooks, times
 from course_lib.teaching.gradebook.outlines import Outline
-from course_lib.teaching.intake.arrivals import Arrival, Unpacker
+from course_lib.teaching.intake.arrivals import Arrival, Unpacker, own_files
 from course_lib.teaching.intake.contents import is_earlier_save
 from course_lib.teaching.intake.folders import kept_tags, tag
-from course_lib.teaching.intake.history import Download
+from course_lib.teaching.intake.history import Download, ThroughExchange
 from course_lib.teaching.intake.released import Released
 from course_lib.teaching.intake.submitted import EXCHANGE_FILES
 from course_lib.teaching.intake.uploads import Doubt, doubts_about_uploads
@@ -28,6 +28,7 @@ def doubts_about_folder(
     problem_set: ProblemSet | Outline,
     released: Released,
     downloaded: Path,
+    sent: Sequence[ThroughExchange],
 ) -> list[Doubt]:
     """Why the notebooks that are `graded`, as digests by stem, may not be all the work to mark.
 
@@ -35,23 +36,48 @@ def doubts_about_folder(
     """
     if not graded:
         return []
-    with _files_in(folder, problem_set, released, if_more_than=len(graded)) as files:
+    kept = kept_tags(downloaded)
+    # Notebooks that came in no download must be weighed against each other too.
+    weighed = len(graded) if kept.issuperset(map(tag, graded.values())) else 1
+    with files_in(folder, problem_set, released, if_more_than=weighed) as files:
         if not files:
             return []
-    kept = kept_tags(downloaded)
     files = [f for f in files if f.digest in graded.values() or tag(f.digest) not in kept]
     stems = {stem: stem for stem in problem_set.stems}
-    download = Download("", files, times.now().isoformat(), stems)
+    downloads = [
+        Download(dated, some, times.now().isoformat(), stems)
+        for dated, some in _by_submission(files, set(graded.values()), sent).items()
+    ]
     pieces = {
         file.stem: download.receipt(file)
-        for file in files
+        for download in downloads
+        for file in download.files
         if not file.fault and graded.get(file.stem) == file.digest
     }
     work = joint_digest(graded)
     return [
         replace(doubt, subject=f"{doubt.subject} in the folder of {work}", later=None)
-        for doubt in doubts_about_uploads([download], pieces, problem_set)
+        for doubt in doubts_about_uploads(downloads, pieces, problem_set)
     ]
+
+
+def _by_submission(
+    files: list[Arrival], graded: set[str], sent: Sequence[ThroughExchange]
+) -> dict[str, list[Arrival]]:
+    """By time. They count as one, unless a `graded` notebook is one that the last lacked."""
+    sent = sorted(sent, key=lambda each: each.time)
+    known = {digest for each in sent for digest in each.files}
+    last = {f.stem for f in files if sent and not f.fault and f.digest in sent[-1].files}
+    if all(file.stem in last for file in files if file.digest in graded & known):
+        return {"": files}
+    return {
+        each.time: [
+            replace(file, dated=each.time)
+            for file in files
+            if file.digest in each.files or (each is sent[-1] and file.digest not in known)
+        ]
+        for each in sent
+    }
 
 
 def left_behind(
@@ -59,12 +85,12 @@ def left_behind(
 ) -> list[tuple[str, bytes]]:
     """The files in `earlier` folders that the `latest` lacks and may need, each with its path.
 
-    Those are a missing notebook, from the first folder that has it, and then whatever may answer
-    a blank or is imported.
+    Those are a missing notebook, from the first folder that has it, whatever may answer
+    a blank or is imported, and the last scans and the last data, to which an answer may point.
     """
     with ExitStack() as stack:
         work, *before = (
-            stack.enter_context(_files_in(folder, problem_set, released))
+            stack.enter_context(files_in(folder, problem_set, released))
             for folder in [latest, *earlier]
         )
         known = {file.digest for file in work}
@@ -75,8 +101,27 @@ def left_behind(
             if file.answers and file.stem not in {each.stem for each in tries}:
                 tries.append(file)
                 wanted.append(file)
-        wanted += (file for file in lacking.values() if _may_add_to(tries, file, problem_set))
+        last = _last_own_files([work, *before])
+        wanted += (
+            file
+            for file in lacking.values()
+            if file.digest in last or _may_add_to(tries, file, problem_set)
+        )
         return [(file.upload.file, file.unpacked.read_bytes()) for file in wanted if file.unpacked]
+
+
+def _last_own_files(folders: list[list[Arrival]]) -> set[str]:
+    """The digests of the scans in the first folder that has any, and likewise of the data."""
+    last: dict[bool, set[str]] = {}
+    for folder in folders:
+        own = [
+            file
+            for file in own_files(folder)
+            if not (file.is_of_another_set or file.is_unreadable_notebook or file.may_hold_attempts)
+        ]
+        for is_scan in {file.may_be_other_work for file in own}:
+            last.setdefault(is_scan, {f.digest for f in own if f.may_be_other_work == is_scan})
+    return set().union(*last.values())
 
 
 def _may_add_to(tries: list[Arrival], file: Arrival, problem_set: ProblemSet) -> bool:
@@ -96,12 +141,12 @@ def files_beside(
     folder: Path, graded: int, problem_set: ProblemSet | Outline, released: Released
 ) -> list[Arrival]:
     """What may be work in a student's folder, unless that has only the `graded` notebooks."""
-    with _files_in(folder, problem_set, released, if_more_than=graded) as files:
+    with files_in(folder, problem_set, released, if_more_than=graded) as files:
         return files
 
 
 @contextmanager
-def _files_in(
+def files_in(
     folder: Path, problem_set: ProblemSet | Outline, released: Released, if_more_than: int = 0
 ) -> Iterator[list[Arrival]]:
     with open_download(folder) as everything, TemporaryDirectory() as scratch:

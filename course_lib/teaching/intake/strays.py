@@ -15,7 +15,7 @@ from course_lib.teaching.gradebook.people import Person
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.folders import kept_tags, tag
-from course_lib.teaching.intake.history import Download, History, latest_files
+from course_lib.teaching.intake.history import Download, History, ThroughExchange, latest_files
 from course_lib.teaching.intake.misfiled import Misfiled, Stray
 from course_lib.teaching.intake.other_files import files_beside
 from course_lib.teaching.intake.receipts import latest_receipt
@@ -55,7 +55,12 @@ class Strays:
             upload = replace(upload, answered=[]) if replaced & keys else upload
             return upload.is_replaced_by(self._piece(member, stray))
 
-        return list(dict.fromkeys(each for member, each in found if not is_harmless(member, each)))
+        strays: list[Stray] = []
+        for stray in (each for member, each in found if not is_harmless(member, each)):
+            is_copy = stray.upload and any(stray.digest == each.digest for each in strays)
+            if not (is_copy or stray in strays):
+                strays.append(stray)
+        return strays
 
     def of_nobody(self) -> list[Stray]:
         members = self._in_set.members
@@ -75,12 +80,24 @@ class Strays:
         if not (member.is_present and stray.upload and self._outline):
             return None
         present = submitted_digests(self._course, self._name, member.student, self._outline)
+        if stray.upload.sent:
+            return self._from_exchange(
+                member.student, present.get(stray.upload.stem), self._outline
+            )
         receipt = latest_receipt(*where)
         pieces = receipt.by_stem(self._outline.stems, present) if receipt else {}
         if not (piece := pieces.get(stray.upload.stem)):
             return None
         file = Versions(History(*where).of(Download), piece).file
         return file or Arrival(piece.upload, piece.dated, piece.digest)
+
+    def _from_exchange(self, student: str, digest: str | None, outline: Outline) -> Arrival | None:
+        """The notebook in their folder, dated by its first submission."""
+        where = self._course, self._gradebook, self._name
+        sent = [e.time for e in History(*where, student).of(ThroughExchange) if digest in e.files]
+        folder = self._course.set_folder("submitted", self._name, student)
+        files = files_beside(folder, 0, outline, Released(*where)) if sent else []
+        return next((replace(f, dated=min(sent)) for f in files if f.digest == digest), None)
 
     def _in_hand(self, students: list[str]) -> tuple[set[str], set[str]]:
         """The `work` and the tags of their files: those that count, and those that do not."""

@@ -1,11 +1,13 @@
 """Collecting from nbgrader's exchange."""
 
+import shutil
 from datetime import datetime
 
 import pytest
 from nbformat import writes
-from nbformat.v4 import new_notebook
-from quiz import HALF_RIGHT, RIGHT
+from nbformat.v4 import new_markdown_cell, new_notebook
+from nbgrader.exchange import ExchangeError
+from quiz import HALF_RIGHT, RIGHT, SOLUTION, labelled
 
 from course_lib.teaching import times
 from course_lib.teaching.gradebook.opening import open_gradebook
@@ -18,14 +20,15 @@ def submit(quiz, tmp_path):
     with (quiz.root / "nbgrader_config.py").open("a") as config:
         config.write(f"c.Exchange.root = {str(tmp_path / 'exchange')!r}\n")
 
-    def submit(day, answers):
+    def submit(day, answers, into="quiz"):
         time = f"2025-01-{day} 11:00:00.000000 UTC"
-        folder = tmp_path / f"exchange/quiz/inbound/1+quiz+{time}+random"
+        folder = tmp_path / f"exchange/quiz/inbound/1+{into}+{time}+random"
         for name, code in answers.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(quiz.attempt(code, ""))
+            (folder / name).write_bytes(code if type(code) is bytes else quiz.attempt(code, ""))
         (folder / "timestamp.txt").write_text(time)
         (folder / "submission_secret.txt").write_text(f"secret {day}")
+        return folder
 
     return submit
 
@@ -169,3 +172,64 @@ def test_a_module_that_only_an_earlier_submission_had_holds_the_mark(quiz, submi
     submit(19, {"quiz.ipynb": "from mine import size"})
     quiz.collect_exchange()
     assert "imports the student's own mine" in doubts(quiz)
+
+
+def test_a_resubmission_that_changes_only_data_is_collected(quiz, submit):
+    notebook = quiz.attempt()
+    submit(18, {"quiz.ipynb": notebook, "results.csv": b"0"})
+    submit(19, {"quiz.ipynb": notebook, "results.csv": b"1"})
+    quiz.collect_exchange()
+    assert [p.read_bytes() for p in quiz.root.glob("submitted/1/quiz/*.csv")] == [b"1"]
+
+
+def test_the_last_scan_stays_with_a_resubmission_that_has_none(quiz, submit):
+    for day, scan in [(17, {"old.pdf": b"old"}), (18, {"new.pdf": b"new"}), (19, {})]:
+        submit(day, {"quiz.ipynb": quiz.attempt(RIGHT, "See the scan."), **scan})
+    quiz.collect_exchange()
+    assert [p.read_bytes() for p in quiz.root.glob("submitted/1/quiz/*.pdf")] == [b"new"]
+    assert not doubts(quiz)
+
+
+def test_a_later_file_that_came_without_a_notebook_holds_the_mark(quiz, submit):
+    submit(18, {"quiz.ipynb": quiz.attempt(HALF_RIGHT)}), submit(19, {"quiz.py": RIGHT.encode()})
+    quiz.collect_exchange()
+    assert "'quiz.py' came later than the notebook" in doubts(quiz)
+
+
+def test_a_submission_may_answer_a_blank_in_later_work_from_elsewhere(quiz, submit):
+    submit(18, {"quiz.ipynb": quiz.attempt(HALF_RIGHT, ""), "proof.pdf": b"%PDF"})
+    quiz.hand_in(1, RIGHT, "")
+    quiz.run("handed-in quiz 1 '2025-01-19 11:00 UTC'")
+    quiz.collect_exchange()
+    assert "may be in 'proof from the exchange.pdf'" in doubts(quiz)
+
+
+@pytest.mark.parametrize("day, is_held", [(17, False), (19, True)])
+def test_work_that_came_with_another_set_outlasts_its_resubmission(quiz, submit, day, is_held):
+    (quiz.root / "solutions/essay").mkdir()
+    cell = labelled(new_markdown_cell(SOLUTION.format("Thus.")), "essay", solution=True, points=5)
+    quiz.course.notebook("source", "essay").write_text(writes(new_notebook(cells=[cell])))
+    submit(18, {"quiz.ipynb": HALF_RIGHT})
+    submit(day, {"quiz.ipynb": RIGHT}, into="essay"), submit(20, {"a.pdf": b"%PDF"}, into="essay")
+    quiz.collect_exchange(), quiz.collect_exchange("essay")
+    assert ("may be later work on quiz" in doubts(quiz)) == is_held
+
+
+@pytest.mark.parametrize("is_chosen", [True, False])
+def test_an_earlier_attempt_is_replaced_again_unless_it_was_chosen(quiz, submit, is_chosen):
+    first, last = submit(18, {"quiz.ipynb": HALF_RIGHT}), submit(19, {"quiz.ipynb": RIGHT})
+    quiz.collect_exchange()
+    folder = shutil.copytree(first, quiz.root / "submitted/1/quiz", dirs_exist_ok=True)
+    if is_chosen:
+        quiz.run("handed-in quiz 1 '2025-01-18 11:00 UTC'")
+    quiz.collect_exchange()
+    kept = (first if is_chosen else last) / "quiz.ipynb"
+    assert (folder / "quiz.ipynb").read_bytes() == kept.read_bytes()
+
+
+def test_collecting_only_what_came_before_the_due_date_is_refused(quiz, submit):
+    submit(19, {"quiz.ipynb": RIGHT})
+    with (quiz.root / "nbgrader_config.py").open("a") as config:
+        config.write("c.ExchangeCollect.before_duedate = True\n")
+    with pytest.raises(ExchangeError, match="own deadline"):
+        quiz.collect_exchange()

@@ -81,6 +81,13 @@ def test_a_notebook_that_runs_another_or_has_later_answers_for_it(hw):
     assert "has other answers for its" in doubts(hw, "hw")
 
 
+def test_notebooks_that_came_in_no_download_are_weighed_against_each_other(hw):
+    running = hw.work(TWO, code=f"%run '{ONE}.ipynb'\n{RIGHT[TWO]}")
+    both = {f"{ONE}.ipynb": hw.work(ONE).decode(), f"{TWO}.ipynb": running.decode()}
+    hw.put(both, hw.root / "submitted/1/hw")
+    assert "paste it in place" in doubts(hw, "hw")
+
+
 def test_an_earlier_editions_blank_is_blank_without_its_metadata(quiz):
     blank = json.loads(quiz.attempt("", ""))
     for cell in blank["cells"]:
