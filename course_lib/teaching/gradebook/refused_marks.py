@@ -15,7 +15,8 @@ from course_lib.teaching.gradebook.markers import Marking, read_markings
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.removed_marks import new_blanks, read_removed
 
-TAG_LENGTH = 10
+_HALF = 8
+TAG_LENGTH = 2 * _HALF
 
 
 @dataclass(frozen=True)
@@ -44,17 +45,19 @@ class Refusal:
         return self.score is not None and (not self.basis or self.basis.is_still(marking.basis))
 
     def against(
-        self, name: str, cell: str, grades: Mapping[str, Grade], blanks: Iterable[str]
+        self, name: str, cell: str, grades: Mapping[str, Grade], others: Iterable[str]
     ) -> Iterator[Lost]:
-        """The marks that differ from it. If its `cell` is gone, the `blanks` may stand for that."""
-        said = f"cleared {cell!r}" if self.score is None else f"gave {cell!r} {self.score:g}"
-        for key in [cell] if cell in grades else blanks:
+        """The marks that differ from it. If its `cell` is gone or "", the `others` may be it."""
+        answer = repr(cell) if cell else "a renamed or removed answer"
+        said = f"cleared {answer}" if self.score is None else f"gave {answer} {self.score:g}"
+        for key in [cell] if cell in grades else others:
             manual = grades[key].manual_score
             present = grades[key].auto_score if manual is None else manual
             if present not in (None, self.score):
                 what = f"{self.marker} {said}, which was not imported"
                 if key != cell:
-                    what += f", and {key!r}, which is blank, may have taken its place"
+                    blank = ", which is blank," if manual is None else ""
+                    what += f", and {key!r}{blank} may have taken its place"
                 advice = (
                     f"{self.why} Mark it with `course mark {name}`, or to go on with {present:g}"
                 )
@@ -62,9 +65,17 @@ class Refusal:
 
 
 def answer_tag(salt: str, student: str, cell: str) -> str:
-    """The start of the key of every version of an answer, even one of which there is no record."""
-    message = json.dumps(["answer", student, cell]).encode()
-    return hmac.new(salt.encode(), message, "sha256").hexdigest()[:TAG_LENGTH]
+    """The start of the key of every version of an answer, even one of which there is no record.
+
+    Its second half signs the first, which shows whose it is, but only to one who has the `salt`.
+    """
+    start = _signed(salt, student, cell)
+    return start + _signed(salt, student, start)
+
+
+def _signed(salt: str, student: str, text: str) -> str:
+    message = json.dumps(["answer", student, text]).encode()
+    return hmac.new(salt.encode(), message, "sha256").hexdigest()[:_HALF]
 
 
 def keep_refused(
@@ -81,14 +92,14 @@ def refused_marks(
 ) -> list[Lost]:
     """Those that nobody has settled."""
     whose = gradebook, name, student
-    refusals = _read_refusals(*whose)
-    if by_tag := _read_refusals(gradebook, name, ""):
-        salt = (records.read(gradebook, Kind.MARKING_PAGES, name) or {}).get("salt", "")
-        cells = {answer_tag(salt, student, cell): cell for cell in grades}
-        refusals += [(cells[tag], refusal) for tag, refusal in by_tag if tag in cells]
-    if not refusals or not (grading := read_grading(*whose)):
+    refusals, tagged = _read_refusals(*whose), list(_by_tag(*whose, grades))
+    if not (refusals or tagged) or not (grading := read_grading(*whose)):
         return []
     markings, found = read_markings(*whose), list[Lost]()
+    by_hand = [key for key, basis in grading.cells.items() if key in grades and not basis.is_test]
+    for cell, refusal in tagged:
+        if not any(refusal.version in marking.seen for marking in markings.values()):
+            found += refusal.against(name, cell, grades, by_hand)
     for cell, refusal in refusals:
         if cell not in grades or refusal.is_open(grades[cell], markings.get(cell)):
             blanks = new_blanks(grades, grading, read_removed(*whose)["beside"].get(cell, {}))
@@ -107,6 +118,18 @@ def never_entered(gradebook: Gradebook, name: str) -> Iterator[tuple[str, str, R
                 for each in marking.assessments:
                     refusal = Refusal(each.history[-1], each.marker, each.score, None, why, basis)
                     yield student, cell, refusal
+
+
+def _by_tag(
+    gradebook: Gradebook, name: str, student: str, cells: Iterable[str]
+) -> Iterator[tuple[str, Refusal]]:
+    """Their marks that no import could place, each after its cell, or "" if that is gone."""
+    if by_tag := _read_refusals(gradebook, name, ""):
+        salt = (records.read(gradebook, Kind.MARKING_PAGES, name) or {}).get("salt", "")
+        known = {answer_tag(salt, student, cell): cell for cell in cells}
+        for tag, refusal in by_tag:
+            if tag[_HALF:] == _signed(salt, student, tag[:_HALF]):
+                yield known.get(tag, ""), refusal
 
 
 def _read_refusals(gradebook: Gradebook, name: str, student: str) -> list[tuple[str, Refusal]]:

@@ -75,12 +75,10 @@ def rival(given: Assessment, now: Weights, sent: RubricsSent) -> Assessment | No
     """
     if given.score is None or (ticked := given.ticked) is None or not now:
         return None
+    then = sent.get(given.rubric, [])
+    last = sent.get(given.settled_by) or then
     for meets_new, proviso in [(False, ""), (True, " and with its new items met")]:
-        if last := sent.get(given.settled_by or given.rubric):
-            then = sent.get(given.rubric, last)
-            change = _earned(ticked, then, now, meets_new) - _earned(ticked, then, last, meets_new)
-        else:  # the gradebook is older than the page, so only the ticks' positions are known
-            change = _earned(ticked, now, now, meets_new) - given.score if ticked else 0
+        change = _earned(ticked, then, now, meets_new) - _earned(ticked, then, last, meets_new)
         score = round(min(max(given.score + change, 0), sum(marks for _, marks in now)), 6)
         if round(change, 6) and score != round(given.score, 6):
             marker = f"the changed rubric, on {given.marker}'s ticks{proviso},"

@@ -195,7 +195,9 @@ class _Importer:
         by_tag = {self.keys.tag_of(a): a for each in self.students.values() for a in each.values()}
         for mark in self._unknown:
             tag, reason = mark.key[:TAG_LENGTH], "it is for work that this gradebook never had."
-            self._keep("", tag, by_tag.get(tag), mark.assessment, None, reason)
+            answer = by_tag.get(tag)
+            whose = (answer.standing.student, answer.rubric.key) if answer else ("", tag)
+            self._keep(*whose, answer, mark.assessment, None, reason)
         for sent in self._flagged:
             flags = raised_flags(self._gradebook, self._name, sent.student)
             self.told.flagged += [(self._label(sent), str(f)) for f in flags if f.cell == sent.cell]
@@ -218,7 +220,8 @@ class _Importer:
             had = read_removed(*whose)["marks"].get(cell, {"entered": [None]})["entered"][0]
         if marking and version in marking.seen:
             return
-        if given.score is not None or (clears(marking, given) if marking else had is not None):
+        may_clear = clears(marking, given) if marking else had is not None or not student
+        if given.score is not None or may_clear:
             why = f"The import said: “{reason}”"
             keep_refused(*whose, cell, Refusal(version, given.marker, given.score, had, why, basis))
 
@@ -240,6 +243,7 @@ class _Importer:
                 self._change(sent, before, withdrawn(before, new))
             _check(mark, replace(answer, marking=before))
             _require_no_held_rival(mark, sent, answer)
+            self._require_known_rubric(new, answer)
         except CourseError as error:
             given = "gives no mark" if new.score is None else f"gives {new.score:g}"
             self._refused.append((sent, new, f"{new.marker} {given}, but {error}."))
@@ -282,6 +286,15 @@ class _Importer:
         if change and sent.basis.change_to(answer.marking.basis):
             raise CourseError(f"the answer {change}")
         return answer
+
+    def _require_known_rubric(self, new: Assessment, answer: Answer) -> None:
+        """The gradebook may be older than the page. Ticks are only positions."""
+        has_ticks = new.score is not None and new.ticked is not None
+        if has_ticks and answer.rubric.weights and new.rubric not in self.keys.rubrics:
+            raise CourseError(
+                "the ticks are by a rubric that this gradebook never had: put that rubric back "
+                "while you import this, or mark it on a new page"
+            )
 
     def _is_replaced(self, sent: Sent, given: Assessment) -> bool:
         """Whether the answer has changed since, and the new one has its mark."""

@@ -12,7 +12,7 @@ from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.basis import Basis
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.gradebook.refused_marks import TAG_LENGTH, answer_tag
+from course_lib.teaching.gradebook.refused_marks import answer_tag
 from course_lib.teaching.gradebook.secret import course_secret
 from course_lib.teaching.returning.marking.answers import Answer
 from course_lib.teaching.sets.rubrics import Weights
@@ -57,7 +57,7 @@ class Keys:
             if Basis(**fields).shows_the_same(answer.basis):
                 return key
         tag = self.tag_of(answer)
-        return tag + _signed(self._salt, tag, astuple(answer.basis))[TAG_LENGTH:]
+        return tag + _signed(self._salt, tag, astuple(answer.basis))[:10]
 
     def tag_of(self, answer: Answer) -> str:
         return answer_tag(self._salt, answer.standing.student, answer.rubric.key)

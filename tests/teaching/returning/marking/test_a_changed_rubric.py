@@ -136,7 +136,12 @@ def test_ticks_from_a_page_that_the_gradebook_has_no_record_of(team, is_changed_
         gradebook.db.commit()
     if is_changed_first:
         team.write(set_cells(REWEIGHED))
-    team.take(team.save("Ann", *marks), status=int(is_changed_first))
+        assert "rubric that this gradebook never had" in team.take(
+            team.save("Ann", *marks), status=1
+        )
+        assert team.stored(DATES)[0] is None and team.stored("51003")[0] is None
+        team.write(set_cells())
+    team.take(team.save("Ann", *marks))
     team.write(set_cells(REWEIGHED))
     rows = team.rows()
     assert "course mark" in rows[DATES]["remark"] and rows["51003"]["total"] == "4.5"

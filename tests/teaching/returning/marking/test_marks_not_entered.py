@@ -7,6 +7,10 @@ import pytest
 from marking_pages import set_cells
 from nbformat.v4 import new_markdown_cell
 
+from course_lib.teaching.gradebook import records
+from course_lib.teaching.gradebook.opening import open_gradebook
+from course_lib.teaching.gradebook.refused_marks import TAG_LENGTH
+
 DATES, BLANK = "51004", "51005"
 
 
@@ -64,6 +68,30 @@ def test_a_mark_for_a_version_that_a_restored_gradebook_never_had(team):
     assert "Ann gave 'written' 5" in str(team.total(BLANK))
     team.take(marks)
     assert team.total(BLANK) == 4 + 5
+
+
+@pytest.mark.parametrize(("is_renamed_first", "score"), [(False, 2), (True, 2), (True, None)])
+def test_such_a_mark_outlasts_the_renaming_of_the_notebook(team, is_renamed_first, score):
+    def rename():
+        (team.root / "solutions/quiz/quiz.ipynb").rename(team.root / "solutions/quiz/week.ipynb")
+        team.run("grade quiz")
+
+    leave_only(team, DATES), team.mark(6, student=DATES), team.mark(0, "plot", DATES)
+    team.run("mark quiz --all")
+    entry = team.entry("Dates", score)
+    entry["key"] = entry["key"][:TAG_LENGTH] + "of another version"
+    marks = team.save("Ann", entry)
+    if is_renamed_first:
+        with open_gradebook(team.course) as gradebook:  # as in a backup from before the page
+            records.write(gradebook, records.Kind.SENT_TO_MARKERS, "quiz", DATES, content=None)
+            gradebook.db.commit()
+        rename()
+    assert "never had" in team.take(marks, status=1)
+    if not is_renamed_first:
+        rename()
+    assert "which was not imported" in str(team.total(DATES))
+    team.run(f"confirm quiz written {DATES}"), team.run(f"confirm quiz plot {DATES}")
+    assert team.total(DATES) == 4 + 6
 
 
 def test_a_second_opinion_settles_nothing_but_a_correction_does(team):
