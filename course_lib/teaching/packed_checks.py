@@ -7,6 +7,7 @@ Python releases the same bytes.
 import ast
 import re
 import tokenize
+from contextlib import suppress
 from functools import lru_cache
 from io import StringIO
 
@@ -26,6 +27,14 @@ def is_packed(source: str) -> bool:
 def unpacked(source: str) -> str:
     """`source`, with what it has packed in plain sight. Only for cells that we released."""
     return _CALL.sub(lambda call: packing.unpack(call[1]), source)
+
+
+def code_of(source: str) -> str:
+    """What a student's test cell runs, be it packed or not."""
+    with suppress(OSError, ValueError):  # the check will say that it has been changed
+        if is_packed(source):
+            return unpacked(source).rstrip().removesuffix('")')
+    return source
 
 
 @lru_cache(maxsize=256)

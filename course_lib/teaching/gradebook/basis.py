@@ -12,7 +12,7 @@ from course_lib.teaching import times
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.marks import key_of
 from course_lib.teaching.gradebook.records import Kind
-from course_lib.teaching.grading.marked_questions import is_same_question
+from course_lib.teaching.grading.marked_questions import TEXT_BELOW, rewording
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Basis:
     question: str = field(default="", compare=False)
     asked: str = field(default="", compare=False)  # see `their_edition.stamp`
     model: str = field(default="", compare=False)  # the model answer
+    scheme: str = field(default="", compare=False)  # the rubric and the points
     is_test: bool = field(default=False, compare=False)
     # The answer's own cell, or for a test the answers' code above it.
     own: str = field(default="", compare=False)
@@ -119,9 +120,11 @@ class Basis:
             return ", with changes to the answer itself"
         return ", with changes only in other cells" if self.own else ""
 
-    def is_reworded(self, now: Self) -> bool:
-        are_known = bool(self.question and now.question)
-        return are_known and not is_same_question(self.question, now.question)
+    def reworded(self, now: Self, score: float | None = None) -> str:
+        """What has been, of the text that bears on `score`. That below may be a closing line."""
+        change = rewording(self.question, now.question) if self.question and now.question else ""
+        asks_no_more = change == TEXT_BELOW and (self.model, self.scheme) == (now.model, now.scheme)
+        return "" if asks_no_more and self.is_best(score) else change
 
     def had_another_model(self, now: Self) -> bool:
         return bool(self.model and now.model) and self.model != now.model
@@ -140,7 +143,7 @@ class Basis:
         may_be_our_fault = not self.is_best(score) and (
             self.ran_otherwise(now) or self.showed_otherwise(now) or self.had_another_model(now)
         )
-        return not (self.change_to(now, score) or self.is_reworded(now) or may_be_our_fault)
+        return not (self.change_to(now, score) or self.reworded(now, score) or may_be_our_fault)
 
     def shows_the_same(self, other: Self) -> bool:
         """Whether a mark that is given on either would do for the other."""

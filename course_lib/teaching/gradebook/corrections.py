@@ -33,13 +33,19 @@ class Corrections:
         self._questions: dict[str, str] = {}
         self._problems: dict[str, str] = {}
         self._run_with: dict[str, list[str]] = {}
-        self._models: dict[str, str] = {}
+        self._models: dict[str, tuple[str, str]] = {}  # each with its scheme
+        self._marked_otherwise: dict[str, str] = {}  # the digests of editions with others
         self._changes: dict[str, list[str]] = {}  # since any edition that is on record
         if outline := outline_of(gradebook, name, problem_set):
             recorded = recorded_editions(gradebook, outline)
             for stem, edition in outline.editions().items():
                 for cell in edition.models:
-                    self._models[cell_key(name, stem, cell)] = edition.model(cell)
+                    key, models = cell_key(name, stem, cell), edition.models[cell]
+                    self._models[key] = edition.model(cell), edition.scheme(cell)
+                    others = (e for e in recorded[stem] if e.models.get(cell, models) != models)
+                    self._marked_otherwise[key] = " ".join(
+                        e.digests(cell) for e in others if cell in e.problems
+                    )
                 for cell, given in run_with(outline.forms[stem], outline.shared).items():
                     self._run_with[cell_key(name, stem, cell)] = given
                 questions = questions_for_markers(outline.forms[stem], outline.shared)
@@ -72,10 +78,10 @@ class Corrections:
 
     def _since_marking(self, cell: str, grade: Grade, given_on: Basis, now: Basis) -> list[str]:
         """What has changed in the set that bears on a mark which was given by hand."""
-        changes = ["the question"] if self.is_for_another_question(cell, given_on) else []
         score = now.automatic if grade.manual_score is None else grade.manual_score
+        present = self._under_present_set(cell, now)
+        changes = [text] if (text := given_on.reworded(present, score)) else []
         if score is not None and now.file and not now.is_best(score):
-            present = self._under_present_set(cell, now)
             if given_on.ran_otherwise(present):
                 changes.append("the given code or the set's files")
             elif given_on.showed_otherwise(present):
@@ -93,9 +99,8 @@ class Corrections:
         is_elsewhere = may_be_elsewhere(grade, now)
         if score is None or score >= now.points or not (now.file or is_elsewhere):
             return ""
-        is_prose = given_on and given_on.asked and not (given_on.shows_code or now.shows_code)
-        if grade.manual_score is not None and (now.is_test or is_prose):
-            return ""  # an override, or prose that was marked under the student's own edition
+        if grade.manual_score is not None and (now.is_test or self._outlasts(cell, given_on, now)):
+            return ""
         if self._is_as_now(cell, now.asked) and not is_elsewhere:
             return ""
         file, _, confirmed = self._confirmed(student).get(cell, "").partition(" ")
@@ -124,12 +129,16 @@ class Corrections:
             f"class, `course confirm {self._name}`."
         )
 
-    def is_for_another_question(self, cell: str, basis: Basis) -> bool:
-        return basis.is_reworded(replace(basis, question=self._questions.get(cell, "")))
+    def _outlasts(self, cell: str, given_on: Basis | None, now: Basis) -> bool:
+        """Whether it is prose, marked under their own edition, whose rubric and model stand."""
+        if not given_on or not given_on.asked or given_on.shows_code or now.shows_code:
+            return False
+        return not are_alike(given_on.asked, self._marked_otherwise.get(cell, ""))
 
     def is_outdated(self, cell: str, basis: Basis) -> bool:
         """Whether the question or its model answer has changed since that grading."""
-        return self.is_for_another_question(cell, basis) or self.has_another_model(cell, basis)
+        is_reworded = bool(basis.reworded(self._under_present_set(cell, basis)))
+        return is_reworded or self.has_another_model(cell, basis)
 
     def has_another_model(self, cell: str, basis: Basis) -> bool:
         return basis.had_another_model(self._under_present_set(cell, basis))
@@ -159,7 +168,7 @@ class Corrections:
             now = self._under_present_set(cell, now)
         outdated = dict(grading.outdated)
         if (old := outdated.get(cell)) and old.basis and old.still_is(grade):
-            basis = replace(old.basis, question=now.question, model=now.model)
+            basis = replace(old.basis, question=now.question, model=now.model, scheme=now.scheme)
             basis = replace(basis, run_with=now.run_with, ran=now.ran, output=now.output)
             outdated[cell] = replace(old, basis=basis)
             if not old.basis.change_to(now, grade.manual_score):  # nothing else is in doubt
@@ -177,7 +186,9 @@ class Corrections:
 
     def _under_present_set(self, cell: str, basis: Basis) -> Basis:
         given = self._run_with.get(cell, basis.run_with)
-        return replace(basis, run_with=given, model=self._models.get(cell, basis.model))
+        model, scheme = self._models.get(cell, (basis.model, basis.scheme))
+        question = self._questions.get(cell, "")
+        return replace(basis, question=question, run_with=given, model=model, scheme=scheme)
 
     def _is_as_now(self, cell: str, digests: str) -> bool:
         return cell not in self._problems or are_alike(digests, self._problems[cell])

@@ -55,7 +55,13 @@ class FormerQuestions:
                 question = former[cell]
                 edition = present_editions(self._set, self._files, forms)[self._name]
             asked, model = edition.digests(cell), edition.model(cell)
-            stamped[cell] = replace(cells[cell], question=question, asked=asked, model=model)
+            stamped[cell] = replace(
+                cells[cell],
+                question=question,
+                asked=asked,
+                model=model,
+                scheme=edition.scheme(cell),
+            )
         if graded and self._had_our_code(graded):
             for cell in cells.keys() & self._run_with.keys():
                 stamped[cell] = replace(stamped[cell], run_with=self._run_with[cell])

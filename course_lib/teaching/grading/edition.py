@@ -10,9 +10,11 @@ from nbformat import NotebookNode
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading.bare_code import bare
 from course_lib.teaching.grading.marked_questions import (
+    QUESTION,
     is_same_question,
     problem_places,
     questions_for_markers,
+    rewording,
 )
 from course_lib.teaching.grading.questions import (
     PICTURE,
@@ -25,7 +27,7 @@ from course_lib.teaching.grading.questions import (
     visible_words,
     what_is_asked,
 )
-from course_lib.teaching.grading.run_with import tests_that_overwrite
+from course_lib.teaching.grading.run_with import may_overwrite
 from course_lib.teaching.packed_checks import packed
 from course_lib.teaching.sets.numbered import headed_problems, problem_at, without_number
 from course_lib.teaching.sets.restating import lasting
@@ -110,7 +112,7 @@ class Edition:
 
         each = [digest_of(p for p in n.places if not notebooks.is_test(seen[p])) for n in numbered]
         given_code = {p: digest_of([p]) for p, c in enumerate(blank.cells) if _is_given_code(c)}
-        overwriting = {p: digest_of([p]) for p in tests_that_overwrite(blank.cells)}
+        overwriting = {p: digest_of([p]) for p, c in enumerate(blank.cells) if may_overwrite(c)}
         problems, essentials, pieces, above, worded = {}, {}, {}, {}, questions_for_markers(blank)
         within, kinds, models = {}, {}, models or {}
         for asked, places in what_bears_on_each(blank.cells):
@@ -179,7 +181,7 @@ class Edition:
             return ["both the prose (comments included) and the hidden tests or points"]
         if not changes and self.models.get(name) != present.models.get(name):
             return ["both the prose and the model answer, rubric or points"]
-        return changes or ["the question"]
+        return changes or [rewording(self.within.get(name, ""), present.within[name]) or QUESTION]
 
     def only_had_more(self, present: Self, name: str) -> bool:
         """Whether it sets the cell `name` as `present` does, but for other notebooks dropped."""
@@ -205,6 +207,10 @@ class Edition:
     def model(self, name: str) -> str:
         """The digest of the model answer of the cell `name`, without its rubric."""
         return self.models.get(name, "").partition(" ")[0]
+
+    def scheme(self, name: str) -> str:
+        """That of its rubric and its points."""
+        return self.models.get(name, "").partition(" ")[2]
 
     def beyond(self, other: Self) -> list[str]:
         """The texts that the `other` lacks."""

@@ -1,5 +1,6 @@
 """The question that a mark by hand rests on: all that students see in its problem."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from nbformat import NotebookNode
@@ -21,6 +22,8 @@ from course_lib.teaching.grading.spans import problem_span
 from course_lib.teaching.sets.restating import lasting
 
 _DIGITS = 12  # there is a digest for each cell, in every student's record
+_BELOW = "_"  # begins the digest of a cell below the answer
+QUESTION, TEXT_BELOW = "the question", "text below the answer"
 
 
 def questions_for_markers(
@@ -48,7 +51,11 @@ def questions_for_markers(
             leading = sorted({*above, *own, *(p for p in asked.text if p in places), asked.place})
             for place in leading:  # `questions` has the words of its prose, less their numbers
                 words += pictures(place) if place in own else seen(place)
-            rest = [digest(seen(place))[:_DIGITS] for place in places if place not in leading]
+            rest = [
+                _BELOW * (place > asked.place) + digest(seen(place))[:_DIGITS]
+                for place in places
+                if place not in leading
+            ]
         found[name] = "+".join([digest([found[name], *words]), *sorted(rest)])
     return found
 
@@ -60,6 +67,14 @@ def is_same_question(one: str, other: str) -> bool:
     """
     ones, others = set(one.split("+")), set(other.split("+"))
     return ones <= others or others <= ones
+
+
+def rewording(one: str, other: str) -> str:
+    """What differs: `QUESTION`, only `TEXT_BELOW`, or nothing."""
+    if is_same_question(one, other):
+        return ""
+    above = (re.sub(rf"\+{_BELOW}\w+", "", each) for each in (one, other))
+    return TEXT_BELOW if is_same_question(*above) else QUESTION
 
 
 def problem_places(cells: Sequence[NotebookNode], asked: Asked) -> list[int]:

@@ -9,7 +9,8 @@ from course_lib.teaching.grading.bare_code import bare
 from course_lib.teaching.grading.problem_cells import use_problem
 from course_lib.teaching.grading.questions import digest, indented_words, is_text
 from course_lib.teaching.grading.spans import problem_span
-from course_lib.teaching.grading.statements import names_changed, names_set, statements
+from course_lib.teaching.grading.statements import names_changed, statements
+from course_lib.teaching.packed_checks import code_of, packed
 
 _DIGITS = 12  # there is a digest for each file, in every student's record
 
@@ -30,26 +31,23 @@ def run_with(form: NotebookNode, files: Mapping[str, str]) -> dict[str, list[str
 
 
 def code_run(cells: Sequence[NotebookNode], problem: range) -> str:
-    """A digest of the given code and plain tests up to a problem's end, and of its order."""
+    """A digest of the set's code that runs beside the student's up to a problem's end, in order."""
     plain, words = plain_tests(cells), []
     for place, cell in enumerate(cells[: problem.stop]):
         if place in plain or (cell.cell_type == "code" and is_text(cell)):
             words += indented_words(bare(cell.source))
+        elif may_overwrite(cell):
+            words += indented_words(bare(code_of(packed(cell.source))))
         elif place in problem and notebooks.is_answer(cell):
             words.append(str(notebooks.grade_id(cell)))
     return digest(words)[:_DIGITS]
 
 
-def tests_that_overwrite(cells: Sequence[NotebookNode]) -> list[int]:
-    """The places of those that, as students have them, may change a variable of the notebook."""
-    plain, variables, found = plain_tests(cells), set[str](), []
-    for place, cell in enumerate(cells):
-        code = statements(notebooks.visible(cell.source)) if cell.cell_type == "code" else []
-        if not notebooks.is_test(cell):
-            variables.update(*map(names_set, code))
-        elif place in plain and any(names_changed(each) & variables for each in code):
-            found.append(place)
-    return found
+def may_overwrite(cell: NotebookNode) -> bool:
+    """Whether it is a test whose visible part changes a global, `Problem` and `_check` aside."""
+    code = statements(code_of(packed(cell.source))) if notebooks.is_test(cell) else []
+    names = {name for each in code for name in names_changed(each)} - {"Problem"}
+    return any(not name.startswith("_") for name in names)
 
 
 def plain_tests(cells: Sequence[NotebookNode]) -> list[int]:

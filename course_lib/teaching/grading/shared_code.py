@@ -3,7 +3,7 @@
 import ast
 import builtins
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -43,7 +43,7 @@ def of_each(cells: tuple[str, ...]) -> list[SharedCode]:
     """`cells` are the set's tests and read-only cells, in order."""
     known, found = set(_BUILT_IN), []
     for source in cells:
-        visible = statements(_unpacked(notebooks.visible(source)))
+        visible = statements(packed_checks.code_of(notebooks.visible(source)))
         tested = notebooks.tested_function(NotebookNode(cell_type="code", source=source))
         parts: tuple[list[str], list[str]] = [], []
         has_variables = False
@@ -59,13 +59,6 @@ def of_each(cells: tuple[str, ...]) -> list[SharedCode]:
         before, after = map("\n".join, parts)
         found.append(SharedCode(before, after, "\n".join(hidden), has_variables))
     return found
-
-
-def _unpacked(source: str) -> str:
-    with suppress(OSError, ValueError):  # the check will say that it has been changed
-        if packed_checks.is_packed(source):
-            return packed_checks.unpacked(source).rstrip().removesuffix('")')
-    return source
 
 
 def _is_shared(node: ast.stmt, known: set[str], tested: str | None) -> bool:

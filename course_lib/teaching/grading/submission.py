@@ -103,7 +103,8 @@ class Grader:
         notebook = rebuild(submitted, form)
         their_edition.stamp(notebook, submitted, form, present, released)
         for cell in filter(is_for_a_marker, notebook.cells):
-            cell.metadata.model = present.model(cell.metadata.nbgrader.grade_id)
+            name = cell.metadata.nbgrader.grade_id
+            cell.metadata.update(model=present.model(name), scheme=present.scheme(name))
         if len(self.problem_set.stems) > 1:
             moved.stamp(notebook, submitted, form, [present, *released])
         pictures.keep(notebook, submitted)

@@ -16,7 +16,7 @@ from course_lib.teaching.grading.questions import (
 from course_lib.teaching.grading.spans import problem_span
 from course_lib.teaching.grading.statements import names_changed, statements
 from course_lib.teaching.sets.problem_set import ProblemSet
-from course_lib.teaching.sets.rubrics import questions
+from course_lib.teaching.sets.rubrics import Rubric, questions
 from course_lib.teaching.sets.set_files import SetFiles
 
 #: By stem, and then by grade id.
@@ -28,6 +28,7 @@ def model_digests(problem_set: ProblemSet, set_files: SetFiles) -> ModelDigests:
     """For each cell that is marked by hand, two: of its model answers, and of its rubrics.
 
     A marker sees the answers' output too, so the first covers the code and files that they use.
+    Where there is no model answer, as in a task, the rubric's notes stand for it.
     """
     found: ModelDigests = {stem: {} for stem in problem_set.stems}
     for question in questions(problem_set):
@@ -37,10 +38,16 @@ def model_digests(problem_set: ProblemSet, set_files: SetFiles) -> ModelDigests:
         words = [word for model in models for word in _words(model, problem_set.folder)]
         code = _code_behind(models, cells)
         words += code + set_files.digests_for_solution(code)
+        words = words or [word for rubric in question.rubrics for word in _notes(rubric)]
         for rubric in question.rubrics:
             scheme = [f"{rubric.points:g}", rubric.digest, *rubric.notes.split()]
             found[question.stem][rubric.cell] = f"{digest(words)[:12]} {digest(scheme)[:12]}"
     return found
+
+
+def _notes(rubric: Rubric) -> list[str]:
+    """Less the table of items, which is among them if it has a fault."""
+    return (re.sub(r"(?m)^\s*\|.*", "", rubric.notes) if rubric.fault else rubric.notes).split()
 
 
 def _with_no_marks(cells: list[NotebookNode], name: str) -> list[NotebookNode]:

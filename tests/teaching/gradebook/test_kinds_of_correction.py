@@ -1,13 +1,15 @@
 """Which edits of a solution bear on a mark that is given by hand, and which must not."""
 
 from copy import deepcopy
+from dataclasses import replace
 
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from quiz import SOLUTION, cells, labelled
 
+from course_lib.teaching.gradebook.basis import Basis
 from course_lib.teaching.gradebook.graded_copies import bases
-from course_lib.teaching.grading.edition import Edition
+from course_lib.teaching.grading.edition import Edition, released_text
 from course_lib.teaching.grading.marked_questions import is_same_question, questions_for_markers
 from course_lib.teaching.grading.rebuild import blank_form
 from course_lib.teaching.sets.present_editions import present_editions
@@ -137,6 +139,8 @@ def test_a_model_answer_counts_though_it_is_empty_or_has_no_points(quiz, name, m
     [
         ([("plain", "data", "cases")], "1.5", True),
         ([("plain", "assert size(4) == 4", "data.clear()")], "nan", True),
+        ([("size_test", "def _check", "data = [0]\ndef _check")], "0", True),
+        ([("size_test", "two", "2")], "a random number", False),
         ([("plain", "data", "cases")], "-3", False),
         ([("size_test", "cases=2", "cases=3")], "a random number", False),
         ([], "a random number", False),
@@ -150,3 +154,64 @@ def test_lost_marks_are_held_if_a_corrected_test_alters_the_output(edits, printe
 
     then, now = basis(source(), "-3"), basis(edited(*edits), printed)
     assert then.is_still(now, score=2) != is_held and then.is_still(now, score=6)
+
+
+@pytest.mark.parametrize(
+    ("test", "old"), [("size_test", "def _check"), ("plain", "assert size(-3)")]
+)
+def test_any_test_may_overwrite_a_variable_that_only_the_student_defines(test, old):
+    then, now = (edited((test, old, f"{name} = theirs[1:]\n{old}")) for name in ("theirs", "ours"))
+    assert held(then, now) == ([], ["written"])
+    released = blank_form(new_notebook(cells=deepcopy(then)))
+    for cell in released.cells:
+        cell.source = released_text(cell)
+    edition = Edition.of(blank_form(new_notebook(cells=then)), {})
+    assert Edition.of(released, {}).problems == edition.problems
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("below", "text below the answer"), ("calc", "the question")]
+)
+def test_full_marks_outlast_only_a_change_below_the_answer(name, text):
+    def basis(source):
+        question = questions_for_markers(blank_form(new_notebook(cells=source)))["written"]
+        return Basis("file", "words", "context", 6, None, question, model="so", scheme="kind")
+
+    then, now = basis(source()), basis(edited((name, "mean", "mode")))
+    assert then.reworded(now, 5) == text
+    assert then.is_still(now, 6) == (name == "below")
+    assert not any(then.is_still(replace(now, **{k: "new"}), 6) for k in ("model", "scheme"))
+
+
+def test_the_mark_scheme_of_a_task_is_its_model_answer_but_for_its_items(quiz):
+    def model(mean, marks):
+        scheme = f"It is {mean}.\n\n| item | marks |\n| - | - |\n| a | {marks} |\n| b | 2 |"
+        task = text("task", f"Find it.\nBEGIN MARK SCHEME\n{scheme}\nEND MARK SCHEME")
+        task.metadata.nbgrader.update(task=True, points=6)
+        return edition(quiz, [task]).model("task")
+
+    assert model("2/3", 3) == model("2/3", 4) != model("1/3", 4)
+
+
+def test_a_closing_line_holds_only_lost_marks_and_a_withdrawn_demand_holds_them_too(quiz):
+    def write(intro, end, rubric="kind"):
+        why = answer(new_markdown_cell, "written", "", f"So.\n\n**Rubric**\n\nBe {rubric}.", 6)
+        quiz.write(
+            [
+                text("intro", f"# Quiz\n{intro}"),
+                text("ask", "## Problem 1\nFind the mean."),
+                why,
+                text("bye", end),
+            ]
+        )
+        quiz.run("release quiz")
+
+    write("Give variances too.", "Hand in by Friday.")
+    work = quiz.attempt(code=None)
+    quiz.collect({"ann_1_1_quiz.ipynb": work, "bob_2_2_quiz.ipynb": work})
+    quiz.run("grade quiz"), quiz.mark(4), quiz.mark(6, student="2")
+    write("Give no variance.", "Hand in by Friday.", "content with the mean")
+    assert "both the prose and the model answer, rubric or points" in quiz.total()
+    write("Give variances too.", "Hand in by Monday."), quiz.run("grade quiz")
+    assert "before text below the answer changed" in quiz.total()
+    assert quiz.total("2") == 6

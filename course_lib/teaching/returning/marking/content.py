@@ -205,8 +205,8 @@ def _changes(then: Basis, now: Basis) -> Iterator[str]:
     if then.arrived != now.arrived:  # its name may be the student's
         yield "The student has since sent another file, such as a scan: ask the instructor for it."
     yield from (f"It {change}." for change in then.changes_of_run(now))
-    if then.is_reworded(now):
-        yield "The question has been reworded since."
+    if text := then.reworded(now):
+        yield f"{text.capitalize()} has been reworded since."
     if then.had_another_model(now):
         yield "The model answer has changed since."
     if then.ran_otherwise(now):
