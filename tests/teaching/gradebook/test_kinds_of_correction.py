@@ -169,6 +169,12 @@ def test_any_test_may_overwrite_a_variable_that_only_the_student_defines(test, o
     assert Edition.of(released, {}).problems == edition.problems
 
 
+@pytest.mark.parametrize("line", ["assert theirs.pop()", "del theirs", "del theirs[0]"])
+def test_a_test_may_take_from_a_variable_without_assigning_to_it(line):
+    then = edited(("plain", "assert size(-3)", f"{line}\nassert size(-3)"))
+    assert held(then, edited()) == ([], ["written"])
+
+
 @pytest.mark.parametrize(
     ("name", "text"), [("below", "text below the answer"), ("calc", "the question")]
 )
