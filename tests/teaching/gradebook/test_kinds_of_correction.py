@@ -171,8 +171,8 @@ def test_any_test_may_overwrite_a_variable_that_only_the_student_defines(test, o
 
 @pytest.mark.parametrize("line", ["assert theirs.pop()", "del theirs", "del theirs[0]"])
 def test_a_test_may_take_from_a_variable_without_assigning_to_it(line):
-    then = edited(("plain", "assert size(-3)", f"{line}\nassert size(-3)"))
-    assert held(then, edited()) == ([], ["written"])
+    then, now = (edited(("plain", "data = [-3]", first)) for first in (line, "assert theirs"))
+    assert held(then, now) == ([], ["written"])
 
 
 @pytest.mark.parametrize(
