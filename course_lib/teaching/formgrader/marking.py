@@ -109,10 +109,19 @@ def _checked(handler: Any, grade_id: str, form: Form) -> Form:
         raise CourseError(f"{mark:g} is not between 0 and {grade.max_score:g}, for {grade.name}")
     if extra is not None and extra < 0:
         raise CourseError(f"extra credit cannot be negative, for {grade.name}")
+    if mark is not None and mark == grade.manual_score and extra != grade.extra_credit:
+        _require_not_held(handler, grade)
     if mark not in (None, grade.manual_score):
         corrections.note_new_mark(student, key_of(grade))  # committed together with the mark
     _STORED[str(form.get("page")), grade.id] = [mark, extra]
     return form | {"manual_score": mark, "extra_credit": extra}
+
+
+def _require_not_held(handler: Any, grade: Grade) -> None:
+    """Saving extra credit would let the mark beside it stand, though nobody had looked at that."""
+    grading = _grading(handler, grade.notebook)
+    if grading and (outdated := grading.outdated.get(key_of(grade))) and outdated.still_is(grade):
+        raise CourseError(f"the mark for {grade.name} is held; first change it, or press Resolve")
 
 
 def _number(typed: Any) -> float | None:

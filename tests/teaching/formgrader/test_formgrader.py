@@ -199,6 +199,25 @@ def test_the_page_names_a_scan_and_a_cell_that_ran_only_for_the_student(formgrad
     expect(page.get_by_text("In the grader")).to_contain_text("FileNotFoundError")
 
 
+def test_extra_credit_does_not_let_a_held_mark_stand(formgrader, visit):
+    for number, words in [(101, "No idea."), (102, "Because.")]:
+        upload = {f"new_25_{number}_quiz.ipynb": formgrader.attempt(written=words)}
+        formgrader.collect(upload, "--lms-has-due-date"), formgrader.run("grade quiz")
+        if number == 101:
+            formgrader.mark(1, student="25")
+    page = marking_page(formgrader, visit, "25")
+    extra = page.locator("#written_extra_credit")
+    with saving(page):
+        extra.fill("0.5"), extra.blur()
+    expect(page.get_by_role("alert")).to_contain_text("is held")
+    assert "handed in anew" in formgrader.total("25")
+    with saving(page):
+        page.get_by_role("button", name="Resolve").click()
+    with saving(page):
+        extra.fill("0.5"), extra.blur()
+    assert formgrader.total("25") == 4 + 1 + 0.5
+
+
 def test_a_page_that_is_out_of_date_stores_no_mark(formgrader, visit):
     formgrader.collect({"new_22_98_quiz.ipynb": formgrader.attempt()}, "--lms-has-due-date")
     formgrader.run("grade quiz"), formgrader.mark(2, student="22")
