@@ -28,7 +28,6 @@ class Basis:
     question: str = field(default="", compare=False)
     asked: str = field(default="", compare=False)  # see `their_edition.stamp`
     model: str = field(default="", compare=False)  # the model answer
-    scheme: str = field(default="", compare=False)  # the rubric and the points
     is_test: bool = field(default=False, compare=False)
     # The answer's own cell, or for a test the answers' code above it.
     own: str = field(default="", compare=False)
@@ -123,8 +122,7 @@ class Basis:
     def reworded(self, now: Self, score: float | None = None) -> str:
         """What has been, of the text that bears on `score`. That below may be a closing line."""
         change = rewording(self.question, now.question) if self.question and now.question else ""
-        asks_no_more = change == TEXT_BELOW and (self.model, self.scheme) == (now.model, now.scheme)
-        return "" if asks_no_more and self.is_best(score) else change
+        return "" if change == TEXT_BELOW and self.is_best(score) else change
 
     def had_another_model(self, now: Self) -> bool:
         return bool(self.model and now.model) and self.model != now.model

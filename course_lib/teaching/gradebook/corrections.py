@@ -33,15 +33,15 @@ class Corrections:
         self._questions: dict[str, str] = {}
         self._problems: dict[str, str] = {}
         self._run_with: dict[str, list[str]] = {}
-        self._models: dict[str, tuple[str, str]] = {}  # each with its scheme
-        self._marked_otherwise: dict[str, str] = {}  # the digests of editions with others
+        self._models: dict[str, str] = {}
+        self._marked_otherwise: dict[str, str] = {}  # the editions with another model or rubric
         self._changes: dict[str, list[str]] = {}  # since any edition that is on record
         if outline := outline_of(gradebook, name, problem_set):
             recorded = recorded_editions(gradebook, outline)
             for stem, edition in outline.editions().items():
                 for cell in edition.models:
                     key, models = cell_key(name, stem, cell), edition.models[cell]
-                    self._models[key] = edition.model(cell), edition.scheme(cell)
+                    self._models[key] = edition.model(cell)
                     others = (e for e in recorded[stem] if e.models.get(cell, models) != models)
                     self._marked_otherwise[key] = " ".join(
                         e.digests(cell) for e in others if cell in e.problems
@@ -168,7 +168,7 @@ class Corrections:
             now = self._under_present_set(cell, now)
         outdated = dict(grading.outdated)
         if (old := outdated.get(cell)) and old.basis and old.still_is(grade):
-            basis = replace(old.basis, question=now.question, model=now.model, scheme=now.scheme)
+            basis = replace(old.basis, question=now.question, model=now.model)
             basis = replace(basis, run_with=now.run_with, ran=now.ran, output=now.output)
             outdated[cell] = replace(old, basis=basis)
             if not old.basis.change_to(now, grade.manual_score):  # nothing else is in doubt
@@ -186,9 +186,9 @@ class Corrections:
 
     def _under_present_set(self, cell: str, basis: Basis) -> Basis:
         given = self._run_with.get(cell, basis.run_with)
-        model, scheme = self._models.get(cell, (basis.model, basis.scheme))
+        model = self._models.get(cell, basis.model)
         question = self._questions.get(cell, "")
-        return replace(basis, question=question, run_with=given, model=model, scheme=scheme)
+        return replace(basis, question=question, run_with=given, model=model)
 
     def _is_as_now(self, cell: str, digests: str) -> bool:
         return cell not in self._problems or are_alike(digests, self._problems[cell])

@@ -60,7 +60,6 @@ class FormerQuestions:
                 question=question,
                 asked=asked,
                 model=model,
-                scheme=edition.scheme(cell),
             )
         if graded and self._had_our_code(graded):
             for cell in cells.keys() & self._run_with.keys():

@@ -77,7 +77,6 @@ def bases(graded: NotebookNode, file: str, others: Sequence[NotebookNode] = ()) 
             question=cell.metadata.get("question", ""),
             asked=cell.metadata.get("asked", ""),
             model=cell.metadata.get("model", ""),
-            scheme=cell.metadata.get("scheme", ""),
             is_test=is_test,
             own="" if own is None else _digest(own),
             unrepaired=cell.metadata.get("unrepaired"),

@@ -208,10 +208,6 @@ class Edition:
         """The digest of the model answer of the cell `name`, without its rubric."""
         return self.models.get(name, "").partition(" ")[0]
 
-    def scheme(self, name: str) -> str:
-        """That of its rubric and its points."""
-        return self.models.get(name, "").partition(" ")[2]
-
     def beyond(self, other: Self) -> list[str]:
         """The texts that the `other` lacks."""
         return [self._by_words[words] for words in self._by_words.keys() - other._by_words.keys()]

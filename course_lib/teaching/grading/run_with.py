@@ -1,6 +1,7 @@
 """What the set adds to the code whose output a marker reads: its own code, and its files."""
 
-from collections.abc import Mapping, Sequence
+import ast
+from collections.abc import Iterator, Mapping, Sequence
 
 from nbformat import NotebookNode
 
@@ -9,10 +10,11 @@ from course_lib.teaching.grading.bare_code import bare
 from course_lib.teaching.grading.problem_cells import use_problem
 from course_lib.teaching.grading.questions import digest, indented_words, is_text
 from course_lib.teaching.grading.spans import problem_span
-from course_lib.teaching.grading.statements import names_changed, statements
+from course_lib.teaching.grading.statements import names_changed, root_name, statements
 from course_lib.teaching.packed_checks import code_of, packed
 
 _DIGITS = 12  # there is a digest for each file, in every student's record
+_NO_VARIABLES = {"Problem", "math", "np", "print"}
 
 
 def run_with(form: NotebookNode, files: Mapping[str, str]) -> dict[str, list[str]]:
@@ -44,10 +46,21 @@ def code_run(cells: Sequence[NotebookNode], problem: range) -> str:
 
 
 def may_overwrite(cell: NotebookNode) -> bool:
-    """Whether it is a test whose visible part changes a global, `Problem` and `_check` aside."""
+    """Whether it is a test whose visible part may change a global. `_check` is the test's own."""
     code = statements(code_of(packed(cell.source))) if notebooks.is_test(cell) else []
-    names = {name for each in code for name in names_changed(each)} - {"Problem"}
-    return any(not name.startswith("_") for name in names)
+    names = {name for each in code for name in [*names_changed(each), *_handed_over(each)]}
+    return any(name and not name.startswith("_") for name in names - _NO_VARIABLES)
+
+
+def _handed_over(statement: ast.stmt) -> Iterator[str | None]:
+    """The names that it deletes, passes to a call, or calls a method of."""
+    for node in [] if isinstance(statement, ast.FunctionDef) else ast.walk(statement):
+        if isinstance(node, ast.Delete):
+            yield from map(root_name, node.targets)
+        elif isinstance(node, ast.Call):
+            yield from map(root_name, [*node.args, *(each.value for each in node.keywords)])
+            if isinstance(node.func, ast.Attribute):
+                yield root_name(node.func)
 
 
 def plain_tests(cells: Sequence[NotebookNode]) -> list[int]:

@@ -59,13 +59,8 @@ def names_provided(statement: ast.stmt) -> set[str]:
 
 
 def names_changed(statement: ast.stmt) -> set[str]:
-    """The same, with those that it may change in place, as by `x.pop()`, `shuffle(x)` or `del`."""
-    used = [node for call in calls_for_effect(statement) for node in [call.func, *call.args]]
-    for node in [] if isinstance(statement, ast.FunctionDef) else ast.walk(statement):
-        if isinstance(node, ast.Delete):
-            used += node.targets
-        elif isinstance(node, ast.Attribute) and node.attr.startswith("pop"):
-            used.append(node)
+    """The same, with those that a call may change in place, as in `x.sort()` or `shuffle(x)`."""
+    used = (node for call in calls_for_effect(statement) for node in [call.func, *call.args])
     return names_provided(statement).union(filter(None, map(root_name, used)))
 
 

@@ -104,7 +104,7 @@ class Grader:
         their_edition.stamp(notebook, submitted, form, present, released)
         for cell in filter(is_for_a_marker, notebook.cells):
             name = cell.metadata.nbgrader.grade_id
-            cell.metadata.update(model=present.model(name), scheme=present.scheme(name))
+            cell.metadata.model = present.model(name)
         if len(self.problem_set.stems) > 1:
             moved.stamp(notebook, submitted, form, [present, *released])
         pictures.keep(notebook, submitted)

@@ -28,7 +28,7 @@ def model_digests(problem_set: ProblemSet, set_files: SetFiles) -> ModelDigests:
     """For each cell that is marked by hand, two: of its model answers, and of its rubrics.
 
     A marker sees the answers' output too, so the first covers the code and files that they use.
-    Where there is no model answer, as in a task, the rubric's notes stand for it.
+    Where a cell has no model answer, as in a task, the rubric's notes stand for it.
     """
     found: ModelDigests = {stem: {} for stem in problem_set.stems}
     for question in questions(problem_set):
@@ -38,7 +38,9 @@ def model_digests(problem_set: ProblemSet, set_files: SetFiles) -> ModelDigests:
         words = [word for model in models for word in _words(model, problem_set.folder)]
         code = _code_behind(models, cells)
         words += code + set_files.digests_for_solution(code)
-        words = words or [word for rubric in question.rubrics for word in _notes(rubric)]
+        for rubric in question.rubrics:
+            if not (rubric.model_answer and _words(rubric.model_answer, problem_set.folder)):
+                words += _notes(rubric)
         for rubric in question.rubrics:
             scheme = [f"{rubric.points:g}", rubric.digest, *rubric.notes.split()]
             found[question.stem][rubric.cell] = f"{digest(words)[:12]} {digest(scheme)[:12]}"

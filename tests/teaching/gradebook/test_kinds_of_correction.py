@@ -1,7 +1,6 @@
 """Which edits of a solution bear on a mark that is given by hand, and which must not."""
 
 from copy import deepcopy
-from dataclasses import replace
 
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
@@ -169,8 +168,8 @@ def test_any_test_may_overwrite_a_variable_that_only_the_student_defines(test, o
     assert Edition.of(released, {}).problems == edition.problems
 
 
-@pytest.mark.parametrize("line", ["assert theirs.pop()", "del theirs", "del theirs[0]"])
-def test_a_test_may_take_from_a_variable_without_assigning_to_it(line):
+@pytest.mark.parametrize("line", ["assert theirs.pop()", "del theirs[0]", "assert centre(theirs)"])
+def test_a_test_may_change_a_variable_without_assigning_to_it(line):
     then, now = (edited(("plain", "data = [-3]", first)) for first in (line, "assert theirs"))
     assert held(then, now) == ([], ["written"])
 
@@ -181,20 +180,20 @@ def test_a_test_may_take_from_a_variable_without_assigning_to_it(line):
 def test_full_marks_outlast_only_a_change_below_the_answer(name, text):
     def basis(source):
         question = questions_for_markers(blank_form(new_notebook(cells=source)))["written"]
-        return Basis("file", "words", "context", 6, None, question, model="so", scheme="kind")
+        return Basis("file", "words", "context", 6, None, question)
 
     then, now = basis(source()), basis(edited((name, "mean", "mode")))
     assert then.reworded(now, 5) == text
     assert then.is_still(now, 6) == (name == "below")
-    assert not any(then.is_still(replace(now, **{k: "new"}), 6) for k in ("model", "scheme"))
 
 
-def test_the_mark_scheme_of_a_task_is_its_model_answer_but_for_its_items(quiz):
+@pytest.mark.parametrize("above", [[], [answer(new_code_cell, "plot")]])
+def test_the_mark_scheme_of_a_task_is_its_model_answer_but_for_its_items(quiz, above):
     def model(mean, marks):
         scheme = f"It is {mean}.\n\n| item | marks |\n| - | - |\n| a | {marks} |\n| b | 2 |"
         task = text("task", f"Find it.\nBEGIN MARK SCHEME\n{scheme}\nEND MARK SCHEME")
         task.metadata.nbgrader.update(task=True, points=6)
-        return edition(quiz, [task]).model("task")
+        return edition(quiz, [*above, task]).model("task")
 
     assert model("2/3", 3) == model("2/3", 4) != model("1/3", 4)
 
