@@ -42,8 +42,10 @@ class Member:
     @property
     def is_anonymous(self) -> bool:
         """If so, their work may be anybody's."""
-        upload, is_known = self.upload, self.person.name or self.person.known_ids
-        return bool(upload and not is_known and vendor_of(upload).is_anonymous(upload))
+        if self.person.name or self.person.known_ids:
+            return False
+        upload = self.upload  # with none, they may have uploaded another set
+        return vendor_of(upload).is_anonymous(upload) if upload else bool(self.person.uploaded)
 
     @property
     def folder(self) -> str:

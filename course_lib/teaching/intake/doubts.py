@@ -288,11 +288,13 @@ class Doubts:
             histories = (History(*self._where[:3], each) for each in filed_under(team))
             subject = f"misfiled {stray.digest}"
             if not any(subject in history.accepted() for history in histories):
-                yield Doubt(
-                    subject,
-                    f"{stray} may be later work on {name}: if so, move it to "
-                    f"submitted/{student}/{name}/.",
-                )
+                reason = f"{stray} may be later work on {name}"
+                if stray.is_anybodys:
+                    reason += (
+                        ", and theirs, since anonymous work may be anybody's until a worksheet "
+                        "with names or `course identify` says whose"
+                    )
+                yield Doubt(subject, f"{reason}: if so, move it to submitted/{student}/{name}/.")
 
     def _about_the_extension(self, *, is_needed: bool = False) -> Iterator[Doubt]:
         """It `is_needed` for a partner's work, whenever their own came."""

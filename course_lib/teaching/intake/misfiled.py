@@ -24,6 +24,7 @@ from course_lib.teaching.intake.submitted import EXCHANGE_FILES
 from course_lib.teaching.intake.unnamed import Unnamed, still_unnamed
 from course_lib.teaching.lms.download import Entry, is_litter, open_download
 from course_lib.teaching.lms.upload import Upload
+from course_lib.teaching.lms.vendors import vendor_of
 from course_lib.teaching.names import id_key, path_text, search_key
 
 
@@ -33,6 +34,7 @@ class Stray:
     digest: str  # of the notebook, if that is in a zip
     work: str  # see `Arrival.work`
     upload: Misdirected | None = field(default=None, compare=False)  # if it came with another set
+    is_anybodys: bool = field(default=False, compare=False)  # since marking is anonymous
 
     def __str__(self) -> str:
         return repr(self.path)
@@ -58,7 +60,7 @@ class Misfiled:
         uploads = [
             Stray(each.path, each.digest, each.work, each)
             for each in self._misdirected
-            if each.student in ids or keys & spellings(each.upload.name)
+            if each.student in ids or keys & _senders_names(each.upload)
         ]
         uploads += [_as_stray(each) for each in self._unnamed if keys & _phrases(each.path)]
         return self._strays(paths) + uploads
@@ -159,6 +161,11 @@ class Misfiled:
 
     def _inner(self, path: Path) -> str:
         return path.relative_to(self._root).as_posix()
+
+
+def _senders_names(upload: Upload) -> set[str]:
+    is_anonymous = upload.lms and vendor_of(upload).is_anonymous(upload)
+    return set() if is_anonymous else spellings(upload.name)
 
 
 def _as_stray(file: Unnamed) -> Stray:

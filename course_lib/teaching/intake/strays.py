@@ -36,11 +36,13 @@ class Strays:
         self._misfiled = Misfiled(course, gradebook, name)
 
     def of(self, team: list[Member]) -> list[Stray]:
-        """What lies under any id or name of theirs, unless it is work that counts, or earlier."""
-        found = [
+        """What may be theirs, unless it is work that counts, or earlier."""
+        found = [(member, stray) for member in team for stray in self._under_name_of(member)]
+        found += [
             (member, stray)
             for member in team
-            for stray in self._misfiled.of(_ids(member), member.person.names)
+            for stray, is_anonymous in self._unclaimed
+            if is_anonymous or member.is_anonymous
         ]
         if not found:
             return []
@@ -73,6 +75,26 @@ class Strays:
         members = self._in_set.members if self._misfiled.has_any_elsewhere else []
         theirs = [member for member in members if student in filed_under([member])]
         return theirs or [Member(Person({}, [], set()), student, is_present=True)]
+
+    def _under_name_of(self, member: Member) -> list[Stray]:
+        return self._misfiled.of(_ids(member), member.person.names)
+
+    @cached_property
+    def _unclaimed(self) -> list[tuple[Stray, bool]]:
+        """What no name or content ties to anyone's work on the set, and if it came anonymously."""
+        members = self._in_set.members if self._misfiled.has_any_elsewhere else []
+        if not any(member.is_anonymous for member in members):
+            return []
+        absent = (member for member in members if not member.has_handed_in)
+        found = [(stray, m.is_anonymous) for m in absent for stray in self._under_name_of(m)]
+        found += [(stray, False) for stray in self.of_nobody()]
+        in_hand = (self._in_hand(filed_under([member])) for member in members if found)
+        counting = {key for theirs, _ in in_hand for key in theirs}
+        return [
+            (replace(stray, is_anybodys=True), is_anonymous)
+            for stray, is_anonymous in found
+            if not counting & {stray.work, tag(stray.digest)}
+        ]
 
     def _piece(self, member: Member, stray: Stray) -> Arrival | None:
         """Their own attempt at the same notebook, if one was collected."""

@@ -182,3 +182,37 @@ def test_a_scan_that_is_named_for_the_set_may_come_with_another(term, collect_ne
 )
 def test_which_sets_a_path_names(path, expected):
     assert sets_named(path, ["ps1", "ps2", "ps10", "quiz", "quiz2"]) == set(expected.split())
+
+
+@pytest.mark.parametrize("anonymous", ["quiz", "next"])
+def test_if_either_set_is_anonymous_it_may_be_anybodys(quiz, anonymous):
+    def student(name, number):
+        who = ["Ann Lee", "Bo Ray"][number % 2] if name != anonymous else "Participant"
+        return f"{who} {number}".replace(" ", "-"), f"{who}_{number}_assignsubmission_file"
+
+    def send(name, uploads):
+        entries = {f"{student(name, n)[1]}/{file}": each for (n, file), each in uploads.items()}
+        collect(quiz.course, name, zipped(quiz.root / "a.zip", entries))
+
+    def are_held():
+        with open_gradebook(quiz.course) as gradebook:
+            both = (student("quiz", number)[0] for number in (10, 11))
+            return [bool(Doubts(quiz.course, gradebook, "quiz", each).reasons()) for each in both]
+
+    lab = [labelled(new_markdown_cell(SOLUTION.format("Thus.")), "lab", solution=True, points=5)]
+    (source := quiz.course.notebook("source", "next")).parent.mkdir()
+    nbformat.write(new_notebook(cells=lab), source)
+    with open_gradebook(quiz.course) as gradebook:
+        gradebook.add_assignment("next")
+    anns, bos = quiz.attempt(HALF_RIGHT), quiz.attempt(written="Since.")
+    send("quiz", {(10, "quiz.ipynb"): anns, (11, "quiz.ipynb"): bos})
+    labs = {(number, "next.ipynb"): source.read_bytes() for number in (30, 31, 33)}
+    send("next", labs | {(31, "quiz.ipynb"): bos})
+    assert are_held() == [False, False]  # it is the work that counts
+    send("next", labs | {(30, "quiz.ipynb"): quiz.attempt()})
+    assert are_held() == [True, True]
+    with open_gradebook(quiz.course) as gradebook:
+        for name, number in [("quiz", 10), ("next", 30)]:
+            identify(quiz.course, gradebook, name, student(name, number)[0], "alee")
+        identify(quiz.course, gradebook, "quiz", student("quiz", 11)[0], "bray")
+    assert are_held() == [True, False]
