@@ -16,6 +16,7 @@ from course_lib.teaching import files, times
 from course_lib.teaching.course import TIMESTAMP, Course
 from course_lib.teaching.gradebook.opening import open_gradebook
 from course_lib.teaching.gradebook.records import Kind, write
+from course_lib.teaching.intake.arrivals import own_files
 from course_lib.teaching.intake.handing_in import copy_time, is_time_entered_for, read_time_entry
 from course_lib.teaching.intake.history import Accepted, History, ThroughExchange
 from course_lib.teaching.intake.misdirected import OtherSets
@@ -187,7 +188,7 @@ class Collect(ExchangeCollect):
                 sent = stack.enter_context(files_in(folder, known, released)) if known else []
                 for remark in other_sets.note_work(student, sent, folder, _time(record)):
                     self.log.warning(f"{student}: {remark}")
-            names = {file.digest: file.upload.file for file in sent if file.may_be_other_work}
+            names = {file.digest: file.upload.file for file in own_files(sent)}
             digests = {*_digests(folder).values(), *(file.digest for file in sent)}  # or in a zip
             history.add(
                 ThroughExchange(_time(record), sorted(digests), names, times.now().isoformat())

@@ -96,7 +96,7 @@ class OtherWork:
             return
         files = self._files()
         if new := files.new_to(grading):
-            self._note_times({f.digest for f in new if f.may_be_other_work and not f.upload.lms})
+            self._note_times({f.digest for f in new if not f.upload.lms})
         if new or unseen:
             grading = self._with_arrivals(grading, [*unseen, *new], files.current)
         seen = sorted({*grading.files, *(file.digest for file in files.present)})

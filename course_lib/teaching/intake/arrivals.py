@@ -104,7 +104,8 @@ class Arrival:
 def own_files(arrivals: list[Arrival]) -> list[Arrival]:
     """Those to which an answer may point: other work, and any data or changed file of the set.
 
-    What one of the attempts among them writes is only its output.
+    A marker is told of these, and they count for the time. What one of the attempts among them
+    writes is only its output.
     """
     written = {pattern for file in arrivals for pattern in file.writes}
 

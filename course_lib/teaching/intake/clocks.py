@@ -11,7 +11,7 @@ from course_lib.teaching import times
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake import attempts
-from course_lib.teaching.intake.arrivals import Arrival
+from course_lib.teaching.intake.arrivals import Arrival, own_files
 from course_lib.teaching.intake.history import Download
 from course_lib.teaching.intake.receipts import Receipt
 from course_lib.teaching.intake.uploads import Doubt
@@ -93,7 +93,7 @@ def time_of_work(
     pieces = work.of_each_notebook
     copies = [[piece.upload.clock, *clocks_of(piece.digest)] for piece in pieces]
     firsts = list(map(min, copies))
-    added = max((min(clocks_of(f.digest)) for f in uploads if f.may_be_other_work), default="")
+    added = max((min(clocks_of(f.digest)) for f in own_files(uploads)), default="")
     if added > max(firsts):
         since = (clock for each in copies for clock in each if clock >= added)
         firsts.append(min(since, default=max(piece.upload.clock for piece in pieces)))

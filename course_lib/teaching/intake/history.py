@@ -18,7 +18,7 @@ from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.intake import attempts
-from course_lib.teaching.intake.arrivals import Arrival
+from course_lib.teaching.intake.arrivals import Arrival, own_files
 from course_lib.teaching.intake.receipts import Receipt
 from course_lib.teaching.lms.upload import Upload
 
@@ -69,6 +69,11 @@ class Download(Dated):
         )
 
 
+def own_uploads(downloads: list[Download]) -> set[str]:
+    """The digests of the `own_files` in them."""
+    return {file.digest for file in own_files([f for each in downloads for f in each.files])}
+
+
 def has_other_work_since(
     downloads: list[Download], when: datetime, in_hand: Iterable[str] = ()
 ) -> bool:
@@ -79,8 +84,8 @@ def has_other_work_since(
     old, new = set(in_hand), set[str]()
     for download in downloads:
         digests = new if datetime.fromisoformat(download.collected) > when else old
-        digests.update(file.digest for file in download.files if file.may_be_other_work)
-    return bool(new - old)
+        digests.update(file.digest for file in download.files)
+    return bool((new - old) & own_uploads(downloads))
 
 
 def latest_files(downloads: list[Download], digests: Collection[str]) -> list[Arrival]:

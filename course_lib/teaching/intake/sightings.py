@@ -17,6 +17,7 @@ from course_lib.teaching.intake.history import (
     Stamped,
     ThroughExchange,
     WorksheetRow,
+    own_uploads,
 )
 from course_lib.teaching.intake.rows import state_subject
 from course_lib.teaching.lms.upload import Upload
@@ -32,7 +33,7 @@ class Sighting:
     digest: str
     by: datetime  # `datetime.min` if the LMS shows only that it was on time
     seen: datetime = datetime.max  # when it was first collected or found, if that is known
-    name: str = ""  # if it is no attempt and may be work, as a scan may
+    name: str = ""  # if it is no attempt and may be work, as a scan or their own data may
     is_timed: bool = True  # or else it may have come long before
     is_by_hand: bool = False
 
@@ -43,6 +44,7 @@ def sightings(
     history = History(course, gradebook, name, student)
     known, drafts = clocks.known_times(gradebook, name, student), _drafts(history)
     rows = handing_in.worksheet_rows(course, gradebook, name, student)
+    own = own_uploads(history.of(Download))
     for download in history.of(Download):
         for file in download.files:
             when: datetime | None
@@ -55,7 +57,7 @@ def sightings(
             else:
                 when = rows.time_of(download)
             by, seen = when or download.made_by, _time(download.collected)
-            is_work = file.may_be_other_work and not file.is_of_another_set
+            is_work = file.digest in own and not file.is_of_another_set
             yield Sighting(file.digest, by, seen, file.upload.file if is_work else "", bool(when))
             yield from (Sighting(digest, by, is_timed=bool(when)) for digest in file.inside)
     for sent in history.of(ThroughExchange):

@@ -192,7 +192,8 @@ def test_a_partners_scans_are_weighed_as_the_authors_own(quiz):
         quiz.run("partners --set quiz --use 1"), quiz.run("grade quiz")
         return quiz.total()
 
-    quiz.collect({"ann_1_10_quiz.ipynb": quiz.attempt(written=""), "bo_2_11_draws.csv": b"1"})
+    first = {"ann_1_10_quiz.ipynb": quiz.attempt(written=""), "bo_2_11_draws.csv": b"1"}
+    quiz.collect(first, "--lms-has-due-date")
     quiz.run("partners 1 2"), quiz.run("handed-in quiz 1 '2025-01-19 09:00 UTC'")
     assert "is blank, but may be in 'proof.pdf'" in send(20, b"%PDF one")
     for number, scan in [(30, b"%PDF two"), (40, b"%PDF one")]:
