@@ -300,14 +300,8 @@ class Deadline:
         if not unclear:
             return 0.0, ""
         if any(map(unflagged.flags.show_on_time, unclear)):
-            if not unflagged.is_deadline_by_hand(student):
-                moved = unflagged.doubt_about_due_date
-                return None, f"It came after the course's due date. But {moved}."
-            return None, (
-                f"{receipt.upload.lms} does not flag it, but it may have come after the deadline "
-                f"that was entered or kept, {times.show(due)}: enter its time with "
-                f"{self._handed_in(student)}."
-            )
+            lms, rest = receipt.upload.lms, unflagged.how_to_settle(student, due)
+            return None, f"{lms} does not flag it, but it may have come after {rest}."
         doubt = unflagged.flags.doubt(receipt.upload)
         if (
             records.read(self._gradebook, Kind.PRESUMED_ON_TIME, self._name, student)

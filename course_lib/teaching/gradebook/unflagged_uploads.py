@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
+from typing import NamedTuple
 
 from nbgrader.api import Gradebook
 
 from course_lib.errors import CourseError
+from course_lib.teaching import times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records, terms
 from course_lib.teaching.gradebook.own_deadlines import OwnDeadlines
@@ -26,7 +28,17 @@ from course_lib.teaching.intake.history import (
     ThroughExchange,
 )
 from course_lib.teaching.intake.late_flags import LateFlags
+from course_lib.teaching.intake.receipts import latest_receipt
+from course_lib.teaching.listing import command
 from course_lib.teaching.lms.upload import Upload
+
+
+class _Timed(NamedTuple):
+    """A time that was entered, and the numbers of the files between which it lies."""
+
+    time: datetime
+    first: int  # it came no later
+    last: int  # it came no earlier
 
 
 class UnflaggedUploads:
@@ -47,27 +59,42 @@ class UnflaggedUploads:
         """Whether the LMS shows that a file of theirs or a partner's met the student's deadline.
 
         If the file is known to have come after the course's due date, it met only a later deadline
-        in the LMS. That shows nothing if the instructor has set another, or may yet.
+        in the LMS. That shows nothing if the instructor has set another. If the LMS's due date is
+        in doubt or was overruled, the same goes for any file that is not known to be in time.
         """
         if not self.flags.show_on_time(upload):
             return False
-        if not (self.doubt_about_due_date or self.is_deadline_by_hand(student)):
+        has_other_date = self.doubt_about_due_date or self._kept["students"]
+        if not (has_other_date or self._is_deadline_by_hand(student)):
             return True
         history, number = self._history(upload.id), _number(upload)
         if _was_in_hand(history, number, deadline):
             return True
+        if has_other_date:
+            is_before = any(number <= each.first and each.time <= deadline for each in self._timed)
+            return is_before and not self._came_after(number, deadline, self.flags)
         lost_a_flag = any(_number(file.upload) <= number for file in history.lost_late_flags())
         return not (lost_a_flag or self._came_after(number, self._due, self.flags))
 
-    def is_deadline_by_hand(self, student: str) -> bool:
-        """Whether it was entered or kept: for them, for a partner, or for the class."""
+    def how_to_settle(self, student: str, deadline: datetime) -> str:
+        """For a file that has no flag, and yet is not `is_on_time`: the rest of a sentence."""
+        if self.doubt_about_due_date:
+            return f"the course's due date. And {self.doubt_about_due_date}"
+        advice = (
+            f"the deadline that was entered or kept, {times.show(deadline)}: enter its time with "
+            f"{command('handed-in', self._name, student, 'TIME')}"
+        )
+        if self._kept["students"]:
+            advice += ". The time of the class's last upload that met it settles all earlier ones"
+        return advice
+
+    def _is_deadline_by_hand(self, student: str) -> bool:
+        """Whether it was entered or kept, for them or for a partner."""
         team = {student, *(member.student for member in self._own.with_partners(student))}
         ids = (alias for each in team for alias in self._own.aliases.of(each))
-        return bool(
-            self._kept["students"]
-            or any(terms.overruled(self._gradebook, self._name, each) is not None for each in ids)
-            or any(self._own.entered(each, self._due) for each in team)
-        )
+        overruled = (terms.overruled(self._gradebook, self._name, each) for each in ids)
+        is_kept = any(each is not None for each in overruled)
+        return is_kept or any(self._own.entered(each, self._due) for each in team)
 
     @cached_property
     def doubt_about_due_date(self) -> str:
@@ -75,10 +102,11 @@ class UnflaggedUploads:
         if not self._let_off:
             return ""
         return (
-            f"the LMS does not flag the late work of {len(self._let_off)} students, so its due "
-            f"date may have moved (run `course release {self._name} --due TIME`; or if the "
-            f"course's is right, `course release {self._name} --keep-due-date`; or enter their "
-            "extensions with `course extend`)"
+            f"the LMS does not flag the late work of {len(self._let_off)} students, such as "
+            f"{' and '.join(sorted(self._let_off)[:2])} (if they have extensions there, enter "
+            "those with `course extend`; if they have none, its due date may have moved: follow "
+            f"it with `course release {self._name} --due TIME`, or count them all as late with "
+            f"`course release {self._name} --keep-due-date`)"
         )
 
     def keep_due_date(self) -> bool:
@@ -121,33 +149,36 @@ class UnflaggedUploads:
 
     def signs_of_more_time(self, student: str, deadline: datetime) -> Iterator[tuple[str, str]]:
         """The subject of each, and a clause. They outlast the attempt that showed them."""
-        history, explained = self._history(student), self._kept["files"]
+        history = self._history(student)
         for file in history.lost_late_flags():
             if not self._is_explained(history, _number(file.upload)):
                 clause = f"{file.upload.lms} no longer flags {student} as late"
                 yield f"flag {identity(file)}", clause
         if receipt := history.last_upload():  # format 1 has no history, and its marks stay final
             for number in self.flags.on_time_of(receipt.upload):
-                if number not in explained and self._came_after(number, deadline, self.flags):
+                is_late = self._came_after(number, deadline, self.flags)
+                if is_late and not self._is_explained(history, number):
                     clause = f"{receipt.upload.lms} did not flag a late upload of {student}"
                     yield f"unflagged {number}", clause
 
     def _is_explained(self, history: History, flagged: int) -> bool:
-        """Whether a move of the LMS's due date took the flag off that file, or off a later one."""
+        """Whether a move of the due date accounts for that file's lack of a flag.
+
+        It does if the file met the course's present date, or if that was kept despite the file or
+        a later one.
+        """
         theirs = (_number(file.upload) for each in history.of(Download) for file in each.files)
-        return any(number >= flagged and number in self._kept["files"] for number in theirs)
+        is_kept = any(number >= flagged and number in self._kept["files"] for number in theirs)
+        return is_kept or _was_in_hand(history, flagged, self._due)
 
     def _came_after(self, number: int, deadline: datetime, flags: LateFlags) -> bool:
         if flags.came_after(number, self._due) >= deadline:
             return True
-        return any(n <= number and at > deadline for n, at in self._timed)
+        return any(each.last <= number and each.time > deadline for each in self._timed)
 
     @cached_property
-    def _timed(self) -> list[tuple[int, datetime]]:
-        """For each time that was entered: the number of a file that came no earlier, and that time.
-
-        The time of work that also came another way, or after the last download, may be no file's.
-        """
+    def _timed(self) -> list[_Timed]:
+        """That of work which also came another way, or after the last download, is no file's."""
         found = []
         for student in records.students_with(self._gradebook, Kind.TIME, self._name):
             history = self._history(student)
@@ -162,8 +193,17 @@ class UnflaggedUploads:
                 )
                 is_of_a_file = when and not has_other and when <= (history.downloaded_by or when)
                 if when and (last.late or is_of_a_file):
-                    found.append((_number(last), when))
+                    first = self._first_copy(student, history) if is_of_a_file else 0
+                    found.append(_Timed(when, first, _number(last)))
         return found
+
+    def _first_copy(self, student: str, history: History) -> int:
+        """The number of their first upload of any notebook that counts, or 0."""
+        work = latest_receipt(self._course, self._gradebook, self._name, student)
+        sent = (file for each in history.of(Download) for file in each.files)
+        return min(
+            (_number(f.upload) for f in sent if work and f.digest in work.digests), default=0
+        )
 
     def _history(self, student: str) -> History:
         return History(self._course, self._gradebook, self._name, student)

@@ -79,7 +79,8 @@ def test_a_sign_of_an_extension_outlasts_a_resubmission(term, first, second, is_
 
 def test_an_unflagged_file_does_not_meet_an_entered_deadline_that_it_came_after(term):
     change(term, grant_extension, "5", 1)  # before any work of theirs came
-    download(term, 22, ANN, CY), download(term, 29, ANN, CY, "bob_2_30", "ed_5_31")
+    late = [CY, "di_LATE_4_22", "flo_LATE_6_23"]  # so the class's date is in no doubt
+    download(term, 22, ANN, *late), download(term, 29, ANN, *late, "bob_2_30", "ed_5_31")
     change(term, deny_extension, "1"), change(term, deny_extension, "2")
     assert penalty(term, "1") == 0
     assert "may have come after the deadline" in penalty(term)
@@ -94,7 +95,8 @@ def test_an_unflagged_file_does_not_meet_an_entered_deadline_that_it_came_after(
 def test_a_download_in_which_every_flag_has_vanished_shows_nothing_of_new_work(term, others):
     download(term, 22, ANN, CY, *others)
     download(term, 29, ANN, "bob_2_30", *(each.replace("_LATE", "") for each in [CY, *others]))
-    assert penalty(term, "1") == 0 and "may not have the due date" in penalty(term)
+    assert "may not have the due date" in penalty(term)
+    assert "may have moved" in penalty(term, "1") if others else penalty(term, "1") == 0
     assert "may not have the due date" in penalty(term, "3") if others else penalty(term, "3") == 0
 
 
@@ -112,11 +114,10 @@ def test_when_most_flags_vanish_the_rest_wait_for_the_due_date(term):
     change(term, enter_time, "2", january(24))
     assert penalty(term) == 1.6
     download(term, 26, ANN, "cy_3_21", "di_4_22", "bob_LATE_2_23")
-    assert all("due date may have moved" in penalty(term, student) for student in "234")
-    assert penalty(term, "1") == 0
+    assert all("due date may have moved" in penalty(term, student) for student in "1234")
     with open_gradebook(term.course) as gradebook:
         set_terms(gradebook, "quiz", datetime(2025, 1, 22, 12, tzinfo=UTC), 10)
-    assert [penalty(term, student) for student in "234"] == [0.8, 0, 0]
+    assert [penalty(term, student) for student in "1234"] == [0, 0.8, 0, 0]
     download(term, 27, ANN, "cy_3_21", "di_4_22", "bob_2_23", "ed_5_24", "flo_LATE_6_25")
     assert "due date may have moved" in penalty(term, "5")  # a second time
 
@@ -124,7 +125,7 @@ def test_when_most_flags_vanish_the_rest_wait_for_the_due_date(term):
 def test_keeping_the_due_date_settles_vanished_flags_for_the_class(term):
     late = [CY, "di_LATE_4_22", "ed_LATE_5_23", "bob_LATE_2_24", "flo_LATE_6_25"]
     download(term, 25, ANN, *late)
-    for student, day in [("3", 21), ("2", 24), ("6", 24)]:
+    for student, day in [("1", 19), ("3", 21), ("2", 24), ("6", 24)]:
         change(term, enter_time, student, january(day))
     download(term, 26, ANN, "cy_3_21", "di_4_22", "ed_5_23", "bob_LATE_2_24", "flo_6_25")
     assert "`course release quiz --keep-due-date`" in penalty(term)
@@ -153,6 +154,39 @@ def test_half_of_the_late_students_with_no_flag_put_the_due_date_in_doubt(
         assert all("may have moved" in penalty(term, student) for student in "23")
         change(term, grant_extension, "3", 7), change(term, grant_extension, "4", 7)
     assert [penalty(term, student) for student in "123"] == [0, 1.6, 0]
+
+
+def test_a_kept_due_date_asks_for_the_time_of_all_after_the_last_file_that_met_it(term):
+    first = [ANN, "flo_6_11", "gus_7_12", "bob_2_13"]
+    download(term, 19, ANN), download(term, 22, *first)
+    download(term, 27, *first, "cy_3_21", "di_4_22", "ed_LATE_5_23")
+    said = penalty(term)
+    assert "such as 3 and 4" in said and said.index("course extend") < said.index("--keep-due-date")
+    with open_gradebook(term.course) as gradebook:
+        keep_due_date(term.course, gradebook, "quiz")
+    assert penalty(term, "1") == 0 and "last upload that met it" in penalty(term, "6")
+    change(term, enter_time, "7", january(20))
+    assert penalty(term, "6") == 0 and "`course handed-in quiz 2 TIME`" in penalty(term)
+    change(term, enter_time, "2", january(21))
+    assert penalty(term) == 0.4
+
+
+def test_a_flag_that_goes_with_the_courses_own_move_is_no_sign_of_more_time(term):
+    download(term, 22, ANN, "bob_LATE_2_20", CY)
+    with open_gradebook(term.course) as gradebook:
+        set_terms(gradebook, "quiz", datetime(2025, 1, 24, 12, tzinfo=UTC), 10)
+    download(term, 25, ANN, "bob_2_20", "cy_3_21", "di_LATE_4_30")
+    download(term, 27, ANN, "bob_LATE_2_40", "cy_3_21", "di_LATE_4_30")
+    change(term, enter_time, "2", january(26))
+    assert penalty(term) == 0.8
+
+
+@pytest.mark.parametrize(("name", "is_held"), [("results.csv", True), ("draws.csv", False)])
+def test_late_data_counts_for_the_time_unless_the_notebook_writes_it(term, name, is_held):
+    work = term.attempt("size = abs\nopen('draws.csv', 'w')", "See my results.")
+    files = {f"{ANN}_quiz.ipynb": work, f"ann_LATE_1_20_{name}": b"1,2"}
+    collect(term.course, "quiz", zipped(term.root / "a.zip", files, (2025, 1, 27, 9, 0, 0)))
+    assert "may be late work" in penalty(term, "1") if is_held else penalty(term, "1") == 0
 
 
 def test_missing_work_is_not_0_while_the_due_date_is_in_doubt(term):
