@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from course_lib.checks import removals
 from course_lib.checks.answers import STOPPED, Raised
 from course_lib.teaching import notebooks
-from course_lib.teaching.grading import newer_syntax
+from course_lib.teaching.grading import newer_library, newer_syntax
 
 _MOST_NOTES = 3  # of each kind; a long list could spell out a hidden input
 _WHAT_HAPPENED = {
@@ -41,6 +41,8 @@ class Fault:
     is_newer_syntax: bool = False
     missing: str = ""  # the name that was not defined
     line: int = 0  # of the cell
+    is_standard: bool = False  # whether Python's own library lacks what the code asked of it
+    was_caught: bool = False
 
     @property
     def clause(self) -> str:
@@ -63,7 +65,7 @@ class Causes:
 
     def __init__(self, sources: Sequence[str] = ()) -> None:
         """`sources` are those of the cells that are no tests, in the order in which they run."""
-        self._below = list(sources)
+        self._sources, self._below = sources, list(sources)
         self._faults: list[Fault] = []
         self._imports: set[str] = set()
         self._stops: list[_Stop] = []
@@ -110,10 +112,11 @@ class Causes:
             )
             self._faults.append(Fault("Warning", self._traced[-1]))
 
-    def plain_test_caught(self, name: str | None, message: str) -> None:
-        """Record an error that it did not let through, if that comes of the grader's packages."""
-        if removals.named(message):
-            self._behind(f"In the test {name!r}, the code", Raised("Exception", message))
+    def plain_test_caught(self, name: str | None, raised: Raised) -> None:
+        """Record an error that it did not let through, as if it had."""
+        known = len(self._faults)
+        self.plain_test_ran(name, raised, warned=False)
+        self._faults[known:] = [replace(fault, was_caught=True) for fault in self._faults[known:]]
 
     def take_faults(self) -> list[Fault]:
         """Those of the cell that has just run."""
@@ -178,7 +181,8 @@ class Causes:
             what = f"needs {missing}, from the later cell that starts {_start(below)}"
         else:
             what = _WHAT_HAPPENED.get(raised.kind, f"raised {raised.kind}")
-        return Fault(raised.kind, f"{subject} {what}.", absent, removed, is_newer, missing)
+        fault = Fault(raised.kind, f"{subject} {what}.", absent, removed, is_newer, missing)
+        return replace(fault, is_standard=newer_library.may_explain(raised, self._sources))
 
     def _made_below(self, raised: Raised) -> str:
         """The first cell yet to run that imports or defines the name which was missing."""

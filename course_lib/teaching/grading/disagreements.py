@@ -88,6 +88,10 @@ def faults(cell: NotebookNode) -> list[Fault]:
     return [Fault(**fault) for fault in cell.metadata.get("found", {}).get("faults", [])]
 
 
+def _uncaught(test: NotebookNode) -> list[Fault]:
+    return [fault for fault in faults(test) if not fault.was_caught]
+
+
 def mistakes(test: NotebookNode) -> set[str]:
     """What cost each part its marks, or the kind of a plain test's error. "" if it has no name."""
     if report := notebooks.report(test):
@@ -103,8 +107,11 @@ def _about_a_fault(fault: Fault, cell: NotebookNode, saved: SavedRun) -> str:
         return fault.clause
     if fault.is_newer_syntax and "SyntaxError" not in theirs:
         return fault.clause
+    is_newer = saved.python > list(sys.version_info[:2])
+    if fault.is_standard and is_newer and not _is_among(fault, cell, theirs):
+        return f"{fault.clause}, perhaps for want of the newer Python that the notebook names"
     # What this Python cannot parse, one that is no newer could not: it was typed afterwards.
-    if fault.kind == "SyntaxError" and [] < saved.python <= list(sys.version_info[:2]):
+    if fault.kind == "SyntaxError" and saved.python and not is_newer:
         return ""
     if any(map(saved.imported, fault.absent)) if is_test else saved.has_run(cell.source):
         return f"{fault.clause}, and it ran in the saved notebook"
@@ -120,7 +127,7 @@ def _may_be_worse(test: NotebookNode, saved: SavedRun) -> bool:
     if not (theirs := saved.verdict(test.metadata.nbgrader.grade_id)):
         return False
     if theirs.error:
-        return not all(_is_among(fault, test, theirs.error) for fault in faults(test))
+        return not all(_is_among(fault, test, theirs.error) for fault in _uncaught(test))
     if mistakes(test) <= _LIMITS_AND_RULES:
         return False
     return bool(notebooks.report(test)) or Verdict.of(test).is_worse_than(theirs)
@@ -133,7 +140,7 @@ def _shows_its_check(test: NotebookNode) -> bool:
     if test.source.lstrip().startswith("%%"):  # all its code is then on the magic's line
         return False
     lines = test.source.partition("BEGIN HIDDEN TESTS")[0].count("\n")
-    return any(0 < fault.line <= lines for fault in faults(test))
+    return any(0 < fault.line <= lines for fault in _uncaught(test))
 
 
 def _is_among(fault: Fault, cell: NotebookNode, errors: str) -> bool:

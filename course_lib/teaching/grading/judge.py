@@ -19,6 +19,7 @@ from course_lib.teaching.grading.causes import Causes
 from course_lib.teaching.grading.forking import in_a_fork
 from course_lib.teaching.grading.given_variables import GivenVariables
 from course_lib.teaching.grading.outputs import Outputs
+from course_lib.teaching.grading.sandbox import blame
 from course_lib.teaching.grading.sandbox.materials import Materials
 from course_lib.teaching.grading.sandbox.process import Launcher, Limits
 from course_lib.teaching.grading.sandbox.session import Ran, Session
@@ -29,6 +30,9 @@ from course_lib.teaching.grading.set_folder import SetFolder
 from course_lib.teaching.grading.traces import may_leave_traces
 
 _TRIES = 3  # of a notebook whose run the machine interrupts
+_SPARE_MB = (
+    200  # for tests in this process: OpenBLAS asks without end for memory that it is refused
+)
 _UNSEEN_PROBLEM = Raised(
     "ImportError",
     "the grader cannot tell that this test uses Problem; import it by that name in the cell",
@@ -133,6 +137,8 @@ class Runner:
         secret: str,
         restores: bool,
     ) -> "_Result":
+        if not blame.can_reserve(_SPARE_MB * 10**6):
+            raise Interrupted(f"this machine leaves the grader less than {_SPARE_MB} MB of memory")
         memos = self._memos.setdefault(secret, {})
         with (
             closing(Session(self.launcher, materials)) as session,
@@ -232,6 +238,10 @@ class _Run:
                 self._causes.ran(cell.source, ran.raised, is_students=_is_students(cell))
             elif _failed(cell, ran):
                 self._causes.test_failed()
+            if ran.caught and self._trust_tests and has_lost_marks(cell):
+                for raised in ran.caught:
+                    self._session.blame_the_machine(raised)
+                    self._causes.plain_test_caught(notebooks.grade_id(cell), raised)
             if faults := self._causes.take_faults():
                 found[-1] = found[-1] | {"faults": list(map(asdict, faults))}
             if self._session.warnings:
@@ -291,14 +301,21 @@ class _Run:
         if role is Role.TEST and self._trust_tests:
             if ran.is_marks:
                 return replace(ran, raised=_UNSEEN_PROBLEM)
-            if ran.caught and (ran.raised or ran.value):  # or else it has passed
-                self._causes.plain_test_caught(notebooks.grade_id(cell), ran.caught)
             self._causes.plain_test_ran(notebooks.grade_id(cell), ran.raised, bool(ran.warned))
         return ran
 
 
 def code_cells(notebook: NotebookNode) -> list[NotebookNode]:
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def has_lost_marks(cell: NotebookNode) -> bool:
+    if not notebooks.is_test(cell):
+        return False
+    try:
+        return (nbgrader_internals.score(cell) or 0) < notebooks.points(cell) - 1e-9
+    except CourseError:  # the test gives more than its points, which is refused later
+        return False
 
 
 def _score(test: NotebookNode, outputs: list[NotebookNode]) -> float:

@@ -27,6 +27,10 @@ _RUNS_A_SCRIPT = re.compile(r"%(run|pylab)\b|run_line_magic\('run'|\bexec\(")
 _OF_NUMBERS = {*dir(math), "abs", "finfo", "float", "float64", "int", "max", "min", "round"}
 
 
+def is_plain(test: NotebookNode) -> bool:
+    return not (notebooks.tested_function(test) or notebooks.report(test))
+
+
 def read_by(test: NotebookNode) -> set[str]:
     """The names that a test takes from the notebook."""
     function = notebooks.tested_function(test) or (notebooks.report(test) or {}).get("function")

@@ -1,54 +1,69 @@
-"""Finding a name of the student's that a hidden test takes over, which no run of theirs shows."""
+"""Finding a name that a hidden test takes over, which no run of the student's shows."""
 
 import ast
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
-from course_lib.teaching.grading.statements import globals_read, names_provided, statements
+from course_lib.teaching.grading import needs
+from course_lib.teaching.grading.statements import (
+    calls_for_effect,
+    dump,
+    globals_inherited,
+    names_changed,
+    root_name,
+    statements,
+)
 
 
-def among(needed: set[str], cells: Sequence[NotebookNode]) -> str:
-    """One that their code for the `needed` names then uses. The last cell is the test of that."""
-    theirs: dict[str, str] = {}
+def used_for(test: NotebookNode, cells: Sequence[NotebookNode]) -> set[str]:
+    """Those that the student's code for `test` reads after a hidden part has changed them."""
+    above = cells[: cells.index(test) + 1]
+    in_sandbox = [cell for cell in above if not notebooks.is_test(cell) or needs.is_plain(cell)]
+    if not any(map(notebooks.is_test, in_sandbox)):
+        return set()
+    needed = needs.read_through(test, cells)
+    origins: dict[str, str] = {}
     lost: set[str] = set()
+    used: set[str] = set()
     in_calls: set[str] = set()
-    for cell in cells:
-        if notebooks.is_test(cell):
-            for name, origin in _hidden_bindings(cell.source):
-                if name in theirs and not (origin and origin == theirs[name]):
-                    lost.add(name)
-            continue
+    for cell in in_sandbox:
+        seen = set(map(dump, statements(notebooks.visible(cell.source))))
         for node in statements(cell.source):
-            made = names_provided(node)
-            lost -= made
-            theirs = {name: origin for name, origin in theirs.items() if name not in made}
-            if not notebooks.is_by_student(cell):
+            bound = dict(_bindings(node))
+            if notebooks.is_test(cell) and dump(node) not in seen:
+                lost |= {name for name, to in bound.items() if not to or to != origins.get(name)}
+                lost |= {name for name in _altered(node) if name and not origins.get(name)}
+                origins = bound | origins
                 continue
-            theirs.update(_bindings(node))
-            read = globals_read(node) if made & needed else set()
-            if read & lost and not isinstance(node, ast.FunctionDef | ast.ClassDef):
-                return min(read & lost)
-            if any(isinstance(part, ast.FunctionDef | ast.Lambda) for part in ast.walk(node)):
-                in_calls |= read
-    return min(lost & in_calls, default="")
+            if notebooks.is_by_student(cell) and names_changed(node) & needed:
+                read = globals_inherited(node)
+                if not isinstance(node, ast.FunctionDef | ast.ClassDef):
+                    used |= read & lost
+                if any(isinstance(part, ast.FunctionDef | ast.Lambda) for part in ast.walk(node)):
+                    in_calls |= read
+            lost -= bound.keys()
+            origins |= bound
+    return used | (lost & in_calls)
 
 
-@lru_cache(maxsize=256)
-def _hidden_bindings(test: str) -> set[tuple[str, str]]:
-    whole, seen = (
-        {binding for node in statements(source) for binding in _bindings(node)}
-        for source in (test, notebooks.visible(test))
-    )
-    return whole - seen
+def _altered(statement: ast.stmt) -> Iterator[str | None]:
+    """The names whose values it changes in place, as by `x[0] = 1`, `x.sort()` or `shuffle(x)`."""
+    if not isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        parts = (n for n in ast.walk(statement) if isinstance(n, ast.Attribute | ast.Subscript))
+        yield from (root_name(part) for part in parts if not isinstance(part.ctx, ast.Load))
+    for call in calls_for_effect(statement):
+        if isinstance(call.func, ast.Attribute):
+            yield root_name(call.func)
+        if ast.unparse(call.func).endswith("shuffle"):
+            yield from map(root_name, call.args)
 
 
 def _bindings(node: ast.AST) -> Iterator[tuple[str, str]]:
     """Each global name that it binds, with what it imports as that, or else ""."""
     match node:
-        case ast.FunctionDef(name) | ast.ClassDef(name) | ast.Name(name, ast.Store()):
+        case ast.FunctionDef(name) | ast.ClassDef(name) | ast.Name(name, ast.Store() | ast.Del()):
             yield name, ""
         case ast.Import(names):
             for each in names:

@@ -60,12 +60,13 @@ class Providers:
         ours = self._matching.ours
         roles, is_borrowed, is_later = list(ours), False, False
         later = roles[roles.index(self._asking[name]) + 1 :]
+        opening = set(_leading_to_answers(later, ours))
         for i, cell in self._cells_above(place):
             role = self._matching.roles[i]
-            is_later |= role in later
+            is_later |= role in opening
             if role in later and role not in self._below and name in _provided(ours[role]):
                 continue  # the set itself wraps the answer for its test
-            if name in _provided(cell):
+            if name in _provided(cell) and not _only_wraps(cell, name):
                 is_its_answer = role not in later and notebooks.is_answer(cell)
                 is_borrowed = is_later and not is_its_answer and name not in asked_for(cell)
         return is_borrowed
@@ -126,6 +127,23 @@ def _imported_over(test: NotebookNode, above: list[NotebookNode]) -> str:
                 if "*" in names_provided(last) or any(blanks.is_written(name, s) for s in theirs):
                     return name
     return ""
+
+
+def _leading_to_answers(roles: list[str], ours: dict[str, NotebookNode]) -> Iterator[str]:
+    """All but those between an answer and its test, such as a hint."""
+    leads_to_a_test = False
+    for role in reversed(roles):
+        if notebooks.is_answer(ours[role]) or notebooks.is_test(ours[role]):
+            leads_to_a_test = notebooks.is_test(ours[role])
+        if not leads_to_a_test:
+            yield role
+
+
+def _only_wraps(cell: NotebookNode, name: str) -> bool:
+    """As `f = np.vectorize(f)` does."""
+    makers = (node for node in statements(cell.source) if name in names_provided(node))
+    calls = (node.value if isinstance(node, ast.Assign) else None for node in makers)
+    return all(isinstance(call, ast.Call) and name in map(ast.unparse, call.args) for call in calls)
 
 
 def _starter_code(cell: NotebookNode) -> Counter[str]:

@@ -15,6 +15,7 @@ from course_lib.teaching import notebooks
 from course_lib.teaching.grading import check_cells, formatting
 from course_lib.teaching.grading.matching import Matching, same_text
 from course_lib.teaching.grading.providers import Providers
+from course_lib.teaching.grading.sandbox.surroundings import MAX_OUTPUT
 from course_lib.teaching.grading.sandbox.version_warnings import gist
 from course_lib.teaching.packed_checks import is_packed, packed
 
@@ -58,11 +59,13 @@ class SavedRun:
     warnings: list[str] = field(default_factory=list)
     #: Those of the FutureWarnings that are about the notebook's own code, by the keys of `errors`.
     foretold: dict[str, list[str]] = field(default_factory=dict)
+    #: The execution count of each cell that ran with no error, and the text that it showed.
+    shown: dict[str, tuple[int, str]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, submitted: NotebookNode, matching: Matching) -> Self:
         checks: dict[str, dict[str, Any]] = {}
-        ran, errors, lines, foretold = [], {}, {}, {}
+        ran, errors, lines, foretold, printed = [], {}, {}, {}, {}
         warnings: set[str] = set()
         for i, (cell, role) in enumerate(zip(matching.theirs, matching.roles)):
             if cell.cell_type != "code" or not _was_run(cell):
@@ -72,6 +75,8 @@ class SavedRun:
                 errors[test or cell.source], lines[test or cell.source] = error, _line(cell)
             else:
                 ran.append(cell.source)
+                count = cell.get("execution_count")
+                printed[cell.source] = count if isinstance(count, int) else 0, text_shown(cell)
             shown = _warnings(cell)
             warnings.update(warning for _, warning in shown)
             own = (warning for file, warning in shown if "-packages" not in file)
@@ -84,7 +89,7 @@ class SavedRun:
         version = _field(_field(submitted.get("metadata"), "language_info"), "version")
         numbers = re.match(r"(\d{1,2})\.(\d{1,3})", str(version))
         python = list(map(int, numbers.groups())) if numbers else []
-        return cls(python, checks, ran, errors, lines, sorted(warnings), foretold)
+        return cls(python, checks, ran, errors, lines, sorted(warnings), foretold, printed)
 
     def verdict(self, test: str) -> Verdict | None:
         return Verdict(**self.checks[test]) if test in self.checks else None
@@ -107,6 +112,17 @@ class SavedRun:
         imports = re.compile(rf"(?m)^[ \t]*(from|import)\b.*\b{package}\b")
         is_imported = any(map(imports.search, [*self.ran, *self.errors]))
         return is_imported and not any(map(lacks.search, self.errors.values()))
+
+
+def text_shown(cell: NotebookNode) -> str:
+    """What it printed or displayed, and then its value. It is "" if the grader keeps less."""
+    text = "".join(
+        _text(each.get("text"))
+        if each.get("name") == "stdout"
+        else _text(_field(each.get("data"), "text/plain") or "") + "\n"
+        for each in _outputs(cell, "stream", "display_data", "execute_result")
+    ).strip()
+    return text if len(text) < MAX_OUTPUT else ""
 
 
 def _is_evidence(theirs: NotebookNode, test: NotebookNode) -> bool:
@@ -151,10 +167,10 @@ def _lines(source: str) -> set[str]:
     return set(map(str.strip, source.split("\n"))) - {""}
 
 
-def _outputs(cell: NotebookNode, kind: str) -> list[dict[str, Any]]:
+def _outputs(cell: NotebookNode, *kinds: str) -> list[dict[str, Any]]:
     outputs = cell.get("outputs")
     listed = outputs if isinstance(outputs, list) else []
-    return [output for output in listed if _field(output, "output_type") == kind]
+    return [output for output in listed if _field(output, "output_type") in kinds]
 
 
 def _text(value: object) -> str:

@@ -9,6 +9,7 @@ from nbformat import NotebookNode, from_dict
 
 from course_lib.errors import CourseError
 from course_lib.teaching import nbgrader_internals, notebooks
+from course_lib.teaching.grading import overwritten
 
 #: What is known of the tests of one notebook, by grade id.
 Solved = Mapping[str, Mapping[str, Any]]
@@ -19,6 +20,7 @@ _BOOLEANS = re.compile(r"(?:True|False|np\.|array|[\W_])+")
 
 def learn(solution: NotebookNode) -> Solved:
     """From a solution that has been run, and has earned full marks."""
+    cells = [cell for cell in solution.cells if cell.cell_type == "code"]
     return {
         test.metadata.nbgrader.grade_id: {
             "judged": test.metadata.get("found", {}).get("judged", {}),
@@ -26,6 +28,7 @@ def learn(solution: NotebookNode) -> Solved:
             "ends_in_marks": _is_all_marks(test, _number(_shown(test))),
             "ends_in_numpy_marks": _is_all_marks(test, _numpy_number(test)),
             "ends_in_true": _truth(test) is True,
+            "overwritten": sorted(overwritten.used_for(test, cells)),
         }
         for test in filter(notebooks.is_test, solution.cells)
     }

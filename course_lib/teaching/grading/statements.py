@@ -1,6 +1,7 @@
 """Reading the statements of a cell without running them."""
 
 import ast
+import dis
 import re
 import warnings
 from functools import lru_cache
@@ -75,14 +76,27 @@ def calls_for_effect(statement: ast.stmt) -> list[ast.Call]:
 def globals_read(code: CodeType | ast.stmt) -> set[str]:
     """The global names that it reads, at any depth. A statement that cannot run reads none."""
     if isinstance(code, ast.stmt):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-                return globals_read(compile(ast.Module([code], []), "<cell>", "exec", flags))
-        except (SyntaxError, ValueError, RecursionError):
-            return set()
+        code = _compiled(code)
     loads = (step for step in instructions(code) if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
     return {step.argval for step in loads if not step.argval.startswith("__")}
+
+
+def globals_inherited(statement: ast.stmt) -> set[str]:
+    """The same, less those that it binds first: `x = sorted(x)` has `x`, and `for x in` has not."""
+    code = _compiled(statement)
+    steps = [step for step in dis.get_instructions(code) if step.opname.endswith("_NAME")]
+    first = {step.argval: step.opname for step in reversed(steps) if step.opname != "IMPORT_NAME"}
+    return {name for name in globals_read(code) if first.get(name) != "STORE_NAME"}
+
+
+@lru_cache(maxsize=4096)
+def _compiled(statement: ast.stmt) -> CodeType:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+            return compile(ast.Module([statement], []), "<cell>", "exec", flags)
+    except (SyntaxError, ValueError, RecursionError):
+        return compile("", "<cell>", "exec")
 
 
 def root_name(node: ast.expr) -> str | None:

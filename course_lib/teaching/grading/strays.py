@@ -14,10 +14,12 @@ from course_lib.teaching.grading.draft import Draft, shown
 from course_lib.teaching.grading.matching import is_marked_by_hand
 from course_lib.teaching.grading.questions import what_is_asked
 from course_lib.teaching.grading.spans import problem_span
+from course_lib.teaching.grading.statements import statements
 
 _INTRODUCTION = "This cell was left blank. Elsewhere, the notebook has:"
 _POINTER = "This cell was left blank. Its problem has work in other cells."
 _MOST_CHARACTERS = 20_000
+_SHORTEST_SENTENCE = 5  # words
 
 
 def show_in_blanks(draft: Draft) -> None:
@@ -43,7 +45,7 @@ def show_in_blanks(draft: Draft) -> None:
 
 
 def point_to_other_cells(draft: Draft) -> None:
-    """A blank awaits a marker, too, if there is work for an answer cell with no points or test."""
+    """A blank awaits a marker, too, if its problem has prose, or work that has no marks or test."""
     cells = draft.cells()
     every = what_is_asked(cells)
     tested = {asked.blank for asked in every if notebooks.is_test(cells[asked.place])}
@@ -51,16 +53,41 @@ def point_to_other_cells(draft: Draft) -> None:
         blank, name = cells[asked.place], cells[asked.place].metadata.nbgrader.grade_id
         if not is_marked_by_hand(blank) or name in draft.texts:
             continue
-        problem = [cells[at] for at in problem_span(cells, asked.place) if at not in tested]
+        span = problem_span(cells, asked.place)
+        problem = [cells[at] for at in span if at not in tested]
         unmarked = {
             notebooks.grade_id(cell)
             for cell in problem
             if notebooks.is_answer(cell) and not notebooks.is_marked(cell)
         }
-        if unmarked & draft.texts.keys() or (unmarked and any(map(is_added, problem))):
+        has_work = unmarked & draft.texts.keys() or (unmarked and any(map(is_added, problem)))
+        if has_work or any(_has_prose(cells[at], draft) for at in span):
             draft.notes.append(f"The answer {name!r} is blank, but its problem has other work.")
             is_code = blank.cell_type == "code"
             draft.texts[name] = f"{blank.source}\n# {_POINTER}" if is_code else shown(_POINTER)
+
+
+def _has_prose(cell: NotebookNode, draft: Draft) -> bool:
+    """Whether it is a written answer, or code with a sentence of theirs in comments or a string."""
+    if not notebooks.is_answer(cell):
+        return False
+    blank = draft.matching.ours[cell.metadata.nbgrader.grade_id].source
+    if cell.cell_type != "code":
+        return cell.source != blank
+    given = {line.strip() for text in _texts(blank) for line in text.split("\n")}
+    for text in _texts(cell.source):
+        theirs = " ".join(line for line in text.split("\n") if line.strip() not in given)
+        if len(re.findall(r"(?<!\S)[^\W\d_]+[.,;:?!]?(?!\S)", theirs)) >= _SHORTEST_SENTENCE:
+            return True
+    return False
+
+
+def _texts(code: str) -> Iterator[str]:
+    """Its runs of comments, and its strings."""
+    yield from (run.replace("#", " ") for run in re.findall(r"#.*(?:\n[ \t]*#.*)*", code))
+    for node in (node for statement in statements(code) for node in ast.walk(statement)):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield node.value
 
 
 def _strays(draft: Draft) -> list[int]:
@@ -93,7 +120,7 @@ def _naming_its_problem(draft: Draft, blank: NotebookNode) -> list[int]:
     """Their other written answers that say "Problem 7" or "Q7", if that is the blank's number."""
     if not (number := re.search(r"\d+", blank.metadata.get("heading", ""))):
         return []
-    mention = re.compile(rf"(?im)(\b(problem|question|exercise|task|q) ?|^#+ +){number[0]}\b")
+    mention = re.compile(rf"(?im)(\b(problem|question|exercise|task|q) ?|^#+ +){number[0]}(?!\d)")
     matching = draft.matching
     written = (
         n for n, c in matching.ours.items() if notebooks.is_answer(c) and c.cell_type != "code"

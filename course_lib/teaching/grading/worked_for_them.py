@@ -12,12 +12,11 @@ from dataclasses import asdict
 
 from nbformat import NotebookNode, from_dict
 
-from course_lib.errors import CourseError
-from course_lib.teaching import nbgrader_internals, notebooks
-from course_lib.teaching.grading import blanks, disagreements, needs, overwritten
+from course_lib.teaching import notebooks
+from course_lib.teaching.grading import blanks, disagreements, needs, overwritten, printouts
 from course_lib.teaching.grading.disagreements import Disagreement
 from course_lib.teaching.grading.handed_in import cells_within_limits
-from course_lib.teaching.grading.judge import code_cells
+from course_lib.teaching.grading.judge import code_cells, has_lost_marks
 from course_lib.teaching.grading.matching import Matching, asked_for
 from course_lib.teaching.grading.saved_run import SavedRun
 
@@ -39,7 +38,7 @@ def note_doubts(graded: NotebookNode, run: Callable[[NotebookNode], object]) -> 
     for each in (each for each in found if not notebooks.is_test(each.cell)):
         each.cell.metadata.disagreement = each.clause
     warned, undecided = list(disagreements.of_warnings(cells, saved)), []
-    for test in filter(_has_lost_marks, cells):
+    for test in filter(has_lost_marks, cells):
         if "blank" in disagreements.mistakes(test) and (reason := _about_a_blank(test, written)):
             test.metadata.doubt = reason
             continue
@@ -51,7 +50,9 @@ def note_doubts(graded: NotebookNode, run: Callable[[NotebookNode], object]) -> 
             test.metadata.doubt = reason
         else:
             undecided.append(test)
-    tests = list(filter(notebooks.is_test, cells)) if any(map(_is_plain, undecided)) else undecided
+    tests = (
+        list(filter(notebooks.is_test, cells)) if any(map(needs.is_plain, undecided)) else undecided
+    )
     if found := list(disagreements.of_checks(tests, cells, saved, run)):
         for test in undecided:
             if reason := next(_reasons(test, found, cells, saved), ""):
@@ -74,8 +75,9 @@ def _reasons(
     """The test's own come first."""
     yield from (each.clause for each in found if each.cell is test)
     needed, variables = needs.read_through(test, cells), needs.variables_of(cells)
-    if _is_plain(test) or needs.rests_on_state(needed, cells):
+    if needs.is_plain(test) or needs.rests_on_state(needed, cells):
         yield from (e.clause for e in found if e.is_skip or not needs.is_idle(e.cell, cells))
+        yield from printouts.differing(needed & variables, cells[: cells.index(test)], saved)
     found = [each for each in found if not notebooks.is_test(each.cell)]
     yield from (each.clause for each in found if needs.has_lost(each.cell, needed, variables))
     faults = disagreements.faults(test)
@@ -93,18 +95,14 @@ def _reasons(
             if may_make and (notebooks.is_by_student(cell) or not is_tested):
                 had = "had" if fault.missing in made else "may have had"
                 yield f"{fault.clause}, and the saved notebook {had} {fault.missing}"
-    in_sandbox = [c for c in cells[: place + 1] if not notebooks.is_test(c) or _is_plain(c)]
-    if any(map(notebooks.is_test, in_sandbox)) and (name := overwritten.among(needed, in_sandbox)):
-        yield f"a hidden test replaces the student's {name}, which their code goes on to use"
+    expected = test.metadata.get("solved", {}).get("overwritten", [])
+    for name in sorted(overwritten.used_for(test, cells).difference(expected)):
+        yield f"a hidden test changes {name}, which the student's code goes on to use"
 
 
 def _is_about_a_file(kind: str) -> bool:
     """Or about a package."""
     return issubclass(getattr(builtins, kind, Exception), OSError | ImportError)
-
-
-def _is_plain(test: NotebookNode) -> bool:
-    return not (notebooks.tested_function(test) or notebooks.report(test))
 
 
 def _unanswered(cells: list[NotebookNode], matching: Matching) -> Iterator[str]:
@@ -148,12 +146,3 @@ def _about_a_blank(test: NotebookNode, written: list[str]) -> str:
         if re.search(rf"\b{function}\b", tested):
             return f"it counts as not answered, though {function} is also defined elsewhere"
     return ""
-
-
-def _has_lost_marks(cell: NotebookNode) -> bool:
-    if not notebooks.is_test(cell):
-        return False
-    try:
-        return (nbgrader_internals.score(cell) or 0) < notebooks.points(cell) - 1e-9
-    except CourseError:  # the test gives more than its points, which is refused later
-        return False

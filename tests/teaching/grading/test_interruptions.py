@@ -13,16 +13,17 @@ from types import SimpleNamespace
 import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
+from running import graded, notebook_of
 from support import CONTAINED, ROOT, needs_containment
 
 from course_lib.errors import CourseError
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading.forking import in_a_fork
 from course_lib.teaching.grading.judge import Runner, Settings
-from course_lib.teaching.grading.sandbox import callbacks
+from course_lib.teaching.grading.sandbox import blame, callbacks
 from course_lib.teaching.grading.sandbox.process import Launcher, Limits
 from course_lib.teaching.grading.sandbox.session import Ran, Session
-from course_lib.teaching.grading.sandbox.watch import Interrupted, Stopped
+from course_lib.teaching.grading.sandbox.watch import GuestProcess, Interrupted, Stopped
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="signals and limits differ")
 ANSWER = "import os\ndef answer(during):\n    during(os.getpid())\n    return 7"
@@ -142,6 +143,23 @@ def test_a_machine_with_less_memory_than_the_limit(kind):
         assert session.run("import numpy; 1 / 0").raised.kind == "ZeroDivisionError"
         with pytest.raises(Interrupted, match="less memory"):
             session.run("numpy.empty(150_000_000)")
+
+
+def test_a_want_of_memory_that_a_test_catches_gives_no_mark(runner, monkeypatch):
+    monkeypatch.setattr(
+        GuestProcess, "shortage", property(lambda _: "less memory", lambda *_: None), raising=False
+    )
+    catching = "try:\n    f()\nexcept Exception:\n    pass\n"
+    source = "def f():\n    raise MemoryError"
+    runner.run(notebook_of([source, graded(catching + "2")]))
+    with pytest.raises(CourseError, match="less memory"):
+        runner.run(notebook_of([source, graded(catching + "1")]))
+
+
+def test_a_grader_with_no_memory_to_spare_stops(runner, monkeypatch):
+    monkeypatch.setattr(blame, "can_reserve", lambda memory: False)
+    with pytest.raises(CourseError, match="leaves the grader less"):
+        runner.run(notebook_of(["1"]))
 
 
 def test_a_full_disk(runner, monkeypatch):

@@ -12,6 +12,8 @@ from running import runner
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading import solved, unrepaired, worked_for_them
 from course_lib.teaching.grading.marking_run import run_for_marks
+from course_lib.teaching.grading.matching import Matching
+from course_lib.teaching.grading.providers import Providers
 from course_lib.teaching.grading.rebuild import blank_form, rebuild
 
 WRONG = "def size(x):\n    return x"
@@ -177,3 +179,14 @@ def test_a_function_that_a_magic_replaces_is_held():
         cells.insert(0, code("open('theirs.py', 'w').write('size = abs');"))
 
     assert graded(WRONG, edit, given="k = 1")[:2] == (4, True)
+
+
+@pytest.mark.parametrize(
+    ("place", "line"), [(TEST + 1, "size = abs"), (NEXT + 1, "size = id(size)")]
+)
+def test_code_below_a_hint_and_a_wrapper_borrow_nothing(place, line):
+    form = form_with("k = 1")
+    form.cells.insert(TEST, text("Now run the check."))
+    work = from_dict(form)
+    work.cells.insert(place, code(line))
+    assert not Providers(Matching(form, work.cells), "t").borrowed_at(place + 1)

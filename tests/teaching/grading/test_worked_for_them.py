@@ -9,12 +9,18 @@ import quiz
 from nbformat import from_dict
 from nbformat.v4 import new_code_cell as code
 from nbformat.v4 import new_notebook, new_output
-from own_sets import plain_test
-from running import marks, runner
+from own_sets import answer, plain_test
+from running import given, marks, runner
 
 from course_lib.checks import Problem, removals
 from course_lib.teaching import notebooks
-from course_lib.teaching.grading import newer_syntax, solved, worked_for_them
+from course_lib.teaching.grading import (
+    newer_syntax,
+    overwritten,
+    printouts,
+    solved,
+    worked_for_them,
+)
 from course_lib.teaching.grading.marking_run import run_for_marks
 from course_lib.teaching.grading.rebuild import blank_form, rebuild
 from course_lib.teaching.packed_checks import packed
@@ -44,12 +50,15 @@ def plain_form(test, set_up="import numpy as np", solution=None):
     return blank_form(new_notebook(cells=cells))
 
 
-def graded(source, check=None, *, above="", below="", python=None, form=FORM, as_theirs=None):
+def graded(
+    source, check=None, *, above="", below="", python=None, form=FORM, as_theirs=None, saw=""
+):
     """The mark, and why it is held. If the `check` has an output, the cells above have run too."""
     work = from_dict(form)
     work.cells[ANSWER].source = source or form.cells[ANSWER].source
     work.cells[CHECK].source = as_theirs or packed(form.cells[CHECK].source)
     work.metadata.language_info = from_dict({"version": python})
+    work.cells[ANSWER].outputs = [new_output("stream", text=saw)] if saw else []
     if check:
         work.cells[CHECK].outputs = [check]
         work.cells[ANSWER].execution_count = work.cells[CHECK].execution_count = 1
@@ -355,7 +364,7 @@ def hidden(visible, rest):
 def test_a_check_that_fails_only_in_the_graded_run_is_held():
     form = plain_form(hidden("assert size(-1) == 1", "pass"), "ys = [1]")
     form.cells.insert(CHECK + 1, form.cells[CHECK])
-    form.cells[CHECK] = plain_test("first", hidden("pass", "ys.append(2)"), 1)
+    form.cells[CHECK] = plain_test("first", hidden("pass", "print(ys.append(2))"), 1)
     work = from_dict(form)
     work.cells[ANSWER].source, work.cells[CHECK + 1].execution_count = size("abs(x) * len(ys)"), 1
     worked_for_them.attach(notebook := rebuild(work, form), work, form)
@@ -365,10 +374,10 @@ def test_a_check_that_fails_only_in_the_graded_run_is_held():
 
 def test_a_variable_of_theirs_that_a_hidden_test_overwrites_is_held():
     form = plain_form(hidden("pass", "for n in [2]:\n    assert all(size(k) == k for k in [3])"))
-    assert "student's n" in graded("n = 1\n" + size("abs(x) * n"), form=form)[1]
+    assert "changes n" in graded("n = 1\n" + size("abs(x) * n"), form=form)[1]
     assert graded("n = k = 2\n" + size("abs(x) * k"), form=form) == (0, "")
     form = plain_form(hidden("pass", "from math import sqrt\nassert size([4]) == 2"))
-    assert "student's sqrt" in graded("from numpy import sqrt\n" + size("sqrt(x)"), form=form)[1]
+    assert "changes sqrt" in graded("from numpy import sqrt\n" + size("sqrt(x)"), form=form)[1]
     assert graded("from math import sqrt\n" + size("sqrt(x)"), form=form) == (0, "")
 
 
@@ -444,3 +453,96 @@ def test_a_check_that_was_formatted_or_added_to_is_evidence():
     form = plain_form("assert size(2)==2,'no'")
     for theirs in ('assert size(2) == 2, "no"', 'assert size(2) == 2, "no"  # mine\nassert 1'):
         assert "passed in the saved" in graded(size("-x"), PASSED, form=form, as_theirs=theirs)[1]
+
+
+@pytest.mark.parametrize(
+    "catching",
+    [
+        "try:\n    mark = size(-4)\nexcept Exception:\n    pass",
+        "from contextlib import suppress\nwith suppress(Exception):\n    mark = size(-4)",
+        "import unittest\ndef test():\n    assert size(-4) == 4\n"
+        "mark = 4 * unittest.FunctionTestCase(test).run().wasSuccessful()",
+    ],
+)
+def test_an_error_that_a_test_catches_counts_as_if_raised(catching):
+    form = plain_form(hidden("pass", f"mark = 0\n{catching}\nmark"))
+    assert "had fabs" in graded(size("fabs(x)"), form=form, below=ran("from math import fabs"))[1]
+    source = "def size(x):\n    import absent"
+    assert "imports absent" in graded(source, RAN, form=form)[1]
+    assert graded(size("fbas(x)"), RAN, form=form) == (0, "")
+
+
+def test_an_error_that_a_test_expects_holds_nothing():
+    form = plain_form(
+        hidden("try:\n    size('a')\nexcept TypeError:\n    pass", "assert size(-1) > 0")
+    )
+    assert graded(size("+x"), RAN, form=form) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("test", "source", "names"),
+    [
+        ("xs = [1]", "xs = sorted(xs)\nv = xs[0]", {"xs"}),
+        ("for n in [1]: pass", "n += 1\nv = n", {"n"}),
+        ("xs.append(1)", "v = []\nv.extend(xs)", {"xs"}),
+        ("xs[0] = 1\ndel n", "v = xs[n]", {"xs", "n"}),
+        ("for n in [1]: pass", "for n in xs:\n    v = n", set()),
+        ("import numpy as np\nnp.testing.assert_equal(xs, 1)", "v = np.sum(xs)", set()),
+    ],
+)
+def test_names_that_a_hidden_part_changes(test, source, names):
+    cells = [given("import numpy as np\nxs, n = [2], 0"), plain_test("t", hidden("pass", test), 1)]
+    cells += [answer("a", source), plain_test("u", "assert v", 1)]
+    assert overwritten.used_for(cells[-1], cells) == names
+
+
+def test_a_name_that_the_solution_too_takes_from_a_hidden_part_holds_nothing():
+    form = plain_form(hidden("pass", "k = 2\nassert size(1) == 2"), "k = 1")
+    solution = from_dict(form)
+    solution.cells[ANSWER].source = size("k * x")
+    assert "changes k" in graded(size("k + x"), form=form)[1]
+    assert graded(size("k + x"), form=solved.stamped(form, solved.learn(solution))) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("source", "saw", "is_held"),
+    [
+        ("ys = [3]\nprint(ys)", "[2]\n", True),
+        ("ys = [3]\nys", "[3]\n", False),
+        ("ys = [3 + np.random.rand()]\nprint(ys)", "[3]\n", False),
+    ],
+)
+def test_another_printout_is_a_disagreement(source, saw, is_held):
+    form = plain_form(HIDDEN, solution="ys = [2]")
+    assert ("another result" in graded(source, saw=saw, form=form)[1]) == is_held
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_alike"),
+    [
+        ("[np.float64(0.30000001), np.True_]", "[0.3,\n True]", True),
+        ("0  a\ndtype: object", "0  a\ndtype: str", True),
+        ("<Figure size 640x480 with 1 Axes>\nint", "<a plot>\n<class 'int'>", True),
+        ("{'a', 'b'}", "{'b', 'a'}", True),
+        ("['name']", "[]", False),
+        ("2  0.0", "2 -3.0", False),
+    ],
+)
+def test_printouts_are_compared_but_for_their_style(one, other, is_alike):
+    assert printouts.is_alike(one, other) == is_alike
+
+
+@pytest.mark.parametrize(
+    ("source", "is_held"),
+    [
+        (size("math.later(x)"), True),
+        ("from itertools import later\n" + size("later(x)"), True),
+        ("import statistics as st\n" + size("st.mean([x], later=1)"), True),
+        ("from pathlib import Path\n" + size("Path().later()"), True),
+        (size("np.sum(x, later=1)"), False),
+        (size("x.later()"), False),
+    ],
+)
+def test_what_a_newer_standard_library_may_have_is_held(source, is_held):
+    assert bool(graded(source, python="3.99.0")[1]) == is_held
+    assert graded(source, python="3.11.2") == (0, "")

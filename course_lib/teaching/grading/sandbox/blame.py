@@ -36,11 +36,17 @@ def own_up_to_signals() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # or it would pass for the code's own exception
 
 
-def shortage(memory: int, file_size: int) -> str | None:
-    """What this machine would refuse this process before our own limits did, if anything."""
+def can_reserve(memory: int) -> bool:
     try:  # the pages are never touched, so asking costs nothing
         mmap.mmap(-1, memory, access=mmap.ACCESS_COPY).close()
     except (OSError, MemoryError):
+        return False
+    return True
+
+
+def shortage(memory: int, file_size: int) -> str | None:
+    """What this machine would refuse this process before our own limits did, if anything."""
+    if not can_reserve(memory):
         return "this machine allows less memory than c.Judge.memory_mb"
     if sys.platform != "win32":
         import resource

@@ -73,7 +73,7 @@ class Kernel:
         calls = list(filter(None, map(magics.system_call, ast.walk(tree)))) if is_test else []
         self._shell.begin_cell(cell.role, removes=removes, calls=calls, is_strict=cell.is_strict)
         if cell.role is not Role.STUDENT:
-            self._caught.watch(tree)
+            self._caught.watch(tree, is_test=is_test)
         filename = f"<cell {number}>"
         linecache.cache[filename] = (len(source), None, source.splitlines(keepends=True), filename)
         self._figures.room = 0 if magics.is_captured(cell.source) else cell.most_plots
@@ -115,7 +115,7 @@ class Kernel:
             self._figures.close_all()
         self._shell.autoreload.after_cell()
         if caught := self._caught.take():
-            reply["caught"] = caught
+            reply["caught"] = tuple(map(asdict, caught))
         if undone and not is_test:
             reply["undone"] = attempt(ast.unparse, ast.Module(undone, []))
         reply["foreign"] = self._foreign_functions(cell.source)

@@ -18,14 +18,15 @@ from course_lib.errors import CourseError
 from course_lib.teaching.grading.sandbox import wire
 from course_lib.teaching.grading.sandbox.arguments import Arguments
 from course_lib.teaching.grading.sandbox.callbacks import Callbacks
+from course_lib.teaching.grading.sandbox.caught import MOST_CAUGHT
 from course_lib.teaching.grading.sandbox.guarded import guarded_code
 from course_lib.teaching.grading.sandbox.materials import Materials
 from course_lib.teaching.grading.sandbox.process import Launcher
 from course_lib.teaching.grading.sandbox.watch import GuestProcess, Interrupted, Stopped
 from course_lib.teaching.grading.sandbox.wire import Cell, Role
 
-# How a refusal of memory shows, besides MemoryError: a library fails to load, or a thread to start.
-_SIGNS_OF_SHORTAGE = ("OSError", "ImportError", "RuntimeError", "SystemError")
+# How a refusal of memory shows. A library may fail to load, or a thread to start.
+_SIGNS_OF_SHORTAGE = ("MemoryError", "OSError", "ImportError", "RuntimeError", "SystemError")
 # A new process is slow to touch fresh memory, so large cases go a few at a time.
 _BATCH_BYTES = 250_000
 # The time for running cells again in a new process, as a multiple of the notebook's own.
@@ -44,7 +45,7 @@ class Ran:
     plots: Sequence[NDArray[np.uint8]] = ()
     plots_left_out: bool = False
     found: dict[str, Any] = field(default_factory=dict)  # for the cell's `metadata.found`
-    caught: str = ""  # the message of an error that a test caught, if it is due to a version
+    caught: Sequence[Raised] = ()  # by an `except` of the set's own code
 
 
 class Session:
@@ -103,7 +104,7 @@ class Session:
             tuple(self._plots),
             reply.get("plots_left_out") is True,
             _found(reply),
-            _text(reply.get("caught")),
+            _caught(reply.get("caught")),
         )
 
     def assign(self, variables: wire.Variables) -> None:
@@ -170,6 +171,15 @@ class Session:
             left = self._limits.total_seconds - self._seconds_spent
             self._guest.allow(seconds or self._limits.seconds, in_all=left)
 
+    def blame_the_machine(self, raised: Raised) -> None:
+        """Raises `Interrupted` if a want of memory or of room may lie behind this error."""
+        if not (guest := self._guest):
+            return
+        if guest.shortage and raised.kind in _SIGNS_OF_SHORTAGE:
+            raise Interrupted(guest.shortage)
+        if guest.scratch.is_short_of_room(write_failed=raised.kind == "OSError"):
+            raise Interrupted("the disk of temporary files has less room than c.Judge.disk_mb")
+
     def close(self) -> None:
         if self._guest:
             self._seconds_spent += self._guest.seconds_used
@@ -206,7 +216,8 @@ class Session:
         if stop.args[0] == "memory" and not shortage:  # it may have run short since
             with closing(GuestProcess(self._launcher)) as fresh:
                 shortage = fresh.shortage
-        if shortage and stop.args[0] in ("memory", "crash"):
+        # OpenBLAS asks without end for memory that it is refused.
+        if shortage and stop.args[0] in ("memory", "crash", "time"):
             raise Interrupted(shortage)
 
     def _start(self) -> GuestProcess:
@@ -289,10 +300,7 @@ class Session:
             self.miscarried |= self._callbacks.may_have_caused(raised)
             if raised.kind == "MemoryError":  # what it hoarded must not starve the rest
                 raise Stopped("memory")
-            if guest.shortage and raised.kind in _SIGNS_OF_SHORTAGE:
-                raise Interrupted(guest.shortage)
-            if guest.scratch.is_short_of_room(write_failed=raised.kind == "OSError"):
-                raise Interrupted("the disk of temporary files has less room than c.Judge.disk_mb")
+            self.blame_the_machine(raised)
         else:
             self.miscarried |= self._callbacks.has_objects
         return reply
@@ -308,6 +316,11 @@ def _raised(fields: dict[str, Any]) -> Raised:
     raised = Raised.named(str(fields.get("kind")), _text(fields.get("detail")))
     absent, ancestors = _texts(fields.get("absent")), _texts(fields.get("ancestors"))
     return replace(raised, absent=absent, frames=_frames(fields.get("frames")), ancestors=ancestors)
+
+
+def _caught(sent: Any) -> tuple[Raised, ...]:
+    listed = sent[:MOST_CAUGHT] if isinstance(sent, tuple) else ()
+    return tuple(_raised(fields) for fields in listed if isinstance(fields, dict))
 
 
 def _found(reply: dict[str, Any]) -> dict[str, Any]:
