@@ -30,9 +30,8 @@ from course_lib.teaching.grading.set_folder import SetFolder
 from course_lib.teaching.grading.traces import may_leave_traces
 
 _TRIES = 3  # of a notebook whose run the machine interrupts
-_SPARE_MB = (
-    200  # for tests in this process: OpenBLAS asks without end for memory that it is refused
-)
+# For tests in this process, as OpenBLAS asks without end for memory that it is refused.
+_SPARE_MB = 400
 _UNSEEN_PROBLEM = Raised(
     "ImportError",
     "the grader cannot tell that this test uses Problem; import it by that name in the cell",
