@@ -136,7 +136,12 @@ class UnflaggedUploads:
             is_late = self._came_after(number, deadline, flags)
             return is_late and not _was_in_hand(self._history(student), number, deadline)
 
-        unflagged = {n: who for n, who in flags.unflagged().items() if is_after(n, who, due)}
+        singled_out = flags.singled_out()  # by extensions, since no other due date explains them
+        unflagged = {
+            number: who
+            for number, who in flags.unflagged().items()
+            if number not in singled_out and is_after(number, who, due)
+        }
         late, kept = flags.flagged() | unflagged, set(self._kept["students"])
         found = set(unflagged.values()) - kept
         theirs = ((n, who) for n, who in unflagged.items() if who in found)
