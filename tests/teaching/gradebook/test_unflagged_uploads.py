@@ -241,7 +241,7 @@ def test_an_absent_partners_accommodation_holds_no_other_late_student(term):
     assert penalty(term) == 0.8
 
 
-def test_files_that_follow_a_flagged_one_show_no_other_due_date(quiz):
-    download(quiz, 23, ANN, "bob_LATE_2_11", "cy_3_12", "di_4_13", "ed_5_14")
-    change(quiz, enter_time, "2", january(21))
-    assert [penalty(quiz, student) for student in "12345"] == pytest.approx([0, 0.4, 0, 0, 0])
+def test_files_that_follow_a_flagged_one_show_no_other_due_date(term):
+    download(term, 23, ANN, "bob_LATE_2_11", "cy_3_12", "di_4_13", "ed_5_14")
+    change(term, enter_time, "2", january(21))
+    assert [penalty(term, student) for student in "12345"] == pytest.approx([0, 0.4, 0, 0, 0])
