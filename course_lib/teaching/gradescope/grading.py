@@ -22,6 +22,7 @@ from course_lib.teaching.grading import their_edition, unrepaired, worked_for_th
 from course_lib.teaching.grading.judge import Runner, Settings
 from course_lib.teaching.grading.marking_run import run_for_marks
 from course_lib.teaching.grading.rebuild import rebuild
+from course_lib.teaching.grading.relabelling import relabelled
 from course_lib.teaching.grading.sandbox.materials import Materials
 from course_lib.teaching.handing_out.trust import without_hidden_tests
 
@@ -46,8 +47,8 @@ def run_autograder(home: Path) -> None:
     _run(checked, Settings(home, "", brief), shared, for_marks=False)
     everything = replace(shared, for_tests=tuple(packed.for_tests))
     for stem, notebook in work.items():
-        submitted = notebooks.read_notebook(paths[stem])
         form, editions = packed.forms[stem], packed.editions[stem]
+        submitted = relabelled(notebooks.read_notebook(paths[stem]), form, editions)
         unrepaired.attach(notebook, submitted, form, editions, gives_marks=True)
         worked_for_them.attach(notebook, submitted, form)
     _run(work, Settings(home, packed.secret, packed.limits), everything, for_marks=True)
@@ -56,7 +57,7 @@ def run_autograder(home: Path) -> None:
 
 def _rebuilt(packed: PackedSet, stem: str, path: Path) -> NotebookNode:
     submitted, form = notebooks.read_notebook(path), packed.forms[stem]
-    notebook = rebuild(submitted, form)
+    notebook = rebuild(relabelled(submitted, form, packed.editions[stem]), form)
     present, *released = packed.editions[stem]
     their_edition.stamp(notebook, submitted, form, present, released)
     return notebook

@@ -20,7 +20,7 @@ def cells_within_limits(submitted: NotebookNode) -> list[NotebookNode]:
 
     Inline pictures lose their data if the text would otherwise be too long.
     """
-    kept = [cell for cell in submitted.cells if cell.source.strip() or notebooks.grade_id(cell)]
+    kept = list(filter(counts, submitted.cells))
     if len(kept) > MAX_CELLS:
         raise CourseError(f"it has over {MAX_CELLS:,} cells")
     cells = [NotebookNode(cell, pictures=pictures.digests(cell)) for cell in kept]
@@ -31,6 +31,10 @@ def cells_within_limits(submitted: NotebookNode) -> list[NotebookNode]:
     if _length(cells) > MAX_CHARACTERS:
         raise CourseError(f"its cells hold over {MAX_CHARACTERS:,} characters, pictures aside")
     return cells
+
+
+def counts(cell: NotebookNode) -> bool:
+    return bool(cell.source.strip() or notebooks.grade_id(cell))
 
 
 def _length(cells: list[NotebookNode]) -> int:

@@ -76,7 +76,10 @@ class Nearby:
         end = min((i for i in ours if i > start + 0.5), default=len(self._theirs))
         own = [i for i, role in enumerate(roles) if role is None and i not in self._draft.retired]
         # What follows a question that has since been removed is no answer to this one.
-        last = min([end, *(i for i in self._draft.retired if found and i > found[0])])
+        later = [i for i in self._draft.retired if found and i > found[0]]
+        if not found and self._has_question(name):
+            later = [i for i in self._draft.retired if i > start and self._theirs[i].ends_a_problem]
+        last = min([end, *later])
         strays = [i for i in own if start < i < last and self._theirs[i].cell_type != "code"]
         taken: set[int] = set()
         if not found and not self._has_question(name):  # added since: no other answer is to this

@@ -28,6 +28,7 @@ from course_lib.teaching.grading.judge import Settings
 from course_lib.teaching.grading.marking_run import run_for_marks
 from course_lib.teaching.grading.outcome import Outcome
 from course_lib.teaching.grading.rebuild import rebuild
+from course_lib.teaching.grading.relabelling import relabelled
 from course_lib.teaching.grading.sandbox.materials import Materials
 from course_lib.teaching.intake.submitted import locate
 from course_lib.teaching.sets.present_editions import present_editions
@@ -100,7 +101,8 @@ class Grader:
         present = self._editions[stem]
         released = self.released.get(stem, [])
         formatting.undo(submitted, [text for each in (present, *released) for text in each.texts])
-        notebook = rebuild(submitted, form)
+        labelled = relabelled(submitted, form, [present, *released])
+        notebook = rebuild(labelled, form)
         their_edition.stamp(notebook, submitted, form, present, released)
         for cell in filter(is_for_a_marker, notebook.cells):
             name = cell.metadata.nbgrader.grade_id
@@ -108,8 +110,8 @@ class Grader:
         if len(self.problem_set.stems) > 1:
             moved.stamp(notebook, submitted, form, [present, *released])
         pictures.keep(notebook, submitted)
-        unrepaired.attach(notebook, submitted, form, [present, *released])
-        worked_for_them.attach(notebook, submitted, form)
+        unrepaired.attach(notebook, labelled, form, [present, *released])
+        worked_for_them.attach(notebook, labelled, form)
         notebook.metadata.course.update(handed_in=files.digest(content), **stamp)
         return notebook
 
