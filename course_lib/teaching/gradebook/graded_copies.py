@@ -16,6 +16,8 @@ from course_lib.teaching.grading.run_with import code_run
 from course_lib.teaching.grading.spans import problem_span
 from course_lib.teaching.sets.problem_set import cell_key
 
+_ADDRESS = re.compile(r"(?<= at )0x[\da-fA-F]{6,}")
+
 
 def set_bases(name: str, graded: Mapping[str, NotebookNode]) -> dict[str, Basis]:
     """Those of all a student's graded notebooks of the set `name`, which are given by stem."""
@@ -125,11 +127,16 @@ def _how_far(cell: NotebookNode) -> list[object]:
 
 
 def _output(cells: Iterable[NotebookNode]) -> list[object]:
-    """However its text is split into lines and outputs."""
+    """However its text is split into lines and outputs, and wherever in memory its objects are."""
     outputs = [each for cell in cells for each in cell.get("outputs", [])]
     printed = "".join("".join(each.text) for each in outputs if each.get("name") == "stdout")
     data = (each.data[kind] for each in outputs for kind in sorted(each.get("data", {})))
-    return [printed, ["".join(map(str, each)) if isinstance(each, list) else each for each in data]]
+    shown = ["".join(map(str, each)) if isinstance(each, list) else each for each in data]
+    return [_without_addresses(printed), list(map(_without_addresses, shown))]
+
+
+def _without_addresses(output: object) -> object:
+    return _ADDRESS.sub("", output) if isinstance(output, str) else output
 
 
 def _displays(cell: NotebookNode) -> int:

@@ -242,3 +242,17 @@ def test_a_waiver_waits_if_a_question_above_its_heading_is_replaced(marked):
     assert marked.total() == 10
     write("## Questions\nDerive the posterior.")
     assert "since it was waived" in marked.total()
+
+
+def test_an_address_in_memory_is_not_output():
+    def output(text):
+        graded = blank_form(new_notebook(cells=source()))
+        graded.cells[-2].outputs = [
+            new_output("stream", text=text),
+            new_output("execute_result", {"text/plain": text}),
+        ]
+        return bases(graded, "")["discussion"].output
+
+    line = "[<matplotlib.lines.Line2D object at {}>]".format
+    assert output(line("0x7efc12a4b350")) == output(line("0x7f01d9c0e190"))
+    assert output("0x7efc12a4b350") != output("0x7f01d9c0e190")
