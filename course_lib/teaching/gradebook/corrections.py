@@ -67,9 +67,10 @@ class Corrections:
             return of_edition
         changed = " and ".join(changes)
         of_marking = (
-            f"{cell!r} was marked before {changed} changed. Regrade, and look at it again with "
-            f"`course mark {self._name}`. To let the mark stand, run `course confirm {self._name} "
-            f"{quote(cell)}`; for every problem, `course confirm {self._name}`."
+            f"{cell!r} was marked before {changed} changed. With the set graded as it now is, look "
+            f"at it again with `course mark {self._name}`. To let the mark stand, run `course "
+            f"confirm {self._name} {quote(cell)}`; for every problem, `course confirm "
+            f"{self._name}`."
         )
         says_more = any(each not in changed for each in self._changes.get(cell, []))
         if says_more or may_be_elsewhere(grade, now):
