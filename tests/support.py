@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 import sysconfig
@@ -148,6 +149,9 @@ def serving(command, folder, scratch, env=()):
     options = ["--no-browser", "--ip=127.0.0.1", "--LabApp.news_url=None"]
     options.append("--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
     options.append("--LabApp.extension_manager=readonly")
+    # Two servers that start together would both find the usual port free.
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        options.append(f"--port={unused.getsockname()[1]}")
     with (scratch / "lab.log").open("w") as log:
         env = os.environ | private | dict(env)
         server = subprocess.Popen(command + options, cwd=folder, env=env, stdout=log, stderr=log)
