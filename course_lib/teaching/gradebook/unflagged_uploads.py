@@ -59,8 +59,8 @@ class UnflaggedUploads:
         """Whether the LMS shows that a file of theirs or a partner's met the student's deadline.
 
         If the file is known to have come after the course's due date, it met only a later deadline
-        in the LMS. That shows nothing if the instructor has set another. If the LMS's due date is
-        in doubt or was overruled, the same goes for any file that is not known to be in time.
+        in the LMS. That shows nothing if the instructor has set another, or may yet. If they have
+        overruled the LMS's due date, the same goes for any file that is not known to be in time.
         """
         if not self.flags.show_on_time(upload):
             return False
@@ -70,7 +70,7 @@ class UnflaggedUploads:
         history, number = self._history(upload.id), _number(upload)
         if _was_in_hand(history, number, deadline):
             return True
-        if has_other_date:
+        if self._kept["students"]:
             is_before = any(number <= each.first and each.time <= deadline for each in self._timed)
             return is_before and not self._came_after(number, deadline, self.flags)
         lost_a_flag = any(_number(file.upload) <= number for file in history.lost_late_flags())

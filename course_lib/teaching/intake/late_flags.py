@@ -74,11 +74,14 @@ def note_flags(
 
 
 class LateFlags:
-    """Those of the set `name`. Given a `due` date, only the flags that may be by it are signs."""
+    """Those of the set `name`.
+
+    Given a `due` date, only the flags that may be by it are signs, and only in their assignment.
+    """
 
     def __init__(self, gradebook: Gradebook, name: str, due: datetime | None = None) -> None:
         self._downloads = downloads = _read(gradebook, name)
-        self._flagging = [each for each in downloads if each.late]
+        self._flagging, self._due = [each for each in downloads if each.late], due
         if due:
             every = LateFlags(gradebook, name)
             self._flagging = [each for each in self._flagging if every._may_flag_by(each, due)]
@@ -148,7 +151,7 @@ class LateFlags:
         That is the `due` date if an earlier file is flagged or its own flag was taken back, or the
         time of a download without it.
         """
-        is_late = number in self._taken_back or any(min(e.late) < number for e in self._flagging)
+        is_late = number in self._taken_back or number in self._after_a_flag
         bounds = [due] if is_late else []
         bounds += [
             when for when, last, later in self._absences if last < number and number in later
@@ -161,6 +164,16 @@ class LateFlags:
             return True
         earlier = (number for number in download.unflagged if number < min(download.late))
         return sum(self.came_after(number, then) >= then for number in earlier) > 1
+
+    @cached_property
+    def _after_a_flag(self) -> set[int]:
+        """The files that are numbered after a flagged one."""
+        found = set()
+        for download in self._flagging:
+            same, first = _and_those_that_follow(download, self._downloads), min(download.late)
+            keys = (key for each in (same if self._due else self._downloads) for key in each.flags)
+            found |= {number for number in map(_number, keys) if number > first}
+        return found
 
     @cached_property
     def _taken_back(self) -> set[int]:

@@ -96,7 +96,7 @@ def test_a_download_in_which_every_flag_has_vanished_shows_nothing_of_new_work(t
     download(term, 22, ANN, CY, *others)
     download(term, 29, ANN, "bob_2_30", *(each.replace("_LATE", "") for each in [CY, *others]))
     assert "may not have the due date" in penalty(term)
-    assert "may have moved" in penalty(term, "1") if others else penalty(term, "1") == 0
+    assert penalty(term, "1") == 0
     assert "may not have the due date" in penalty(term, "3") if others else penalty(term, "3") == 0
 
 
@@ -114,7 +114,8 @@ def test_when_most_flags_vanish_the_rest_wait_for_the_due_date(term):
     change(term, enter_time, "2", january(24))
     assert penalty(term) == 1.6
     download(term, 26, ANN, "cy_3_21", "di_4_22", "bob_LATE_2_23")
-    assert all("due date may have moved" in penalty(term, student) for student in "1234")
+    assert all("due date may have moved" in penalty(term, student) for student in "234")
+    assert penalty(term, "1") == 0
     with open_gradebook(term.course) as gradebook:
         set_terms(gradebook, "quiz", datetime(2025, 1, 22, 12, tzinfo=UTC), 10)
     assert [penalty(term, student) for student in "1234"] == [0, 0.8, 0, 0]
@@ -160,7 +161,7 @@ def test_a_kept_due_date_asks_for_the_time_of_all_after_the_last_file_that_met_i
     first = [ANN, "flo_6_11", "gus_7_12", "bob_2_13"]
     download(term, 19, ANN), download(term, 22, *first)
     download(term, 27, *first, "cy_3_21", "di_4_22", "ed_LATE_5_23")
-    said = penalty(term)
+    said = penalty(term, "3")
     assert "such as 3 and 4" in said and said.index("course extend") < said.index("--keep-due-date")
     with open_gradebook(term.course) as gradebook:
         keep_due_date(term.course, gradebook, "quiz")

@@ -140,18 +140,19 @@ def test_no_late_flag_means_on_time_only_if_the_lms_knew_the_date(marked, eviden
     assert marked.total() == 9
 
 
-def test_a_flag_speaks_only_for_downloads_of_the_same_assignment(marked):
+def test_a_flag_speaks_only_for_downloads_of_the_same_assignment(quiz):
     def collect(*names):
-        return marked.collect({f"{name}_quiz.ipynb": marked.attempt() for name in names})
+        return quiz.collect({f"{name}_quiz.ipynb": quiz.attempt() for name in names})
 
-    marked.run(TERMS)
-    collect("ann_1_1", "bo_2_2", "cy_3_3", "di_LATE_4_4")
+    quiz.run(TERMS)
+    collect("ann_1_1", "bo_2_2", "cy_3_3", "di_LATE_4_6")
+    quiz.run("grade quiz"), quiz.mark(5)
     assert "flags no file" not in collect("ann_1_5", "bo_2_2", "cy_3_3")
-    assert marked.total() == 9
-    assert "flags no file" in collect("ann_1_6", "di_4_4")  # he hands the same file in again
-    assert "flags no file" in marked.total()
-    marked.run("collect quiz download.zip --lms-has-due-date")
-    assert marked.total() == 9
+    assert quiz.total() == 9
+    assert "flags no file" in collect("ann_1_7", "di_4_6")  # he hands the same file in again
+    assert "flags no file" in quiz.total()
+    quiz.run("collect quiz download.zip --lms-has-due-date")
+    assert quiz.total() == 9
 
 
 def test_the_worksheet_gives_drafts_and_extensions_and_yields_to_the_instructor(quiz):
