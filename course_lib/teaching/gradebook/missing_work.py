@@ -17,6 +17,7 @@ from course_lib.teaching.gradebook.people import Person
 from course_lib.teaching.gradebook.records import Kind
 from course_lib.teaching.gradebook.shared_work import SharedWork
 from course_lib.teaching.gradebook.unflagged_uploads import UnflaggedUploads
+from course_lib.teaching.intake.collection_log import forgotten_collections
 from course_lib.teaching.intake.doubts import Doubts
 from course_lib.teaching.intake.history import History, WorksheetRow
 from course_lib.teaching.intake.misfiled import Stray
@@ -39,6 +40,7 @@ class MissingWork:
         self._entries = list(read_entries(gradebook, name))
         self._other_due_dates = other_due_dates(gradebook, name)
         self._unflagged = UnflaggedUploads(course, gradebook, name, self._own)
+        self._forgotten = forgotten_collections(course, gradebook)
 
     def is_missing(self, person: Person) -> bool:
         """Whether nothing at all is filed under them. An extension alone gives them an id."""
@@ -65,6 +67,8 @@ class MissingWork:
         return theirs or [m for m in members if m.person.ids & person.ids]
 
     def _objections(self, member: Member) -> Iterator[str]:
+        if self._forgotten:
+            yield self._forgotten
         if member in self._with_work:
             yield f"they may be {member.label}"
         yield from self._objections_in(member, self._entries_of(member))

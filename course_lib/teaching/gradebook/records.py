@@ -16,6 +16,7 @@ class Kind(StrEnum):
     # Of the course
     FORMAT = "format"
     SECRET = "secret"
+    COLLECTIONS = "collections"  # the ids of the runs of `course collect`
     SHARED_NAMES = "shared names"
     LISTED_NAMES = "listed names"  # in any of the LMS's files of marks
     # Of the course, or of a set

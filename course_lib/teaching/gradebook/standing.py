@@ -27,6 +27,7 @@ from course_lib.teaching.gradebook.partners import Team
 from course_lib.teaching.gradebook.people import students_of
 from course_lib.teaching.gradebook.shared_work import Counting, SharedWork
 from course_lib.teaching.gradebook.waivers import read_waivers
+from course_lib.teaching.intake.collection_log import forgotten_collections
 from course_lib.teaching.intake.doubts import Doubts, reasons_of
 from course_lib.teaching.intake.history import History
 from course_lib.teaching.intake.receipts import (
@@ -57,6 +58,7 @@ class Standings:
         self._strays = Strays(course, gradebook, name, self._deadline.own.in_set)
         self._in_hand = InHand(course, gradebook, name)
         self._shared = SharedWork(course, gradebook, name, self._strays)
+        self._forgotten = forgotten_collections(course, gradebook)
 
     def __iter__(self) -> Iterator[Standing]:
         """Everyone who has handed anything in, or whose partner has."""
@@ -211,6 +213,8 @@ class Standings:
             disputed.append(new)
         if grading and grading.awaits_regrade and self._set:
             disputed.append(f"An earlier version graded it; run `course grade {name}`.")
+        if self._forgotten:
+            disputed.append(f"The mark may be wrong, since {self._forgotten}.")
         due, until = self._assignment.duedate, terms.deadline(gradebook, submission)
         return Standing(
             student,

@@ -4,13 +4,13 @@ from contextlib import suppress
 from datetime import tzinfo
 from functools import cached_property
 from pathlib import Path
-from shlex import quote
+from shlex import join, quote
 from tempfile import TemporaryDirectory
 
 from nbgrader.api import Gradebook
 
 from course_lib.errors import CourseError
-from course_lib.teaching import notebooks
+from course_lib.teaching import files, notebooks, times
 from course_lib.teaching.course import Course
 from course_lib.teaching.gradebook import records
 from course_lib.teaching.gradebook.lateness import how_to_trust_flags
@@ -28,6 +28,7 @@ from course_lib.teaching.gradebook.rosters import remember_class_if_it_fits
 from course_lib.teaching.gradebook.worksheets import KeptWorksheet, keep_worksheet, worksheets_of
 from course_lib.teaching.intake.arrivals import Arrival
 from course_lib.teaching.intake.collected import Collected
+from course_lib.teaching.intake.collection_log import Collection, log_collection
 from course_lib.teaching.intake.doubts import Doubts, not_handed_in, reasons_of
 from course_lib.teaching.intake.handing_in import (
     note_work_by_hand,
@@ -109,7 +110,27 @@ def collect(
             collector.compare_due_dates(sheet, dated)
         collector.review()
         collector.ask_for_times()
+        arrived = [*reader.unnamed, *(file for theirs in students.values() for file in theirs)]
+        digests = sorted({(file.container or file).digest for file in arrived})
+        contents = [dated, sorted(entry.path for entry in entries), digests]
+        done = Collection(
+            _as_typed(name, download, worksheet, lms_has_due_date, zone),
+            download=files.digest(repr(contents).encode()),
+            worksheet=files.digest(worksheet.read_bytes()) if worksheet else "",
+            has_zone=bool(zone),
+        )
+        log_collection(course, gradebook, name, done)
     return result
+
+
+def _as_typed(
+    name: str, download: Path, worksheet: Path | None, lms_has_due_date: bool, zone: tzinfo | None
+) -> str:
+    """The command, without the folders of its files."""
+    words = ["course", "collect", name, download.name or "."]
+    words += ["--worksheet", worksheet.name] if worksheet else []
+    words += ["--time-zone", times.zone_name(zone)] if zone else []
+    return join([*words, "--lms-has-due-date"] if lms_has_due_date else words)
 
 
 def _read_sheet(

@@ -128,6 +128,8 @@ def test_a_penalty_does_not_vanish_with_the_gradebook(marked):
     marked.run("grade quiz"), marked.mark(5)
     assert "graded with another gradebook" in str(marked.total())
     marked.run("release quiz --late-penalty 0")
+    assert "lacks `course collect quiz download.zip`" in marked.total()
+    marked.run("collect quiz download.zip")
     assert marked.total() == 9
 
 
