@@ -60,19 +60,23 @@ class UnflaggedUploads:
 
         If the file is known to have come after the course's due date, it met only a later deadline
         in the LMS. That shows nothing if the instructor has set another, or may yet. If they have
-        overruled the LMS's due date, the same goes for any file that is not known to be in time.
+        overruled the LMS's deadline, the same goes for any file that is not known to be in time.
         """
         if not self.flags.show_on_time(upload):
             return False
-        has_other_date = self.doubt_about_due_date or self._kept["students"]
-        if not (has_other_date or self._is_deadline_by_hand(student)):
+        is_by_hand = self._is_deadline_by_hand(student)
+        if not (is_by_hand or self._kept["students"] or self.doubt_about_due_date):
             return True
         history, number = self._history(upload.id), _number(upload)
         if _was_in_hand(history, number, deadline):
             return True
-        if self._kept["students"]:
-            is_before = any(number <= each.first and each.time <= deadline for each in self._timed)
-            return is_before and not self._came_after(number, deadline, self.flags)
+        if self._kept["students"] or (is_by_hand and deadline <= self._due):
+            # A time may have been entered to excuse an upload that is known to have come later.
+            return any(
+                number <= each.first and not self._came_after(each.first, deadline, self.flags)
+                for each in self._timed
+                if each.time <= deadline
+            ) and not self._came_after(number, deadline, self.flags)
         lost_a_flag = any(_number(file.upload) <= number for file in history.lost_late_flags())
         return not (lost_a_flag or self._came_after(number, self._due, self.flags))
 
@@ -198,7 +202,7 @@ class UnflaggedUploads:
                 )
                 is_of_a_file = when and not has_other and when <= (history.downloaded_by or when)
                 if when and (last.late or is_of_a_file):
-                    first = self._first_copy(student, history) if is_of_a_file else 0
+                    first = 0 if last.late else self._first_copy(student, history)
                     found.append(_Timed(when, first, _number(last)))
         return found
 

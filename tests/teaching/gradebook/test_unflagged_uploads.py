@@ -81,7 +81,7 @@ def test_an_unflagged_file_does_not_meet_an_entered_deadline_that_it_came_after(
     change(term, grant_extension, "5", 1)  # before any work of theirs came
     late = [CY, "di_LATE_4_22", "flo_LATE_6_23"]  # so the class's date is in no doubt
     download(term, 22, ANN, *late), download(term, 29, ANN, *late, "bob_2_30", "ed_5_31")
-    change(term, deny_extension, "1"), change(term, deny_extension, "2")
+    change(term, grant_extension, "1", 1), change(term, deny_extension, "2")
     assert penalty(term, "1") == 0
     assert "may have come after the deadline" in penalty(term)
     assert "may have come after the deadline" in penalty(term, "5")
@@ -166,6 +166,9 @@ def test_a_kept_due_date_asks_for_the_time_of_all_after_the_last_file_that_met_i
     with open_gradebook(term.course) as gradebook:
         keep_due_date(term.course, gradebook, "quiz")
     assert penalty(term, "1") == 0 and "last upload that met it" in penalty(term, "6")
+    for excused in "45":  # the one is known to be late, and the other is flagged
+        change(term, enter_time, excused, january(20))
+        assert "last upload that met it" in penalty(term, "6")
     change(term, enter_time, "7", january(20))
     assert penalty(term, "6") == 0 and "`course handed-in quiz 2 TIME`" in penalty(term)
     change(term, enter_time, "2", january(21))
@@ -246,3 +249,9 @@ def test_files_that_follow_a_flagged_one_show_no_other_due_date(term):
     download(term, 23, ANN, "bob_LATE_2_11", "cy_3_12", "di_4_13", "ed_5_14")
     change(term, enter_time, "2", january(21))
     assert [penalty(term, student) for student in "12345"] == pytest.approx([0, 0.4, 0, 0, 0])
+
+
+def test_a_student_who_is_denied_an_extension_needs_a_time(term):
+    download(term, 27, ANN, "bob_2_20", CY)
+    change(term, deny_extension, "2")
+    assert "`course handed-in quiz 2 TIME`" in penalty(term) and penalty(term, "1") == 0
