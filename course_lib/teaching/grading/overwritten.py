@@ -1,6 +1,7 @@
 """Finding a name that a hidden test takes over, which no run of the student's shows."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 
 from nbformat import NotebookNode
@@ -49,15 +50,18 @@ def used_for(test: NotebookNode, cells: Sequence[NotebookNode]) -> set[str]:
 
 
 def _altered(statement: ast.stmt) -> Iterator[str | None]:
-    """The names whose values it changes in place, as by `x[0] = 1`, `x.sort()` or `shuffle(x)`."""
+    """The names whose values it may change in place, as by `x[0] = 1`, `x.pop()` or `f(x)`."""
     if not isinstance(statement, ast.FunctionDef | ast.ClassDef):
         parts = (n for n in ast.walk(statement) if isinstance(n, ast.Attribute | ast.Subscript))
         yield from (root_name(part) for part in parts if not isinstance(part.ctx, ast.Load))
     for call in calls_for_effect(statement):
         if isinstance(call.func, ast.Attribute):
             yield root_name(call.func)
-        if ast.unparse(call.func).endswith("shuffle"):
+        if not re.search(r"print|assert|check", ast.unparse(call.func)):
             yield from map(root_name, call.args)
+    for node in [] if isinstance(statement, ast.FunctionDef) else ast.walk(statement):
+        if isinstance(node, ast.Attribute) and node.attr.startswith("pop"):
+            yield root_name(node)
 
 
 def _bindings(node: ast.AST) -> Iterator[tuple[str, str]]:

@@ -192,7 +192,8 @@ def visible_words(cell: NotebookNode) -> list[str]:
     """Those that students see, and a digest of each picture that is attached among them."""
     text, attached = notebooks.visible(cell.source), cell.get("attachments") or {}
     shown = (attached[name] for name in sorted(attached) if name in unquote(text))
-    words = indented_words(text) if cell.cell_type == "code" else text.split()
+    has_code = cell.cell_type == "code" or re.search(r"```|~~~|\n\n(    |\t)", text)
+    words = indented_words(text) if has_code else text.split()
     return [*words, *(digest([json.dumps(each, sort_keys=True)]) for each in shown)]
 
 

@@ -18,6 +18,8 @@ from course_lib.teaching.grading.statements import statements
 
 _INTRODUCTION = "This cell was left blank. Elsewhere, the notebook has:"
 _POINTER = "This cell was left blank. Its problem has work in other cells."
+#: In Chinese and Japanese, which have no spaces, each character counts as a word.
+_WORD = re.compile(r"[\u3040-\u9fff]|(?<![\w.'])[^\W\d_]+(?![\w(\[])")
 _MOST_CHARACTERS = 20_000
 _SHORTEST_SENTENCE = 5  # words
 
@@ -60,7 +62,10 @@ def point_to_other_cells(draft: Draft) -> None:
             for cell in problem
             if notebooks.is_answer(cell) and not notebooks.is_marked(cell)
         }
-        has_work = unmarked & draft.texts.keys() or (unmarked and any(map(is_added, problem)))
+        # Above the problem's first answer, a cell of their own only leads up to that.
+        start = next((at for at in span if notebooks.is_answer(cells[at])), span.start)
+        added = problem if unmarked else cells[start : span.stop]
+        has_work = unmarked & draft.texts.keys() or any(map(is_added, added))
         if has_work or any(_has_prose(cells[at], draft) for at in span):
             draft.notes.append(f"The answer {name!r} is blank, but its problem has other work.")
             is_code = blank.cell_type == "code"
@@ -77,7 +82,7 @@ def _has_prose(cell: NotebookNode, draft: Draft) -> bool:
     given = {line.strip() for text in _texts(blank) for line in text.split("\n")}
     for text in _texts(cell.source):
         theirs = " ".join(line for line in text.split("\n") if line.strip() not in given)
-        if len(re.findall(r"(?<!\S)[^\W\d_]+[.,;:?!]?(?!\S)", theirs)) >= _SHORTEST_SENTENCE:
+        if len(_WORD.findall(theirs)) >= _SHORTEST_SENTENCE:
             return True
     return False
 
@@ -86,7 +91,11 @@ def _texts(code: str) -> Iterator[str]:
     """Its runs of comments, and its strings."""
     yield from (run.replace("#", " ") for run in re.findall(r"#.*(?:\n[ \t]*#.*)*", code))
     for node in (node for statement in statements(code) for node in ast.walk(statement)):
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        if isinstance(node, ast.JoinedStr):
+            yield " ".join(
+                str(each.value) for each in node.values if isinstance(each, ast.Constant)
+            )
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             yield node.value
 
 

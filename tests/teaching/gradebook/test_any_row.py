@@ -92,11 +92,12 @@ def outcome(quiz, student=ANN):
 
 
 def join_ann(quiz, partner):
-    """Her work counts."""
+    """Her work counts, with its own time, whenever a partner's file came."""
     with open_gradebook(quiz.course) as gradebook:
         partners.join(gradebook, ClassList(quiz.course, gradebook, "quiz"), "quiz", [ANN, partner])
         team = partners.Teams(gradebook, ClassList(quiz.course, gradebook, "quiz"), "quiz").of(ANN)
         SharedWork(quiz.course, gradebook, "quiz").choose(team, ANN)
+        enter_time(quiz.course, gradebook, "quiz", ANN, datetime(2025, 1, 21, 9, tzinfo=UTC))
 
 
 def let_stand(quiz, student=ANN):

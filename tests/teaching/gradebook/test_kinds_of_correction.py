@@ -67,6 +67,14 @@ def test_all_that_students_see_in_a_problem_is_its_question(name):
     assert held(source(), edited((name, "mean", "mode"))) == (["written"], ["written"])
 
 
+def test_the_indentation_of_code_in_a_question_is_part_of_it():
+    then, now = (
+        edited(("ask", "mean.", f"mean.\n```\nfor x in xs:\n    pass\n{indent}k += 1\n```"))
+        for indent in ("", "    ")
+    )
+    assert held(then, now) == (["written"], ["written"])
+
+
 def test_text_after_the_last_answer_is_its_question_even_with_no_headings():
     then, now = (
         [c for c in each if not c.source.startswith("## ")]

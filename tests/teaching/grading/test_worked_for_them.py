@@ -372,6 +372,12 @@ def test_a_check_that_fails_only_in_the_graded_run_is_held():
     assert "passed in the saved notebook" in solved.doubt(notebook.cells[CHECK + 1])
 
 
+@pytest.mark.parametrize("change", ["assert ks.pop() == 1", "list.clear(ks)"])
+def test_a_variable_of_theirs_that_a_hidden_call_changes_is_held(change):
+    form = plain_form(hidden("pass", f"{change}\nassert size(3) == 3"))
+    assert "changes ks" in graded("ks = [1]\n" + size("abs(x) * len(ks)"), form=form)[1]
+
+
 def test_a_variable_of_theirs_that_a_hidden_test_overwrites_is_held():
     form = plain_form(hidden("pass", "for n in [2]:\n    assert all(size(k) == k for k in [3])"))
     assert "changes n" in graded("n = 1\n" + size("abs(x) * n"), form=form)[1]
