@@ -1,5 +1,6 @@
 """An edition of a notebook, and what makes two editions set a problem alike."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -23,11 +24,13 @@ from course_lib.teaching.grading.questions import (
     indented_words,
     is_heading,
     is_text,
+    own_question,
     pictures_shown,
     visible_words,
     what_is_asked,
 )
 from course_lib.teaching.grading.run_with import may_overwrite
+from course_lib.teaching.grading.statements import names_set, statements
 from course_lib.teaching.packed_checks import packed
 from course_lib.teaching.sets.numbered import headed_problems, problem_at, without_number
 from course_lib.teaching.sets.restating import lasting
@@ -125,6 +128,9 @@ class Edition:
                     used = given_code | overwriting
                     code = sorted({*code, *(p for p in overwriting if p < asked.place)})
                 places = sorted({*places, *its, *code})
+            elif data := _tests_with_its_data(seen, asked):
+                used = given_code | {p: digest_of([p]) for p in data}
+                code, places = sorted({*code, *data}), sorted({*places, *data})
             problems[name] = digest_of(places)
             if own := problem_at(asked.place, numbered):
                 rest = (place for place in places if problem_at(place, numbered) in (own, None))
@@ -250,6 +256,17 @@ def _digest_of_given_code(blank: NotebookNode) -> str:
     shown = (notebooks.visible(cell.source) for cell in filter(_is_given_code, blank.cells))
     words = [word for source in shown for word in indented_words(bare(source))]
     return digest(words) if words else ""
+
+
+def _tests_with_its_data(seen: Sequence[NotebookNode], asked: Asked) -> list[int]:
+    """The earlier problems' tests that set a variable which its question names, as `scores`."""
+    question = " ".join(seen[place].source for place in own_question(seen, asked))
+    named = set(re.findall(r"`(\w+)`", question))
+    return [
+        place
+        for place, cell in enumerate(seen[: asked.blank or 0])
+        if notebooks.is_test(cell) and any(names_set(s) & named for s in statements(cell.source))
+    ]
 
 
 def _is_given_code(cell: NotebookNode) -> bool:

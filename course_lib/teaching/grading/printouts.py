@@ -9,6 +9,7 @@ from nbformat import NotebookNode
 
 from course_lib.teaching import notebooks
 from course_lib.teaching.grading import needs
+from course_lib.teaching.grading.disagreements import Disagreement
 from course_lib.teaching.grading.saved_run import SavedRun, text_shown
 from course_lib.teaching.grading.statements import names_changed, names_provided, statements
 
@@ -31,8 +32,10 @@ _STYLES = {
 _TOKEN = re.compile(r"(-?\d+\.?\d*(?:e[-+]?\d+)?)|([^\W\d]\w*)")
 
 
-def differing(names: set[str], cells: Sequence[NotebookNode], saved: SavedRun) -> Iterator[str]:
-    """A clause for each of the student's cells that sets or reads one of the `names`, and does."""
+def differing(
+    names: set[str], cells: Sequence[NotebookNode], saved: SavedRun
+) -> Iterator[Disagreement]:
+    """Those among the student's cells that set or read one of the `names`."""
     for at, cell in enumerate(cells):
         count, theirs = saved.shown.get(cell.source, (0, ""))
         if not theirs or not notebooks.is_by_student(cell) or notebooks.first_error(cell):
@@ -54,7 +57,8 @@ def differing(names: set[str], cells: Sequence[NotebookNode], saved: SavedRun) -
         code = [*own, *(node for node, _ in makers)]
         if not is_stale and not any(_VARIES.search(ast.unparse(node)) for node in code):
             start = cell.source.strip().partition("\n")[0][:60]
-            yield f"the cell that starts {start!r} shows another result in the saved notebook"
+            clause = f"the cell that starts {start!r} shows another result than it did when saved"
+            yield Disagreement(cell, clause)
 
 
 def is_alike(one: str, other: str) -> bool:

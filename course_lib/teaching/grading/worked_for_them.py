@@ -35,7 +35,10 @@ def note_doubts(graded: NotebookNode, run: Callable[[NotebookNode], object]) -> 
     saved, written = SavedRun(**stamps.pop("saved_run", {})), stamps.pop("written_besides", [])
     unanswered = stamps.pop("unanswered", [])
     found = list(disagreements.of_cells(cells, saved))
-    for each in (each for each in found if not notebooks.is_test(each.cell)):
+    for_markers = [each for each in found if not notebooks.is_test(each.cell)]
+    if any(map(needs.is_plain, filter(notebooks.is_test, cells))):  # it may change their variables
+        for_markers += printouts.differing(needs.variables_of(cells), cells, saved)
+    for each in for_markers:
         each.cell.metadata.disagreement = each.clause
     warned, undecided = list(disagreements.of_warnings(cells, saved)), []
     for test in filter(has_lost_marks, cells):
@@ -62,8 +65,9 @@ def note_doubts(graded: NotebookNode, run: Callable[[NotebookNode], object]) -> 
 def notes_for_markers(cells: Iterable[NotebookNode]) -> list[str]:
     """On those of a graded copy's cells that ended worse here than for the student."""
     return [
-        f"In the grader, {clause}. Output that depends on that may be missing. If you would take "
-        "marks off for it, flag the answer, so that the instructor can open the student's notebook."
+        f"In the grader, {clause}. Output that depends on that may be missing or wrong. If you "
+        "would take marks off for it, flag the answer, so that the instructor can open the "
+        "student's notebook."
         for cell in cells
         if (clause := cell.metadata.get("disagreement"))
     ]
@@ -77,7 +81,8 @@ def _reasons(
     needed, variables = needs.read_through(test, cells), needs.variables_of(cells)
     if needs.is_plain(test) or needs.rests_on_state(needed, cells):
         yield from (e.clause for e in found if e.is_skip or not needs.is_idle(e.cell, cells))
-        yield from printouts.differing(needed & variables, cells[: cells.index(test)], saved)
+        printed = printouts.differing(needed & variables, cells[: cells.index(test)], saved)
+        yield from (each.clause for each in printed)
     found = [each for each in found if not notebooks.is_test(each.cell)]
     yield from (each.clause for each in found if needs.has_lost(each.cell, needed, variables))
     faults = disagreements.faults(test)

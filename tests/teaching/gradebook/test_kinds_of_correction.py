@@ -67,6 +67,17 @@ def test_all_that_students_see_in_a_problem_is_its_question(name):
     assert held(source(), edited((name, "mean", "mode"))) == (["written"], ["written"])
 
 
+@pytest.mark.parametrize(("question", "is_held"), [("Sum `data`.", True), ("Add 1 and 2.", False)])
+def test_an_earlier_test_may_give_a_tested_problem_its_data(question, is_held):
+    later = [text("sum", f"## Problem 4\n{question}"), answer(new_code_cell, "total")]
+    later.append(labelled(new_code_cell("assert total"), "total_test", points=1))
+    then, now = (
+        Edition.of(blank_form(new_notebook(cells=deepcopy([*cells, *later]))), {})
+        for cells in (source(), edited(("plain", "data = [-3]", "data = [5]")))
+    )
+    assert bool(then.changes_to(now, "total_test")) == is_held
+
+
 def test_the_indentation_of_code_in_a_question_is_part_of_it():
     then, now = (
         edited(("ask", "mean.", f"mean.\n```\nfor x in xs:\n    pass\n{indent}k += 1\n```"))

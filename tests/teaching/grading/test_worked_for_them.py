@@ -552,3 +552,13 @@ def test_printouts_are_compared_but_for_their_style(one, other, is_alike):
 def test_what_a_newer_standard_library_may_have_is_held(source, is_held):
     assert bool(graded(source, python="3.99.0")[1]) == is_held
     assert graded(source, python="3.11.2") == (0, "")
+
+
+@pytest.mark.parametrize(("rest", "is_told"), [("ys = [9]", True), ("zs = [9]", False)])
+def test_a_marker_is_told_of_output_that_a_hidden_test_has_altered(rest, is_told):
+    work = from_dict(form := plain_form(hidden("pass", rest)))
+    work.cells[ANSWER].source = "ys = [2]"
+    work.cells.append(code("print(ys)", outputs=[new_output("stream", text="[2]\n")]))
+    worked_for_them.attach(notebook := rebuild(work, form), work, form)
+    run_for_marks(notebook, runner(), None)
+    assert ("another result" in str(worked_for_them.notes_for_markers(notebook.cells))) == is_told
