@@ -62,9 +62,9 @@ def point_to_other_cells(draft: Draft) -> None:
             for cell in problem
             if notebooks.is_answer(cell) and not notebooks.is_marked(cell)
         }
-        # Above the problem's first answer, a cell of their own only leads up to that.
+        # A cell above the first answer only leads up to it, and `_strays` has those below.
         start = next((at for at in span if notebooks.is_answer(cells[at])), span.start)
-        added = problem if unmarked else cells[start : span.stop]
+        added = problem if unmarked else cells[start : asked.place]
         has_work = unmarked & draft.texts.keys() or any(map(is_added, added))
         if has_work or any(_has_prose(cells[at], draft) for at in span):
             draft.notes.append(f"The answer {name!r} is blank, but its problem has other work.")
